@@ -1,0 +1,171 @@
+//! Runs on constants: the shared set-up, generated tests and replay. None uses a summary or merges.
+
+use crate::explore::{BOUNDS, Explorer, Halt, Limits, States};
+use crate::inputs::{Assignment, Inputs};
+use crate::state::{Frame, Key, State};
+use crate::{Engine, Machine};
+use everypath_term::{Term, Wire};
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+/// A generated test that takes more steps than this is skipped.
+const FUEL_PER_TRIAL: u64 = 3_000_000;
+/// A replay gets at least this long, however little time its property has left.
+const LEAST_TIME_TO_REPLAY: Duration = Duration::from_secs(5);
+
+/// A run that failed on concrete inputs. Only `replay` makes one.
+pub struct Refutation<M: Machine> {
+    failure: M::Failure,
+    events: Vec<M::Event>,
+}
+
+impl<M: Machine> Refutation<M> {
+    pub fn failure(&self) -> &M::Failure {
+        &self.failure
+    }
+
+    pub fn events(&self) -> &[M::Event] {
+        &self.events
+    }
+}
+
+struct Snapshot<M: Machine> {
+    keys: Vec<Key<M::Cell>>,
+    values: Wire,
+    notes: BTreeSet<&'static str>,
+}
+
+/// What comes before a property's body. If that needs no input, it is run only once.
+pub struct Start<M: Machine> {
+    setup: Option<M::Routine>,
+    snapshot: Option<Snapshot<M>>,
+}
+
+impl<M: Machine> Start<M> {
+    pub fn empty() -> Start<M> {
+        Start { setup: None, snapshot: None }
+    }
+
+    pub fn prepare(engine: &Engine<M>, setup: M::Routine) -> Start<M> {
+        let mut explorer = concrete_explorer(engine, Inputs::Refused, engine.options.timeout / 2, u64::MAX);
+        let ended = explorer.run_outermost(&setup, vec![State::new(Frame::default())]).unwrap_or_default();
+        // Without a split or an assumption, this was the only path.
+        let only = ended.first().filter(|state| state.path.len() == 0 && explorer.effort.splits == 0);
+        let snapshot = only.map(|state| {
+            let (keys, values): (Vec<Key<M::Cell>>, Vec<Term>) = state.written_cells().unzip();
+            Snapshot { keys, values: explorer.terms.export_with_all_preimages(&values), notes: explorer.context.notes }
+        });
+        Start { setup: Some(setup), snapshot }
+    }
+}
+
+impl<M: Machine> Explorer<'_, M> {
+    /// Runs a property, and returns the states that pass.
+    pub fn run_property(&mut self, start: &Start<M>, body: &M::Routine) -> Result<States<M>, Halt<M>> {
+        let mut state = State::new(Frame::default());
+        let states = match (&start.snapshot, &start.setup) {
+            // A replay trusts nothing but its inputs.
+            (Some(snapshot), _) if !self.context.is_tracing => {
+                let values = self.terms.import(&snapshot.values).expect("an arena's own export is well formed");
+                snapshot.keys.iter().zip(values).for_each(|(&key, value)| drop(state.write(key, Some(value))));
+                self.context.notes.extend(&snapshot.notes);
+                vec![state]
+            }
+            (_, Some(setup)) => {
+                let states = self.run_outermost(setup, vec![state])?;
+                self.merge_all(states)
+            }
+            (_, None) => vec![state],
+        };
+        self.run_outermost(body, states)
+    }
+}
+
+fn concrete_explorer<M: Machine>(engine: &Engine<M>, inputs: Inputs, time: Duration, work: u64) -> Explorer<'_, M> {
+    let deadline = Instant::now() + time;
+    let mut explorer = Explorer::new(engine, inputs, Limits { wind_down: deadline, deadline, work });
+    explorer.context.round = BOUNDS.len() / 2 - 1;
+    explorer
+}
+
+enum Run {
+    Passed,
+    Failed,
+    Discarded,
+    Inconclusive(String),
+}
+
+/// Constants give one path, but values that the machine does not model may give several, and those must agree.
+fn run_concretely<M: Machine>(explorer: &mut Explorer<'_, M>, start: &Start<M>, body: &M::Routine) -> Run {
+    let ended = match explorer.run_property(start, body) {
+        Ok(ended) => ended,
+        Err(Halt::Exhausted(why)) => return Run::Inconclusive(format!("could not be run to the end: {why}")),
+        Err(_) => unreachable!("a concrete run makes no summary and replays nothing"),
+    };
+    let passed = ended.iter().any(|state| explorer.may_be_feasible(&state.path));
+    let rejections = std::mem::take(&mut explorer.findings.rejections);
+    let rejected = rejections.iter().any(|path| explorer.may_be_feasible(path));
+    match (explorer.findings.gaps.first(), explorer.findings.failure.is_some()) {
+        (Some(gap), _) => Run::Inconclusive(format!("could not be run to the end: {}", gap.text)),
+        (None, true) if passed || rejected => Run::Inconclusive("fails only for some of the values that are not modelled".into()),
+        (None, true) => Run::Failed,
+        (None, false) if passed => Run::Passed,
+        (None, false) => Run::Discarded,
+    }
+}
+
+pub enum Replay<M: Machine> {
+    Failed(Box<Refutation<M>>),
+    /// Completes the sentence "the input ...".
+    Inconclusive(String),
+}
+
+pub fn replay<M: Machine>(engine: &Engine<M>, start: &Start<M>, body: &M::Routine, inputs: Assignment) -> Replay<M> {
+    let time = LEAST_TIME_TO_REPLAY.max(engine.options.timeout / 2);
+    let mut explorer = concrete_explorer(engine, Inputs::Given(inputs), time, u64::MAX);
+    explorer.context.is_tracing = true;
+    match (run_concretely(&mut explorer, start, body), explorer.findings.failure) {
+        (Run::Failed, Some((failure, events))) => Replay::Failed(Box::new(Refutation { failure, events: events.to_vec() })),
+        (Run::Inconclusive(why), _) => Replay::Inconclusive(why),
+        _ => Replay::Inconclusive("does not fail when it is run".into()),
+    }
+}
+
+/// Runs generated inputs until `deadline`. Returns how many passed, unless one failed.
+pub fn test<M: Machine>(
+    engine: &Engine<M>,
+    start: &Start<M>,
+    body: &M::Routine,
+    deadline: Instant,
+) -> Result<usize, Box<Refutation<M>>> {
+    let mut passed = 0;
+    // Most inputs may be discarded, so more are tried than are asked for.
+    for seed in 0..engine.options.trials as u64 * 8 {
+        let time = deadline.saturating_duration_since(Instant::now());
+        if passed >= engine.options.trials || time.is_zero() || engine.backend.is_cancelled() {
+            break;
+        }
+        let inputs = Inputs::Random(Assignment::default(), SmallRng::seed_from_u64(seed));
+        let mut explorer = concrete_explorer(engine, inputs, time, FUEL_PER_TRIAL);
+        match (run_concretely(&mut explorer, start, body), explorer.context.inputs) {
+            (Run::Passed, _) => passed += 1,
+            (Run::Failed, Inputs::Random(inputs, _)) => {
+                if let Replay::Failed(refutation) = replay(engine, start, body, inputs) {
+                    return Err(refutation);
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(passed)
+}
+
+impl<M: Machine> Engine<M> {
+    /// Runs `body` once, with every input zero, and returns the number of steps if it passed.
+    pub fn run_once(&self, start: &Start<M>, body: &M::Routine) -> Option<u64> {
+        let mut explorer = concrete_explorer(self, Inputs::Given(Assignment::default()), self.options.timeout, u64::MAX);
+        matches!(run_concretely(&mut explorer, start, body), Run::Passed).then_some(explorer.effort.steps)
+    }
+}

@@ -1,0 +1,356 @@
+//! Runs every path through one subroutine. Paths wait for each other at blocks, in the order of their ranks.
+
+use crate::cx::Context;
+use crate::findings::Findings;
+use crate::inputs::Inputs;
+use crate::invoke::Calls;
+use crate::path::Path;
+use crate::state::{Frame, Laps, Location, State};
+use crate::{At, Cx, Effort, Ending, Engine, Flow, GapKind, Machine, Pc, Rank, Refutation, Start, Step, Stop, scope};
+use everypath_solver::{Answer, Solver};
+use everypath_term::{Evaluator, Term, Terms, U256};
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+/// For each round: how often a loop may go round on an unknown condition, and how many values a term may take.
+pub const BOUNDS: [usize; 4] = [4, 32, 260, 2100];
+/// Clocks and limits are looked at after this many steps.
+const STEPS_BETWEEN_CHECKS: u64 = 4096;
+/// What a split costs, in steps.
+const WORK_OF_SPLIT: u64 = 100;
+const MOST_ARENA_BYTES: usize = 1 << 30;
+const MOST_WAITING_STATES: usize = 100_000;
+
+pub type States<M> = Vec<Box<State<M>>>;
+
+/// Ends more than the current path.
+pub enum Halt<M: Machine> {
+    Refuted(Box<Refutation<M>>),
+    /// The whole exploration is over, for this reason.
+    Exhausted(&'static str),
+    /// The innermost summary cannot be made.
+    Abandoned,
+}
+
+pub struct Limits {
+    /// After this, only paths that are unwinding go on, so that failures already met are still reported.
+    pub wind_down: Instant,
+    pub deadline: Instant,
+    pub work: u64,
+}
+
+pub struct Explorer<'e, M: Machine> {
+    pub engine: &'e Engine<M>,
+    pub terms: Terms,
+    pub solver: Solver,
+    pub context: Context<M>,
+    pub calls: Calls<M>,
+    pub findings: Findings<M>,
+    pub effort: Effort,
+    pub limits: Limits,
+    pub merges: bool,
+    /// Steps, with other work counted as steps.
+    pub work: u64,
+    /// What a failing input is replayed on. A concrete run has none.
+    pub property: Option<(&'e Start<M>, &'e M::Routine)>,
+    next_check: u64,
+    is_winding_down: bool,
+    /// The states that wait in all subroutines under way.
+    pub waiting: usize,
+}
+
+/// One run of one subroutine.
+pub struct Activation<'r, M: Machine> {
+    pub routine: &'r M::Routine,
+    pub entry: Pc,
+    pub path: Path,
+    height: usize,
+    pub ready: States<M>,
+    parked: BTreeMap<(u32, Pc), States<M>>,
+    parked_count: usize,
+    pub ended: States<M>,
+}
+
+impl<M: Machine> Activation<'_, M> {
+    pub fn waiting(&self) -> usize {
+        self.ready.len() + self.parked_count
+    }
+}
+
+impl<'e, M: Machine> Explorer<'e, M> {
+    pub fn new(engine: &'e Engine<M>, inputs: Inputs, limits: Limits) -> Explorer<'e, M> {
+        Explorer {
+            engine,
+            terms: engine.machine.terms(),
+            solver: Solver::new(engine.backend.clone()),
+            merges: engine.options.merge && matches!(inputs, Inputs::Symbolic),
+            context: Context::new(inputs),
+            calls: Calls::default(),
+            findings: Findings::default(),
+            effort: Effort::default(),
+            limits,
+            work: 0,
+            property: None,
+            next_check: 0,
+            is_winding_down: false,
+            waiting: 0,
+        }
+    }
+
+    pub fn bound(&self) -> usize {
+        BOUNDS[self.context.round]
+    }
+
+    pub fn read(&mut self, state: &State<M>, location: Location<M::Cell>) -> Term {
+        scope::read(&self.engine.machine, &mut self.terms, &mut self.context.scopes, state, location)
+    }
+
+    /// Runs `routine` as the outermost frame of each state, and returns those that reach its end.
+    pub fn run_outermost(&mut self, routine: &M::Routine, states: States<M>) -> Result<States<M>, Halt<M>> {
+        self.is_winding_down = false;
+        self.context.routines = vec![routine.clone()];
+        let mut ended = Vec::new();
+        for mut state in states {
+            (state.frame, state.ending) = (Frame::default(), None);
+            ended.extend(self.run(routine, 0, state)?);
+        }
+        Ok(ended)
+    }
+
+    /// Returns the states that leave the subroutine at `entry`, or end its frame.
+    pub fn run(&mut self, routine: &M::Routine, entry: Pc, mut state: Box<State<M>>) -> Result<States<M>, Halt<M>> {
+        state.progress = crate::state::Progress { pc: entry, ..Default::default() };
+        let (path, height) = (state.path.clone(), state.frame.stack.len());
+        let (ready, parked, ended) = (Vec::new(), BTreeMap::new(), Vec::new());
+        let mut run = Activation { routine, entry, path, height, ready, parked, parked_count: 0, ended };
+        self.advance(&mut run, state)?;
+        loop {
+            while let Some(state) = run.ready.pop() {
+                self.advance(&mut run, state)?;
+            }
+            let Some((_, group)) = run.parked.pop_first() else { return Ok(run.ended) };
+            run.parked_count -= group.len();
+            let mut group = self.merge_all(group);
+            // States that cannot be merged multiply, so it pays to look whether they are real.
+            if group.len() > 1 {
+                group.retain(|state| self.seems_feasible(&state.path));
+            }
+            run.ready = group;
+        }
+    }
+
+    /// Runs one state until it splits, waits or ends.
+    fn advance(&mut self, run: &mut Activation<'_, M>, mut state: Box<State<M>>) -> Result<(), Halt<M>> {
+        loop {
+            if self.work >= self.next_check {
+                self.check_limits(run)?;
+            }
+            if self.is_winding_down && !state.unwinding {
+                return self.record_time_out();
+            }
+            match self.execute(run, &mut state) {
+                Ok(Flow::Next(pc)) => state.progress.pc = pc,
+                Ok(Flow::Jump(pc)) => {
+                    state.frame.record_jump(state.progress.pc);
+                    state.progress.pc = pc;
+                    let Some(alone) = self.arrive(run, state)? else { return Ok(()) };
+                    state = alone;
+                }
+                Ok(Flow::Enter(entry)) => return self.enter(run, state, entry),
+                Ok(Flow::Call(callee)) => return self.call(run, state, *callee),
+                Ok(Flow::Leave) => {
+                    state.ending = Some(Ending::Leave);
+                    run.ended.push(state);
+                    return Ok(());
+                }
+                Ok(Flow::Exit(exit, results)) => {
+                    (state.frame, state.unwinding) = (Frame::default(), M::rolls_back(exit));
+                    state.ending = Some(Ending::Exit(exit, results));
+                    run.ended.push(state);
+                    return Ok(());
+                }
+                Ok(Flow::Fail(failure)) => return self.record_failure(&state, *failure),
+                Err(stop) => return self.stopped(run, state, stop),
+            }
+        }
+    }
+
+    /// The inner loop: steps until the scheduler has something to do.
+    fn execute(&mut self, run: &Activation<'_, M>, state: &mut State<M>) -> Step<M> {
+        let mut at = At { routine: run.routine, entry: run.entry, pc: state.progress.pc };
+        let machine = &self.engine.machine;
+        let is_alone = run.waiting() == 0;
+        let mut cx = Cx { terms: &mut self.terms, machine, context: &mut self.context, state };
+        if let Some(ending) = cx.state.ending.take() {
+            cx.begin();
+            return machine.resume(at, &ending, &mut cx).inspect_err(|_| {
+                cx.undo();
+                cx.state.ending = Some(ending);
+            });
+        }
+        let mut steps = 0;
+        let outcome = loop {
+            steps += 1;
+            at.pc = match cx.attempt(at) {
+                Ok(Flow::Next(pc)) => pc,
+                Ok(Flow::Jump(pc)) if is_alone && steps < STEPS_BETWEEN_CHECKS && cx.state.path.is(&run.path) => {
+                    cx.state.frame.record_jump(at.pc);
+                    pc
+                }
+                other => break other,
+            };
+            cx.state.progress.pc = at.pc;
+        };
+        if outcome.is_err() {
+            cx.undo();
+        }
+        self.work += steps;
+        self.effort.steps += steps;
+        outcome
+    }
+
+    fn check_limits(&mut self, run: &Activation<'_, M>) -> Result<(), Halt<M>> {
+        self.next_check = self.work + STEPS_BETWEEN_CHECKS;
+        let now = Instant::now();
+        self.is_winding_down = now >= self.limits.wind_down;
+        if now >= self.limits.deadline || self.engine.backend.is_cancelled() {
+            Err(Halt::Exhausted("the time ran out"))
+        } else if self.terms.footprint() > MOST_ARENA_BYTES {
+            Err(Halt::Exhausted("the terms outgrew 1 GB of memory"))
+        } else if self.work >= self.limits.work && !self.context.scopes.is_empty() {
+            Err(Halt::Abandoned)
+        } else if self.work >= self.limits.work {
+            Err(Halt::Exhausted("the run took too many steps"))
+        } else if self.waiting + run.waiting() + run.ended.len() > MOST_WAITING_STATES {
+            Err(Halt::Exhausted("there are too many paths that cannot be merged"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Asks the solver, and has the clock read soon after.
+    pub fn check(&mut self, conditions: &[Term], patience: Duration) -> Answer {
+        self.next_check = self.work;
+        let patience = patience.min(self.limits.deadline.saturating_duration_since(Instant::now()));
+        self.solver.check(&mut self.terms, conditions, patience)
+    }
+
+    /// At the start of a block. Gives the state back if no other could meet it there.
+    fn arrive(&mut self, run: &mut Activation<'_, M>, mut state: Box<State<M>>) -> Result<Option<Box<State<M>>>, Halt<M>> {
+        if run.waiting() == 0 && state.path.is(&run.path) {
+            return Ok(Some(state));
+        }
+        let at = At { routine: run.routine, entry: run.entry, pc: state.progress.pc };
+        let growth = state.frame.stack.len() as isize - run.height as isize;
+        let Some(Rank { position, loop_end }) = self.engine.machine.rank(at, growth) else { return Ok(Some(state)) };
+        let previous = std::mem::replace(&mut state.progress.rank, position);
+        state.unwinding = false;
+        let goes_back = position <= previous;
+        if goes_back && !self.count_lap(&run.path, &mut state)? {
+            return Ok(None);
+        }
+        let key = (if goes_back { loop_end.unwrap_or(previous) } else { position }, at.pc);
+        if run.ready.is_empty() && run.parked.first_key_value().is_none_or(|(first, _)| key < *first) {
+            return Ok(Some(state));
+        }
+        run.parked.entry(key).or_default().push(state);
+        run.parked_count += 1;
+        Ok(None)
+    }
+
+    /// Returns whether the state may go round again.
+    fn count_lap(&mut self, start: &Path, state: &mut State<M>) -> Result<bool, Halt<M>> {
+        let (head, laps) = (state.progress.rank, &mut state.progress.laps);
+        laps.retain(|laps| laps.head <= head);
+        if laps.iter().all(|laps| laps.head != head) {
+            laps.push(Laps { head, count: 0, path: start.clone() });
+        }
+        let laps = laps.iter_mut().find(|laps| laps.head == head).expect("it was just added");
+        let earlier = std::mem::replace(&mut laps.path, state.path.clone());
+        if earlier.is(&state.path) {
+            return Ok(true);
+        }
+        laps.count += 1;
+        let count = laps.count;
+        self.may_repeat(state, &earlier, count, "iterations of a loop")
+    }
+
+    /// Whether a loop or recursion that has split `count` times, lately since `earlier`, may go on.
+    pub fn may_repeat(&mut self, state: &State<M>, earlier: &Path, count: usize, what: &str) -> Result<bool, Halt<M>> {
+        if !self.context.scopes.is_empty() {
+            // A summary repeats only as often as its caller's values say.
+            let conditions = state.path.since(earlier.common_start(&state.path).len());
+            let pin = |condition: Term| scope::pin(&mut self.terms, &mut self.context.scopes, &Default::default(), condition);
+            let values: Vec<U256> = conditions.into_iter().filter(|condition| !condition.is_constant()).filter_map(pin).collect();
+            return if values.is_empty() { Err(Halt::Abandoned) } else { Ok(!values.contains(&U256::ZERO)) };
+        }
+        if count > self.bound() {
+            self.record_gap(state, GapKind::Bound, format!("at most {} {what}", self.bound()));
+            return Ok(false);
+        }
+        Ok(self.may_be_feasible(&state.path))
+    }
+
+    fn stopped(&mut self, run: &mut Activation<'_, M>, mut state: Box<State<M>>, stop: Stop) -> Result<(), Halt<M>> {
+        match stop {
+            Stop::Split(condition) => {
+                self.work += WORK_OF_SPLIT;
+                self.effort.splits += 1;
+                let opposite = self.terms.not(condition);
+                match [condition, opposite].map(|side| state.path.assuming(&mut self.terms, side)) {
+                    [Some(taken), Some(other)] => {
+                        run.ready.push(state.on_path(other));
+                        state.path = taken;
+                    }
+                    [Some(only), None] | [None, Some(only)] => state.path = only,
+                    [None, None] => return Ok(()),
+                }
+                run.ready.push(state);
+            }
+            Stop::Enumerate(term, what) => self.enumerate(run, state, term, what),
+            Stop::Pruned => {}
+            Stop::Rejected => self.record_rejection(&state),
+            Stop::Cut(bound) => self.record_gap(&state, GapKind::Bound, bound.into()),
+            Stop::Unsupported(what) => self.record_gap(&state, GapKind::Unsupported, what.into()),
+            Stop::GaveUp(why) => self.record_gap(&state, GapKind::Undecided, why.into()),
+            Stop::NeedsCaller => return Err(Halt::Abandoned),
+        }
+        Ok(())
+    }
+
+    /// Gives each value of `term` a state, small values first.
+    fn enumerate(&mut self, run: &mut Activation<'_, M>, mut rest: Box<State<M>>, term: Term, what: &str) {
+        let patience = self.engine.options.timeout / 20;
+        for _ in 0..=self.bound() {
+            let mut conditions = rest.path.conditions();
+            let mut model = match self.check(&conditions, patience) {
+                Answer::Sat(model) => model,
+                Answer::Unsat => return,
+                Answer::Unknown(doubt) => {
+                    return self.record_gap(&rest, GapKind::Undecided, format!("{what} is symbolic, and {doubt}"));
+                }
+            };
+            let least = rest.path.facts().range(&self.terms, term).low;
+            for reach in [0, 1024] {
+                let limit = least.saturating_add(U256::from(reach));
+                if Evaluator::default().value(&self.terms, &model, term) > limit {
+                    let limit = self.terms.constant(term.width(), limit);
+                    conditions.push(self.terms.ule(term, limit));
+                    if let Answer::Sat(smaller) = self.check(&conditions, patience / 10) {
+                        model = smaller;
+                    }
+                    conditions.pop();
+                }
+            }
+            let value = Evaluator::default().value(&self.terms, &model, term);
+            let value = self.terms.constant(term.width(), value);
+            self.work += WORK_OF_SPLIT;
+            self.effort.splits += 1;
+            run.ready.extend(rest.path.assuming_value(&mut self.terms, term, value).map(|path| rest.on_path(path)));
+            let differs = self.terms.ne(term, value);
+            let Some(path) = rest.path.assuming(&mut self.terms, differs) else { return };
+            rest.path = path;
+        }
+        self.record_gap(&rest, GapKind::Bound, format!("only {} of the values of {what}", self.bound() + 1));
+    }
+}

@@ -1,0 +1,68 @@
+//! Where a run's inputs come from. An input is known by its sort and by how many were made before it.
+
+use everypath_term::{Model, Op, Role, Sort, Table, Term, Terms, U256, Var, interesting_value};
+use rand::Rng;
+use rand::rngs::SmallRng;
+use rustc_hash::FxHashMap;
+
+/// The value of an input; for an array, of every index that its table lacks.
+type Value = (U256, Table);
+
+/// Values for inputs, free of any arena. One that is missing is zero.
+#[derive(Clone, Default)]
+pub struct Assignment(FxHashMap<(u32, Sort), Value>);
+
+impl Assignment {
+    pub fn of_model(terms: &Terms, model: &Model) -> Assignment {
+        let numbers = model.values.iter().map(|(&variable, &value)| (variable, (value, Table::new())));
+        let tables = model.tables.iter().map(|(&variable, table)| (variable, (U256::ZERO, table.clone())));
+        let inputs = numbers.chain(tables).filter_map(|(variable, value)| match terms.op(variable) {
+            Some(Op::Var(Var { role: Role::Input, index })) => Some(((index, terms.sort(variable)), value)),
+            _ => None,
+        });
+        Assignment(inputs.collect())
+    }
+}
+
+pub enum Inputs {
+    Symbolic,
+    /// The run must do without.
+    Refused,
+    Given(Assignment),
+    /// Drawn as they are needed, and kept.
+    Random(Assignment, SmallRng),
+}
+
+impl Inputs {
+    /// A random input is one of `choices`, if there are any.
+    pub fn make(&mut self, terms: &mut Terms, index: u32, sort: Sort, choices: &[u64]) -> Option<Term> {
+        let (value, table) = match self {
+            Inputs::Symbolic => return Some(terms.var(Role::Input, index, sort)),
+            Inputs::Refused => return None,
+            Inputs::Given(given) => given.0.get(&(index, sort)).cloned().unwrap_or_default(),
+            Inputs::Random(drawn, rng) => {
+                drawn.0.entry((index, sort)).or_insert_with(|| (draw(rng, sort, choices), Table::new())).clone()
+            }
+        };
+        Some(match sort {
+            Sort::Bool => Term::bool(!value.is_zero()),
+            Sort::Bits(width) => terms.constant(width, value),
+            Sort::Array { index, value: width } => {
+                let everywhere = terms.constant(width, value);
+                let filled = terms.filled(index, everywhere);
+                table.into_iter().fold(filled, |array, (at, value)| {
+                    let (at, value) = (terms.constant(index, at), terms.constant(width, value));
+                    terms.store(array, at, value)
+                })
+            }
+        })
+    }
+}
+
+fn draw(rng: &mut SmallRng, sort: Sort, choices: &[u64]) -> U256 {
+    match sort {
+        _ if !choices.is_empty() => U256::from(choices[rng.random_range(0..choices.len())]),
+        Sort::Bool => U256::from(rng.random::<bool>()),
+        Sort::Bits(width) | Sort::Array { value: width, .. } => interesting_value(rng, width),
+    }
+}

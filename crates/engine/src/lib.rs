@@ -1,0 +1,31 @@
+//! Symbolic execution for any [`Machine`]: merging, summaries, replay and verdicts.
+//!
+//! The engine owns all state. A machine holds no term between two steps, and reaches state only through [`Cx`].
+//!
+//! This crate is internal to Everypath and has no stable interface.
+
+mod concrete;
+mod cx;
+mod explore;
+mod findings;
+mod inputs;
+mod invoke;
+mod judge;
+mod library;
+mod machine;
+mod merge;
+mod order;
+mod path;
+mod scope;
+mod state;
+mod summary;
+mod verdict;
+
+pub use concrete::{Refutation, Start};
+pub use cx::Cx;
+pub use judge::{Engine, Options};
+pub use library::SummaryStats;
+pub use machine::{At, Callee, Ending, Flow, Machine, Pc, Place, Site, Step, Stop};
+pub use order::{Rank, rank_blocks};
+pub use state::BANKS;
+pub use verdict::{Effort, Gap, GapKind, Report, Verdict};

@@ -1,0 +1,155 @@
+//! The summaries of a run, shared by its jobs, and the choice of what to summarise.
+//!
+//! A summary is made only once running the body has cost about as much as making one would.
+
+use crate::summary::Summary;
+use crate::{Machine, Pc};
+use rustc_hash::FxHashMap;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// A body that takes less work than this is simply run.
+pub const WORTH_A_LOOK: u64 = 400;
+const RUNS_BEFORE_SUMMARY: u32 = 2;
+/// Concrete runs are far cheaper than the symbolic one that a summary needs.
+const CONCRETE_RUNS_BEFORE_SUMMARY: u32 = 24;
+const MOST_SUMMARIES_PER_SUBJECT: usize = 32;
+/// How many steps it costs to put a caller's values into one term.
+pub const WORK_PER_TERM: u64 = 8;
+
+/// What a summary is of.
+pub struct Subject<M: Machine> {
+    pub routine: M::Routine,
+    pub entry: Pc,
+    /// `None` for a subroutine.
+    pub variant: Option<u64>,
+    /// One bit for each bank that may hold something at the start.
+    pub open_banks: u8,
+}
+
+impl<M: Machine> Subject<M> {
+    fn parts(&self) -> (Pc, Option<u64>, u8, &M::Routine) {
+        (self.entry, self.variant, self.open_banks, &self.routine)
+    }
+}
+
+impl<M: Machine> Clone for Subject<M> {
+    fn clone(&self) -> Self {
+        Subject { routine: self.routine.clone(), ..*self }
+    }
+}
+
+impl<M: Machine> PartialEq for Subject<M> {
+    fn eq(&self, other: &Self) -> bool {
+        self.parts() == other.parts()
+    }
+}
+
+impl<M: Machine> Eq for Subject<M> {}
+
+impl<M: Machine> Hash for Subject<M> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.parts().hash(hasher);
+    }
+}
+
+pub struct SummaryStats<M: Machine> {
+    pub routine: M::Routine,
+    pub entry: Pc,
+    /// `None` for a subroutine.
+    pub variant: Option<u64>,
+    pub made: usize,
+    /// Uses after the one that it was made for.
+    pub reused: usize,
+}
+
+pub enum Advice {
+    Run,
+    Summarise { most_work: u64 },
+}
+
+struct Shelf<M: Machine> {
+    summaries: Vec<Arc<Summary<M>>>,
+    reused: usize,
+    failures: u32,
+    is_claimed: bool,
+    /// Runs of the body since the last attempt, weighted so that the threshold is the same for all.
+    credit: u32,
+    most_work: u64,
+}
+
+pub struct Library<M: Machine>(Mutex<FxHashMap<Subject<M>, Shelf<M>>>);
+
+impl<M: Machine> Default for Library<M> {
+    fn default() -> Self {
+        Library(Mutex::default())
+    }
+}
+
+impl<M: Machine> Library<M> {
+    fn shelves(&self) -> MutexGuard<'_, FxHashMap<Subject<M>, Shelf<M>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn with_shelf<T>(&self, subject: &Subject<M>, action: impl FnOnce(&mut Shelf<M>) -> T) -> T {
+        let empty = || Shelf { summaries: Vec::new(), reused: 0, failures: 0, is_claimed: false, credit: 0, most_work: 0 };
+        action(self.shelves().entry(subject.clone()).or_insert_with(empty))
+    }
+
+    /// The summaries after the first `seen`, and what to do if none fits.
+    pub fn consult(&self, subject: &Subject<M>, seen: usize, always: bool) -> (Vec<Arc<Summary<M>>>, Advice) {
+        self.with_shelf(subject, |shelf| {
+            let made = shelf.summaries.len();
+            let has_earned = shelf.credit >= CONCRETE_RUNS_BEFORE_SUMMARY << (2 * shelf.failures) && made <= 1 + shelf.reused;
+            let advice = match always {
+                _ if shelf.failures > 3 || made >= MOST_SUMMARIES_PER_SUBJECT => Advice::Run,
+                true => Advice::Summarise { most_work: 2_000_000 },
+                false if has_earned => Advice::Summarise { most_work: 4 * shelf.most_work + 5000 },
+                false => Advice::Run,
+            };
+            (shelf.summaries[seen..].to_vec(), advice)
+        })
+    }
+
+    /// Whether the caller may make a summary now. Meanwhile other jobs, and recursive calls, run the body.
+    pub fn claim(&self, subject: &Subject<M>) -> bool {
+        self.with_shelf(subject, |shelf| !std::mem::replace(&mut shelf.is_claimed, true))
+    }
+
+    /// Ends a claim. Returns whether the summary was kept: it is not if using it would cost more than the body.
+    pub fn deliver(&self, subject: &Subject<M>, summary: Option<Arc<Summary<M>>>, always: bool) -> bool {
+        self.with_shelf(subject, |shelf| {
+            (shelf.is_claimed, shelf.credit) = (false, 0);
+            let summary = summary.filter(|summary| always || summary.size() as u64 * WORK_PER_TERM < 2 * shelf.most_work);
+            let kept = summary.is_some();
+            shelf.failures += u32::from(!kept);
+            shelf.summaries.extend(summary);
+            kept
+        })
+    }
+
+    pub fn count_run(&self, subject: &Subject<M>, work: u64, did_split: bool) {
+        self.with_shelf(subject, |shelf| {
+            let weight = if did_split { CONCRETE_RUNS_BEFORE_SUMMARY / RUNS_BEFORE_SUMMARY } else { 1 };
+            shelf.credit = shelf.credit.saturating_add(weight);
+            shelf.most_work = shelf.most_work.max(work);
+        });
+    }
+
+    pub fn count_reuse(&self, subject: &Subject<M>) {
+        self.with_shelf(subject, |shelf| shelf.reused += 1);
+    }
+
+    pub fn stats(&self) -> Vec<SummaryStats<M>> {
+        let shelves = self.shelves();
+        let stocked = shelves.iter().filter(|(_, shelf)| !shelf.summaries.is_empty());
+        let stats = |(subject, shelf): (&Subject<M>, &Shelf<M>)| SummaryStats {
+            routine: subject.routine.clone(),
+            entry: subject.entry,
+            variant: subject.variant,
+            made: shelf.summaries.len(),
+            reused: shelf.reused,
+        };
+        stocked.map(stats).collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! What a machine tells the engine.
+
+use crate::{BANKS, Cx, Rank};
+use everypath_term::{Term, Terms};
+use std::fmt::Debug;
+use std::hash::Hash;
+use std::rc::Rc;
+
+/// A position in a routine. Its meaning is the machine's own.
+pub type Pc = u32;
+
+pub trait Machine: Sized + Sync {
+    /// Code that runs in a frame of its own. Equal routines must behave alike.
+    type Routine: Clone + Eq + Hash + Send + Sync;
+    /// Names a piece of state outside the frames.
+    type Cell: Copy + Ord + Hash + Debug + Send + Sync;
+    /// How a frame ended.
+    type Exit: Copy + Eq + Send + Sync;
+    /// Why a property does not hold.
+    type Failure: Clone + Send;
+    /// What a replay records for the report.
+    type Event: Clone + Send;
+
+    /// The value of a local that was never written.
+    const BLANK: Term;
+    const MOST_STACK_ITEMS: usize;
+    const MOST_FRAMES: usize;
+
+    /// A new arena that knows the machine's functions.
+    fn terms(&self) -> Terms;
+
+    /// The value of a cell that was never written.
+    fn initial(&self, cell: Self::Cell, terms: &mut Terms) -> Term;
+
+    /// The only place where an instruction's meaning is written. After a [`Stop`], its writes are undone.
+    fn step(&self, at: At<'_, Self>, cx: &mut Cx<'_, Self>) -> Step<Self>;
+
+    /// Finishes the instruction that called or entered, the same way whether the callee ran or was summarised.
+    fn resume(&self, at: At<'_, Self>, ending: &Ending<Self>, cx: &mut Cx<'_, Self>) -> Step<Self>;
+
+    /// Whether this exit undoes the frame's writes to cells.
+    fn rolls_back(exit: Self::Exit) -> bool;
+
+    fn survives_rollback(cell: Self::Cell) -> bool;
+
+    /// A hint: where the block at `at` stands among those of its subroutine, given how far the stack has grown
+    /// since that began. Paths wait for each other in this order. `None` lets a path run on alone.
+    fn rank(&self, at: At<'_, Self>, growth: isize) -> Option<Rank>;
+
+    /// A hint: whether two paths with these different values at `place` are better left unmerged.
+    fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool;
+}
+
+pub struct At<'a, M: Machine> {
+    pub routine: &'a M::Routine,
+    /// Where the innermost subroutine began.
+    pub entry: Pc,
+    pub pc: Pc,
+}
+
+impl<M: Machine> Clone for At<'_, M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M: Machine> Copy for At<'_, M> {}
+
+/// An instruction, for pointing at source code.
+pub struct Site<M: Machine> {
+    pub routine: M::Routine,
+    pub pc: Pc,
+}
+
+impl<M: Machine> Clone for Site<M> {
+    fn clone(&self) -> Self {
+        Site { routine: self.routine.clone(), pc: self.pc }
+    }
+}
+
+pub enum Place<M: Machine> {
+    Stack,
+    Local { bank: usize, index: usize },
+    Cell(M::Cell),
+    Result(M::Exit),
+}
+
+pub type Step<M> = Result<Flow<M>, Stop>;
+
+pub enum Flow<M: Machine> {
+    Next(Pc),
+    /// Goes on at the start of a block, where paths may meet.
+    Jump(Pc),
+    /// Goes on in a subroutine, in the same frame. Where subroutines begin and end may be a guess: it decides what is
+    /// merged and summarised, not what is computed.
+    Enter(Pc),
+    /// Ends the innermost subroutine.
+    Leave,
+    Call(Box<Callee<M>>),
+    /// Ends the frame, with its results.
+    Exit(M::Exit, Rc<[Term]>),
+    Fail(Box<M::Failure>),
+}
+
+pub struct Callee<M: Machine> {
+    pub routine: M::Routine,
+    pub pc: Pc,
+    pub banks: [Vec<Term>; BANKS],
+    /// Tells apart the uses of one routine that deserve summaries of their own. `None` asks for no summary.
+    pub variant: Option<u64>,
+    /// Whether to merge the paths that end alike.
+    pub merge_exits: bool,
+}
+
+pub enum Ending<M: Machine> {
+    Leave,
+    Exit(M::Exit, Rc<[Term]>),
+}
+
+impl<M: Machine> Clone for Ending<M> {
+    fn clone(&self) -> Self {
+        match self {
+            Ending::Leave => Ending::Leave,
+            Ending::Exit(exit, results) => Ending::Exit(*exit, results.clone()),
+        }
+    }
+}
+
+/// Why an instruction did not complete.
+#[derive(Debug)]
+pub enum Stop {
+    /// Run it again with this condition true, and with it false.
+    Split(Term),
+    /// Run it again for each value of this term, which is the named thing.
+    Enumerate(Term, &'static str),
+    /// An assumption excludes the input.
+    Pruned,
+    /// The program turned the input away, which the property allows. The report counts these.
+    Rejected,
+    /// The input lies outside the named bound.
+    Cut(Box<str>),
+    /// The machine does not model this.
+    Unsupported(Box<str>),
+    /// A limit of ours was reached.
+    GaveUp(Box<str>),
+    /// This cannot be done on a summary's parameters.
+    NeedsCaller,
+}
+
+impl Stop {
+    pub fn unsupported(what: impl Into<Box<str>>) -> Stop {
+        Stop::Unsupported(what.into())
+    }
+
+    pub fn gave_up(why: impl Into<Box<str>>) -> Stop {
+        Stop::GaveUp(why.into())
+    }
+}

@@ -1,0 +1,161 @@
+//! One path's state. Cloning it copies the operand stack and shares everything else.
+
+use crate::path::Path;
+use crate::{Ending, Machine, Pc};
+use everypath_term::Term;
+use imbl::OrdMap;
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// How many arrays of locals a frame has.
+pub const BANKS: usize = 6;
+/// How many recent jumps are kept, for finding the source line.
+const TRAIL: usize = 4;
+
+pub type Bank = Option<Rc<Vec<Option<Term>>>>;
+
+#[derive(Clone, Default)]
+pub struct Frame {
+    pub stack: Vec<Term>,
+    pub banks: [Bank; BANKS],
+    /// One bit per bank, set if its unwritten locals are the caller's: in a summary, parameters.
+    pub inherited: u8,
+    pub trail: [Option<Pc>; TRAIL],
+}
+
+impl Frame {
+    pub fn with_banks(banks: [Vec<Term>; BANKS]) -> Frame {
+        let bank = |values: Vec<Term>| (!values.is_empty()).then(|| Rc::new(values.into_iter().map(Some).collect()));
+        Frame { banks: banks.map(bank), ..Frame::default() }
+    }
+
+    pub fn bank(&self, bank: usize) -> &[Option<Term>] {
+        self.banks[bank].as_ref().map_or(&[], |values| values)
+    }
+
+    #[inline]
+    pub fn written(&self, bank: usize, index: usize) -> Option<Term> {
+        *self.bank(bank).get(index)?
+    }
+
+    /// Returns what was there.
+    #[inline]
+    pub fn write(&mut self, bank: usize, index: usize, value: Option<Term>) -> Option<Term> {
+        let values = Rc::make_mut(self.banks[bank].get_or_insert_default());
+        if values.len() <= index {
+            values.resize(index + 1, None);
+        }
+        std::mem::replace(&mut values[index], value)
+    }
+
+    #[inline]
+    pub fn record_jump(&mut self, from: Pc) {
+        self.trail = [Some(from), self.trail[0], self.trail[1], self.trail[2]];
+    }
+}
+
+/// The machine's cells, and the engine's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Key<C> {
+    InputCount,
+    UnknownCount,
+    Cell(C),
+}
+
+/// Where a term can be read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Location<C> {
+    /// Counted from the top.
+    Stack(usize),
+    Local(usize, usize),
+    Cell(Key<C>),
+}
+
+pub type Cells<M> = OrdMap<Key<<M as Machine>::Cell>, Term>;
+
+/// How often a loop went round on a condition that was not known.
+#[derive(Clone)]
+pub struct Laps {
+    pub head: u32,
+    pub count: usize,
+    /// The path at the end of the last lap.
+    pub path: Path,
+}
+
+/// What belongs to the innermost subroutine.
+#[derive(Clone, Default)]
+pub struct Progress {
+    pub pc: Pc,
+    pub rank: u32,
+    pub laps: SmallVec<[Laps; 1]>,
+}
+
+pub struct State<M: Machine> {
+    pub progress: Progress,
+    pub frame: Frame,
+    /// The written cells that a rollback restores.
+    pub world: Cells<M>,
+    /// The written cells that it does not.
+    pub lasting: Cells<M>,
+    pub path: Path,
+    /// How the subroutine or callee ended, until the caller has resumed.
+    pub ending: Option<Ending<M>>,
+    /// Whether it is passing a callee's rollback on. Such paths are finished even when time is short.
+    pub unwinding: bool,
+    pub events: Rc<Vec<M::Event>>,
+}
+
+impl<M: Machine> Clone for State<M> {
+    fn clone(&self) -> Self {
+        State {
+            progress: self.progress.clone(),
+            frame: self.frame.clone(),
+            world: self.world.clone(),
+            lasting: self.lasting.clone(),
+            path: self.path.clone(),
+            ending: self.ending.clone(),
+            unwinding: self.unwinding,
+            events: self.events.clone(),
+        }
+    }
+}
+
+impl<M: Machine> State<M> {
+    pub fn new(frame: Frame) -> Box<State<M>> {
+        Box::new(State {
+            progress: Progress::default(),
+            frame,
+            world: OrdMap::new(),
+            lasting: OrdMap::new(),
+            path: Path::default(),
+            ending: None,
+            unwinding: false,
+            events: Rc::default(),
+        })
+    }
+
+    pub fn on_path(&self, path: Path) -> Box<State<M>> {
+        Box::new(State { path, ..self.clone() })
+    }
+
+    fn is_lasting(key: Key<M::Cell>) -> bool {
+        !matches!(key, Key::Cell(cell) if !M::survives_rollback(cell))
+    }
+
+    pub fn written(&self, key: Key<M::Cell>) -> Option<Term> {
+        if Self::is_lasting(key) { &self.lasting } else { &self.world }.get(&key).copied()
+    }
+
+    /// Returns what was there.
+    pub fn write(&mut self, key: Key<M::Cell>, value: Option<Term>) -> Option<Term> {
+        let cells = if Self::is_lasting(key) { &mut self.lasting } else { &mut self.world };
+        match value {
+            Some(value) => cells.insert(key, value),
+            None => cells.remove(&key),
+        }
+    }
+
+    pub fn written_cells(&self) -> impl Iterator<Item = (Key<M::Cell>, Term)> {
+        self.world.iter().chain(&self.lasting).map(|(&key, &value)| (key, value))
+    }
+}

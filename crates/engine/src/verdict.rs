@@ -1,0 +1,58 @@
+//! What the engine says about a property.
+
+use crate::{Machine, Refutation, Site};
+use everypath_solver::SolverStats;
+use everypath_term::U256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GapKind {
+    /// Something that the machine does not model.
+    Unsupported,
+    /// A solver's unknown, or a limit on time or size.
+    Undecided,
+    /// Inputs beyond a bound that can be named.
+    Bound,
+}
+
+/// Paths that were not accounted for.
+pub struct Gap<M: Machine> {
+    pub kind: GapKind,
+    pub text: String,
+    /// Innermost first.
+    pub sites: Vec<Site<M>>,
+}
+
+impl<M: Machine> Gap<M> {
+    pub(crate) fn is_like(&self, other: &Gap<M>) -> bool {
+        let same_site = |(a, b): (&Site<M>, &Site<M>)| a.pc == b.pc && a.routine == b.routine;
+        self.text == other.text && self.sites.iter().zip(&other.sites).take(1).all(same_site)
+    }
+}
+
+pub enum Verdict<M: Machine> {
+    Proved,
+    Bounded(Vec<Gap<M>>),
+    /// With the number of generated inputs that passed.
+    Tested(usize, Gap<M>),
+    Unknown(Gap<M>),
+    Vacuous,
+    Refuted(Box<Refutation<M>>),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Effort {
+    pub steps: u64,
+    pub splits: u64,
+    pub merges: u64,
+    pub solver: SolverStats,
+}
+
+pub struct Report<M: Machine> {
+    pub verdict: Verdict<M>,
+    pub assumptions: Vec<&'static str>,
+    /// The constants that no symbolic hash was assumed to equal.
+    pub assumed_not_hashes: Vec<U256>,
+    /// How many paths were seen to turn their inputs away. There may be more.
+    pub rejected_paths: usize,
+    pub effort: Effort,
+}

@@ -1,0 +1,157 @@
+//! The locals of a frame: its context, and its byte strings as banks of aligned words.
+
+use crate::data::{splice, straddle};
+use crate::machine::Trap;
+use crate::{Code, Cx, Data, Fault, Host, word};
+use everypath_engine::Stop;
+use everypath_term::{Term, U256};
+
+pub(crate) const MEMORY: usize = 0;
+pub(crate) const CALLDATA: usize = 1;
+pub(crate) const RETURNDATA: usize = 2;
+pub(crate) const CONTEXT: usize = 3;
+pub(crate) const HOLES: usize = 4;
+
+/// The word of memory where Solidity keeps it.
+pub(crate) const FREE_MEMORY_POINTER: usize = 2;
+/// Calldata starts this far into its bank, so that each argument after the selector is one word.
+pub(crate) const CALLDATA_SHIFT: usize = 28;
+
+/// No block has the gas for this much memory.
+const UNPAYABLE_BYTES: usize = 1 << 32;
+const MOST_BYTES: usize = 1 << 24;
+
+/// The words of the context.
+#[derive(Clone, Copy)]
+pub enum Slot {
+    Address,
+    Caller,
+    Value,
+    /// What the frame takes from its caller as it opens.
+    Transfer,
+    IsStatic,
+    IsCreation,
+    /// The most gas that the frame was given.
+    GasCap,
+    /// Zero for the host's own messages.
+    Depth,
+    CalldataSize,
+    ReturndataSize,
+    MemorySize,
+    /// What `GAS` last gave, or zero.
+    LastGas,
+    /// The address of the creation under way.
+    Created,
+}
+
+#[inline]
+pub fn context<H: Host>(cx: &mut Cx<'_, H>, slot: Slot) -> Term {
+    cx.local(CONTEXT, slot as usize)
+}
+
+pub(crate) fn set_context<H: Host>(cx: &mut Cx<'_, H>, slot: Slot, value: Term) {
+    cx.set_local(CONTEXT, slot as usize, value);
+}
+
+/// A word of the context that is never symbolic for long.
+pub(crate) fn context_number<H: Host>(cx: &mut Cx<'_, H>, slot: Slot) -> Result<usize, Stop> {
+    let value = context(cx, slot);
+    Ok(cx.concrete(value, "the size of some data")?.saturating_to())
+}
+
+/// Like `decide`, but a summary is made only for the answer that its caller gives.
+pub(crate) fn settle<H: Host>(cx: &mut Cx<'_, H>, condition: Term) -> Result<bool, Stop> {
+    match cx.specialise(condition) {
+        Some(value) => Ok(!value.is_zero()),
+        None => cx.decide(condition),
+    }
+}
+
+/// The value of `term`, or `limit` if it is at least that.
+#[inline]
+pub(crate) fn at_most<H: Host>(cx: &mut Cx<'_, H>, term: Term, limit: usize, what: &'static str) -> Result<usize, Stop> {
+    if let Some(value) = term.as_small() {
+        return Ok(limit.min(value as usize));
+    }
+    let value = match cx.specialise(term) {
+        Some(value) => value,
+        None => {
+            let is_below = cx.terms.ult(term, word(limit));
+            if cx.decide(is_below)? { cx.concrete(term, what)? } else { U256::MAX }
+        }
+    };
+    Ok(limit.min(value.saturating_to()))
+}
+
+/// A part of memory that the frame may use.
+#[derive(Clone, Copy)]
+pub(crate) struct Span {
+    pub offset: usize,
+    pub length: usize,
+}
+
+impl Span {
+    #[inline]
+    pub fn new<H: Host>(cx: &mut Cx<'_, H>, code: &Code, offset: Term, length: Term) -> Result<Span, Trap> {
+        let length = at_most(cx, length, UNPAYABLE_BYTES, "a length in memory")?;
+        if length == 0 {
+            return Ok(Span { offset: 0, length });
+        }
+        let offset = at_most(cx, offset, UNPAYABLE_BYTES, "an offset in memory")?;
+        if offset + length >= UNPAYABLE_BYTES {
+            return Err(Fault::OutOfGas.into());
+        } else if offset + length > MOST_BYTES {
+            return Err(Stop::gave_up("a frame uses more than 16 MB of memory").into());
+        }
+        if code.reads_memory_size {
+            let (size, end) = (context(cx, Slot::MemorySize), word((offset + length).next_multiple_of(32)));
+            let grows = cx.terms.ult(size, end);
+            let size = cx.terms.ite(grows, end, size);
+            set_context(cx, Slot::MemorySize, size);
+        }
+        Ok(Span { offset, length })
+    }
+
+    pub fn read<H: Host>(self, cx: &mut Cx<'_, H>) -> Data {
+        read(cx, MEMORY, self.offset, self.length)
+    }
+
+    /// Writes as much of `data` as fits.
+    pub fn write<H: Host>(self, cx: &mut Cx<'_, H>, data: &Data) {
+        let (start, end) = (self.offset, self.offset + self.length.min(data.length));
+        for index in (start / 32..end.div_ceil(32)).filter(|_| start < end) {
+            let (from, to) = (start.saturating_sub(32 * index), (end - 32 * index).min(32));
+            let mut new = data.word_at(cx.terms, (32 * index) as isize - start as isize);
+            if (from, to) != (0, 32) {
+                let old = cx.local(MEMORY, index);
+                new = splice(cx.terms, old, new, from, to);
+            }
+            cx.set_local(MEMORY, index, new);
+        }
+    }
+}
+
+#[inline]
+pub(crate) fn read_word<H: Host>(cx: &mut Cx<'_, H>, bank: usize, offset: usize) -> Term {
+    let high = cx.local(bank, offset / 32);
+    if offset.is_multiple_of(32) {
+        return high;
+    }
+    let low = cx.local(bank, offset / 32 + 1);
+    straddle(cx.terms, high, low, offset % 32)
+}
+
+pub(crate) fn read<H: Host>(cx: &mut Cx<'_, H>, bank: usize, offset: usize, length: usize) -> Data {
+    let words = (0..length.div_ceil(32)).map(|index| read_word(cx, bank, offset + 32 * index)).collect();
+    Data::truncated(cx.terms, words, length)
+}
+
+/// The frame's input, from `offset` on.
+pub fn calldata<H: Host>(cx: &mut Cx<'_, H>, offset: usize) -> Result<Data, Stop> {
+    let length = context_number(cx, Slot::CalldataSize)?.saturating_sub(offset);
+    Ok(read(cx, CALLDATA, CALLDATA_SHIFT + offset, length))
+}
+
+pub(crate) fn holes<H: Host>(cx: &mut Cx<'_, H>, code: &Code) -> Vec<Term> {
+    (0..code.holes.len()).map(|index| cx.local(HOLES, index)).collect()
+}

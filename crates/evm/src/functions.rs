@@ -1,0 +1,84 @@
+//! The functions that solvers cannot look into. Each is exact on concrete input.
+
+use crate::{Cx, Data, Host};
+use alloy_primitives::{Address, keccak256};
+use everypath_term::{Function, Term, U256};
+use k256::ecdsa::SigningKey;
+use revm_precompile::{hash, secp256k1};
+
+const HASHES_ARE_APART: &str = "hashes of different inputs lie far from each other and from small numbers";
+
+/// In the order of `FUNCTIONS`.
+#[derive(Clone, Copy)]
+pub enum Opaque {
+    Keccak,
+    Sha256,
+    Ripemd160,
+    /// Zero where the precompile returns nothing.
+    Recover,
+    Power,
+    BlockHash,
+    AddressOfKey,
+    /// The parts of a signature, from a key and a digest.
+    SignatureR,
+    SignatureS,
+    SignatureParity,
+}
+
+const fn opaque(name: &'static str, width: u16, evaluate: fn(&[u8]) -> U256) -> Function {
+    Function { name, width, is_hash: false, evaluate }
+}
+
+pub(crate) static FUNCTIONS: [Function; 10] = [
+    Function { name: "keccak256", width: 256, is_hash: true, evaluate: |input| keccak256(input).into() },
+    Function { name: "sha256", width: 256, is_hash: true, evaluate: |input| output(hash::sha256_run(input, u64::MAX)) },
+    opaque("ripemd160", 160, |input| output(hash::ripemd160_run(input, u64::MAX))),
+    opaque("ecrecover", 160, |input| output(secp256k1::ec_recover_run(input, u64::MAX))),
+    opaque("exponentiation", 256, |input| U256::from_be_slice(&input[..32]).wrapping_pow(U256::from_be_slice(&input[32..]))),
+    // What revm's empty database answers, and so forge without a fork.
+    opaque("blockhash", 256, |input| keccak256(U256::from_be_slice(input).to_string()).into()),
+    opaque("the address of a key", 160, |key| {
+        secret_key(key).map_or(U256::ZERO, |key| Address::from_private_key(&key).into_word().into())
+    }),
+    opaque("a signature", 256, |input| sign(input)[0]),
+    opaque("a signature", 256, |input| sign(input)[1]),
+    opaque("a signature", 1, |input| sign(input)[2]),
+];
+
+fn output(result: revm_precompile::EthPrecompileResult) -> U256 {
+    result.map_or(U256::ZERO, |output| U256::from_be_slice(&output.bytes))
+}
+
+/// `None` for zero, and from the order of the curve up.
+pub fn secret_key(bytes: &[u8]) -> Option<SigningKey> {
+    SigningKey::from_slice(bytes).ok()
+}
+
+fn sign(key_and_digest: &[u8]) -> [U256; 3] {
+    let (key, digest) = key_and_digest.split_at(32);
+    secret_key(key).and_then(|key| key.sign_prehash_recoverable(digest).ok()).map_or([U256::ZERO; 3], |(signature, id)| {
+        let (r, s) = signature.split_bytes();
+        [U256::from_be_slice(&r), U256::from_be_slice(&s), U256::from(id.is_y_odd())]
+    })
+}
+
+impl Opaque {
+    /// The result, as a word.
+    pub fn of<H: Host>(self, cx: &mut Cx<'_, H>, input: &Data) -> Term {
+        let result = match input.to_bytes(cx.terms) {
+            Some(bytes) => cx.terms.apply_to_bytes(self as u8, &bytes),
+            None => {
+                if FUNCTIONS[self as usize].is_hash {
+                    cx.note(HASHES_ARE_APART);
+                }
+                let chunks = input.chunks(cx.terms);
+                cx.terms.apply(self as u8, &chunks)
+            }
+        };
+        cx.terms.resize(result, 256)
+    }
+
+    pub fn of_words<H: Host>(self, cx: &mut Cx<'_, H>, words: &[Term]) -> Term {
+        self.of(cx, &Data::from_words(words.to_vec()))
+    }
+}

@@ -1,0 +1,103 @@
+//! Jumps and halts.
+
+use super::storage::require_writable;
+use crate::frame::{Span, at_most, context_number};
+use crate::machine::{Attempt, Trap};
+use crate::message::FRAME_ENTRY;
+use crate::opcode::*;
+use crate::world::as_address;
+use crate::{Cell, Code, Cx, Data, Evm, Fault, Fork, Host, Outcome, Slot, ZERO, address_of, context, exit_with};
+use everypath_engine::{Flow, Pc, Stop};
+use everypath_term::Term;
+
+/// New code may not start with this byte (EIP-3541).
+const RESERVED_FIRST_BYTE: Term = Term::small(8, 0xef);
+
+/// Where to go on: the `JUMPDEST` itself does nothing.
+#[inline(always)]
+fn past<H: Host>(code: &Code, target: Term, cx: &mut Cx<'_, H>) -> Result<Pc, Trap> {
+    let target = at_most(cx, target, code.bytes().len(), "the target of a jump")?;
+    match code.target(target) {
+        Some(_) => Ok(target as Pc + 1),
+        None if (code.known_until..code.bytes().len()).contains(&target) => {
+            Err(Stop::unsupported("code whose instructions are symbolic").into())
+        }
+        None => Err(Fault::InvalidJump.into()),
+    }
+}
+
+#[inline(always)]
+pub fn go_to_top<H: Host>(code: &Code, cx: &mut Cx<'_, H>) -> Result<Pc, Trap> {
+    // After a subroutine, nothing was reserved yet.
+    if !cx.reserve(1, 0)? {
+        return Err(Fault::Stack.into());
+    }
+    let target = cx.pop();
+    past(code, target, cx)
+}
+
+#[inline(always)]
+pub fn jump<H: Host>(code: &Code, entry: Pc, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
+    if cx.follows_subroutines()
+        && let Some(jump) = code.subroutines().plan(code, entry).jumps.get(&pc)
+        && (jump.calls || jump.returns)
+        && !(!jump.local.is_empty() && cx.likely(cx.peek(0)).is_some_and(|to| jump.local.contains(&to.saturating_to())))
+    {
+        if jump.returns && entry != FRAME_ENTRY {
+            // The target stays on the stack for the caller, so that no summary depends on it.
+            return Ok(Flow::Leave);
+        } else if jump.calls {
+            return go_to_top(code, cx).map(Flow::Enter);
+        }
+    }
+    go_to_top(code, cx).map(Flow::Jump)
+}
+
+#[inline(always)]
+pub fn branch<H: Host>(code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
+    let (target, condition) = (cx.pop(), cx.pop());
+    let is_taken = cx.terms.is_nonzero(condition);
+    Ok(Flow::Jump(if cx.decide(is_taken)? { past(code, target, cx)? } else { pc + 1 }))
+}
+
+#[inline(never)]
+pub fn halt<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H>) -> Attempt<H> {
+    let mut output = Data::default();
+    if opcode == SELFDESTRUCT {
+        self_destruct(evm, cx)?;
+    } else if opcode != STOP {
+        let (offset, length) = (cx.pop(), cx.pop());
+        output = Span::new(cx, code, offset, length)?.read(cx);
+    }
+    if opcode == REVERT {
+        return Ok(exit_with(cx, Outcome::Revert, output));
+    }
+    if output.length > 0 && context_number(cx, Slot::IsCreation)? != 0 {
+        let first = cx.terms.extract(output.words[0], 248, 8);
+        let is_reserved = cx.terms.eq(first, RESERVED_FIRST_BYTE);
+        if cx.decide(is_reserved)? {
+            return Err(Fault::InvalidCode.into());
+        }
+        let address = context(cx, Slot::Address);
+        let address = address_of(cx.concrete(address, "a new address")?);
+        evm.set_code(cx, address, &std::mem::take(&mut output))?;
+    }
+    Ok(exit_with(cx, Outcome::Return, output))
+}
+
+fn self_destruct<H: Host>(evm: &Evm<H>, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
+    require_writable(cx, true)?;
+    let (heir, own) = (cx.pop(), context(cx, Slot::Address));
+    let (heir, account) = (as_address(cx.terms, heir), address_of(cx.concrete(own, "an address")?));
+    let estate = Evm::balance(cx, own);
+    Evm::set_balance(cx, own, ZERO);
+    let before = Evm::balance(cx, heir);
+    let after = cx.terms.add(before, estate);
+    Evm::set_balance(cx, heir, after);
+    // Since Cancun, only an account of this very transaction goes away (EIP-6780).
+    if evm.fork < Fork::Cancun || !Evm::number_in(cx, Cell::CreatedInTransaction(account))?.is_zero() {
+        Evm::set_balance(cx, own, ZERO);
+        cx.set(Cell::Destroyed(account), crate::ONE);
+    }
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! The meaning of each opcode, one file per family.
+
+mod arithmetic;
+mod calls;
+mod control;
+mod environment;
+mod memory;
+mod storage;
+
+use crate::machine::Attempt;
+use crate::opcode::*;
+use crate::{Code, Cx, Data, Evm, Fault, Host, Outcome, ZERO, frame};
+use everypath_engine::{Flow, Pc, Stop};
+use everypath_term::{Term, U256};
+
+#[inline(always)]
+pub(crate) fn execute<H: Host>(evm: &Evm<H>, code: &Code, entry: Pc, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
+    let opcode = code.padded()[pc as usize];
+    if pc as usize >= code.known_until {
+        return Err(Stop::unsupported("code whose instructions are symbolic").into());
+    }
+    let shape = SHAPES[usize::from(opcode)].filter(|shape| shape.since <= evm.fork).ok_or(Fault::InvalidOpcode)?;
+    if !cx.reserve(shape.takes.into(), shape.leaves.saturating_sub(shape.takes).into())? {
+        return Err(Fault::Stack.into());
+    }
+    match opcode {
+        PUSH0 => cx.push(ZERO),
+        PUSH1..=PUSH32 => {
+            let length = immediate_length(opcode);
+            let value = immediate(code, pc as usize + 1, length, cx);
+            cx.push(value);
+            return Ok(Flow::Next(pc + 1 + length as Pc));
+        }
+        POP => drop(cx.pop()),
+        DUP1..=DUP16 => cx.push(cx.peek(usize::from(opcode - DUP1))),
+        SWAP1..=SWAP16 => {
+            let depth = usize::from(opcode - SWAP1) + 1;
+            let (top, other) = (cx.peek(0), cx.peek(depth));
+            cx.replace(0, other);
+            cx.replace(depth, top);
+        }
+        JUMPDEST => return Ok(Flow::Jump(pc + 1)),
+        JUMP => return control::jump(code, entry, pc, cx),
+        JUMPI => return control::branch(code, pc, cx),
+        STOP | RETURN | REVERT | SELFDESTRUCT => return control::halt(evm, code, opcode, cx),
+        CALL | CALLCODE | DELEGATECALL | STATICCALL => return calls::call(evm, code, pc, cx),
+        CREATE | CREATE2 => return calls::create(evm, code, pc, cx),
+        ADD..=CLZ => arithmetic::execute(opcode, cx)?,
+        MLOAD => memory::load(code, cx)?,
+        MSTORE => memory::store(code, cx)?,
+        CALLDATALOAD => memory::load_calldata(cx)?,
+        MSTORE8 | MCOPY | KECCAK256 | CALLDATACOPY | CODECOPY | EXTCODECOPY | RETURNDATACOPY => {
+            memory::execute(evm, code, opcode, cx)?;
+        }
+        SLOAD | SSTORE | TLOAD | TSTORE => storage::access(opcode, cx)?,
+        LOG0..=LOG4 => storage::log(code, usize::from(opcode - LOG0), cx)?,
+        _ => {
+            let value = environment::query(evm, code, pc, cx)?;
+            cx.push(value);
+        }
+    }
+    Ok(Flow::Next(pc + 1))
+}
+
+/// Finishes the instruction at `pc`. `ended` is `None` after a subroutine.
+pub(crate) fn resume<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, ended: Option<(Outcome, Data)>, cx: &mut Cx<'_, H>) -> Attempt<H> {
+    match ended {
+        None => control::go_to_top(code, cx).map(Flow::Jump),
+        Some((outcome, output)) => calls::finish(evm, code, pc, outcome, &output, cx),
+    }
+}
+
+#[inline(always)]
+fn immediate<H: Host>(code: &Code, offset: usize, length: usize, cx: &mut Cx<'_, H>) -> Term {
+    let bytes = &code.padded()[offset..offset + length];
+    if !code.holes.is_empty() {
+        immediate_among_holes(code, offset, length, cx)
+    } else if length <= 6 {
+        Term::small(256, bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte)))
+    } else {
+        cx.terms.constant(256, U256::from_be_slice(bytes))
+    }
+}
+
+#[inline(never)]
+fn immediate_among_holes<H: Host>(code: &Code, offset: usize, length: usize, cx: &mut Cx<'_, H>) -> Term {
+    if [offset, offset + length - 1].iter().all(|position| code.holes.binary_search(&(position / 32)).is_err()) {
+        return cx.terms.constant(256, U256::from_be_slice(&code.padded()[offset..offset + length]));
+    }
+    let holes = frame::holes(cx, code);
+    let bytes = code.slice(cx.terms, &holes, offset, length).chunks(cx.terms)[0];
+    cx.terms.resize(bytes, 256)
+}

@@ -1,0 +1,55 @@
+//! Storage and logs: what a static call may not change.
+
+use crate::frame::{Span, context_number, settle};
+use crate::machine::Trap;
+use crate::opcode::*;
+use crate::{Cell, Code, Cx, Event, Evm, Fault, Host, Slot, address_of, context, word};
+use everypath_term::Term;
+
+/// What a plain transfer gives its receiver to run on.
+pub const STIPEND: Term = word(2300);
+
+/// `is_costly` says that the change needs more gas than the stipend.
+pub fn require_writable<H: Host>(cx: &mut Cx<'_, H>, is_costly: bool) -> Result<(), Trap> {
+    if context_number(cx, Slot::IsStatic)? != 0 {
+        return Err(Fault::WriteInStaticCall.into());
+    }
+    if is_costly { require_more_than_stipend(cx) } else { Ok(()) }
+}
+
+pub fn require_more_than_stipend<H: Host>(cx: &mut Cx<'_, H>) -> Result<(), Trap> {
+    let cap = context(cx, Slot::GasCap);
+    let has_enough = cx.terms.ult(STIPEND, cap);
+    if settle(cx, has_enough)? { Ok(()) } else { Err(Fault::OutOfGas.into()) }
+}
+
+#[inline(never)]
+pub fn access<H: Host>(opcode: u8, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
+    let (slot, address) = (cx.pop(), context(cx, Slot::Address));
+    let address = address_of(cx.concrete(address, "an address")?);
+    let cell = if matches!(opcode, SLOAD | SSTORE) { Cell::Storage(address) } else { Cell::Transient(address) };
+    if matches!(opcode, SLOAD | TLOAD) {
+        let value = Evm::load(cx, cell, slot);
+        cx.push(value);
+    } else {
+        require_writable(cx, opcode == SSTORE)?;
+        let value = cx.pop();
+        Evm::store(cx, cell, slot, value);
+    }
+    Ok(())
+}
+
+#[inline(never)]
+pub fn log<H: Host>(code: &Code, topics: usize, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
+    require_writable(cx, false)?;
+    let (offset, length) = (cx.pop(), cx.pop());
+    let span = Span::new(cx, code, offset, length)?;
+    let topics: smallvec::SmallVec<[Term; 4]> = (0..topics).map(|_| cx.pop()).collect();
+    if cx.is_tracing() {
+        cx.observe(|cx| Event::Log {
+            topics: topics.iter().map(|&topic| cx.likely(topic).unwrap_or_default().into()).collect(),
+            data: span.read(cx).known_bytes(cx.terms),
+        });
+    }
+    Ok(())
+}

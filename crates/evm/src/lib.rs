@@ -1,0 +1,29 @@
+//! The Ethereum virtual machine. A [`Host`] sends the first message, and may answer for some addresses itself.
+//!
+//! Gas is not counted. A frame knows only the most gas that it was given, which is enough for the 2,300 stipend.
+//!
+//! This crate is internal to Everypath and has no stable interface.
+
+mod code;
+mod data;
+mod frame;
+mod functions;
+mod host;
+mod instructions;
+mod machine;
+mod message;
+pub mod opcode;
+mod precompile;
+mod subroutines;
+mod trace;
+mod world;
+
+pub use code::Code;
+pub use data::{Data, ONE, ZERO, word};
+pub use frame::{Slot, calldata, context};
+pub use functions::{Opaque, secret_key};
+pub use host::Host;
+pub use machine::{Cx, Evm, Exit, Fault, Fork, Outcome, Routine, Step, exit_with};
+pub use message::{CallKind, FRAME_ENTRY, Message};
+pub use trace::Event;
+pub use world::{Cell, Env, address_of, address_word};

@@ -1,0 +1,184 @@
+//! Calls and creations: finding the callee, and opening its frame.
+
+use crate::frame::{CALLDATA, CALLDATA_SHIFT, CONTEXT, HOLES, context_number, settle};
+use crate::machine::Attempt;
+use crate::{Cell, Cx, Data, Event, Evm, Fault, Host, ONE, Opaque, Routine, Slot, Step, ZERO, address_of, address_word, context, word};
+use alloy_primitives::Address;
+use everypath_engine::{BANKS, Callee, Flow, Pc, Stop};
+use everypath_term::{Term, U256};
+
+/// The first step of every frame. It moves the value, so that a revert undoes that too.
+pub const FRAME_ENTRY: Pc = Pc::MAX;
+/// The gas cap of a frame that nobody limited.
+pub(crate) const UNLIMITED_GAS: Term = word(1 << 50);
+
+const NOT_THE_HOST: &str = "a symbolic address that is called is none of the test harness's own";
+/// Marks the code of an account that delegates to another (EIP-7702).
+const DELEGATION: [u8; 3] = [0xef, 0x01, 0x00];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallKind {
+    Call,
+    CallCode,
+    DelegateCall,
+    StaticCall,
+    Create,
+}
+
+pub struct Message {
+    pub kind: CallKind,
+    pub caller: Term,
+    /// Whose storage and balance the frame uses.
+    pub address: Term,
+    /// Whose code it runs.
+    pub target: Term,
+    pub value: Term,
+    /// Calldata, or the code of a creation.
+    pub input: Data,
+    pub(crate) is_static: Term,
+    pub(crate) gas_cap: Term,
+    pub(crate) depth: Term,
+}
+
+impl Message {
+    /// The first message of a transaction.
+    pub fn outermost(kind: CallKind, caller: Term, target: Term, value: Term, input: Data) -> Message {
+        Message { kind, caller, address: target, target, value, input, is_static: ZERO, gas_cap: UNLIMITED_GAS, depth: ZERO }
+    }
+}
+
+impl<H: Host> Evm<H> {
+    pub(crate) fn host_routine(address: Address) -> Option<H::Routine> {
+        H::ACCOUNTS.iter().find(|(own, _)| *own == address).map(|&(_, routine)| routine)
+    }
+
+    /// The address of what `target` runs, on a path for each. `None` if it is symbolic and runs nothing.
+    pub(crate) fn find_callee(&self, cx: &mut Cx<'_, H>, target: Term) -> Result<Option<Address>, Stop> {
+        if cx.specialise(target).is_some() || cx.terms.is_finite(target) {
+            return Self::resolve(cx, target);
+        }
+        for &(own, _) in H::ACCOUNTS {
+            let own = address_word(cx.terms, own);
+            let differs = cx.terms.ne(target, own);
+            cx.note(NOT_THE_HOST);
+            cx.assume(differs)?;
+        }
+        if let Some(account) = Self::resolve(cx, target)? {
+            return Ok(Some(account));
+        }
+        let mut precompiles: Vec<Address> = self.precompiles().addresses().copied().collect();
+        precompiles.sort_unstable();
+        for precompile in precompiles {
+            let known = address_word(cx.terms, precompile);
+            let is_this = cx.terms.eq(target, known);
+            if cx.decide(is_this)? {
+                return Ok(Some(precompile));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn call(&self, cx: &mut Cx<'_, H>, message: Message) -> Step<H> {
+        let callee = self.find_callee(cx, message.target)?;
+        self.call_at(cx, message, callee)
+    }
+
+    pub(crate) fn call_at(&self, cx: &mut Cx<'_, H>, mut message: Message, callee: Option<Address>) -> Step<H> {
+        let (routine, holes) = match (callee, callee.and_then(Self::host_routine)) {
+            (_, Some(routine)) => (Routine::Host(routine), Vec::new()),
+            (Some(address), _) if self.precompiles().contains(&address) => (Routine::Precompile(address), Vec::new()),
+            (Some(address), _) => self.code(cx, address).map(|(code, holes)| (Routine::Code(code), holes))?,
+            (None, _) => (Routine::Code(self.codes.get(cx.terms, U256::ZERO)), Vec::new()),
+        };
+        if matches!(&routine, Routine::Code(code) if code.bytes().starts_with(&DELEGATION)) {
+            return Err(Stop::unsupported("a call to an account that delegates its code (EIP-7702)"));
+        }
+        if let Some(address) = callee.filter(|_| message.address == message.target) {
+            message.address = address_word(cx.terms, address);
+        }
+        Ok(Self::new_frame(cx, &message, routine, holes))
+    }
+
+    /// Counts the creation against its caller, and returns the new address with the flow into its frame.
+    pub fn create(&self, cx: &mut Cx<'_, H>, mut message: Message, salt: Option<Term>) -> Result<(Term, Flow<Self>), Stop> {
+        cx.refuse_in_summary()?;
+        let creator = address_of(cx.concrete(message.caller, "the address of a creator")?);
+        let nonce = Self::number_in(cx, Cell::Nonce(creator))?.saturating_to::<u64>();
+        let address = match salt {
+            None => creator.create(nonce),
+            Some(salt) => {
+                let mut preimage = Data::from_bytes(cx.terms, &[&[0xff], creator.as_slice()].concat());
+                let rest = Data::from_words(vec![salt, Opaque::Keccak.of(cx, &message.input)]);
+                preimage.append(cx.terms, &rest);
+                let hash = Opaque::Keccak.of(cx, &preimage);
+                let symbolic = || Stop::unsupported("CREATE2 with a symbolic salt or code");
+                address_of(cx.terms.is_finite(hash).then(|| cx.concrete(hash, "a new address")).ok_or_else(symbolic)??)
+            }
+        };
+        let next = cx.terms.number(256, nonce.saturating_add(1));
+        Self::set_nonce(cx, creator, next)?;
+        message.address = address_word(cx.terms, address);
+        message.target = message.address;
+        let (code, holes) = self.codes.intern(cx.terms, &std::mem::take(&mut message.input));
+        Ok((message.address, Self::new_frame(cx, &message, Routine::Code(code), holes)))
+    }
+
+    fn new_frame(cx: &mut Cx<'_, H>, message: &Message, routine: Routine<H>, holes: Vec<Term>) -> Flow<Self> {
+        let &Message { kind, caller, address, target, value, ref input, is_static, gas_cap, depth } = message;
+        let code = if let Routine::Code(code) = &routine { Some(code.clone()) } else { None };
+        let mut banks: [Vec<Term>; BANKS] = Default::default();
+        let transfer = if kind == CallKind::DelegateCall { ZERO } else { value };
+        let is_creation = word(usize::from(kind == CallKind::Create));
+        // In the order of `Slot`.
+        banks[CONTEXT] = vec![address, caller, value, transfer, is_static, is_creation, gas_cap, depth, word(input.length)];
+        let offsets = (0..input.length + CALLDATA_SHIFT).step_by(32).map(|offset| offset as isize - CALLDATA_SHIFT as isize);
+        banks[CALLDATA] = offsets.map(|offset| input.word_at(cx.terms, offset)).collect();
+        banks[HOLES] = holes;
+        let is_summarisable = kind != CallKind::Create && code.as_ref().is_some_and(|code| !code.bytes().is_empty());
+        let selector = cx.likely(banks[CALLDATA][0]).map_or(u64::MAX, |selector| selector.to());
+        if cx.is_tracing() {
+            cx.observe(|cx| {
+                let [caller, target, value] = [caller, target, value].map(|term| cx.likely(term).unwrap_or_default());
+                let input = input.known_bytes(cx.terms);
+                Event::Call { kind, caller: address_of(caller), target: address_of(target), value, input, code }
+            });
+        }
+        let variant = is_summarisable.then_some(selector);
+        Flow::Call(Box::new(Callee { routine, pc: FRAME_ENTRY, banks, variant, merge_exits: depth != ZERO }))
+    }
+
+    pub(crate) fn open_frame(&self, cx: &mut Cx<'_, H>) -> Attempt<H> {
+        // One summary serves one function, and not the whole dispatcher.
+        for term in [cx.local(CALLDATA, 0), context(cx, Slot::CalldataSize)] {
+            cx.specialise(term);
+        }
+        let (caller, address, value) = (context(cx, Slot::Caller), context(cx, Slot::Address), context(cx, Slot::Transfer));
+        if context_number(cx, Slot::IsCreation)? != 0 {
+            let account = address_of(cx.concrete(address, "a new address")?);
+            if !(Self::number_in(cx, Cell::Nonce(account))? | Self::number_in(cx, Cell::Code(account))?).is_zero() {
+                return Err(Fault::AddressTaken.into());
+            }
+            Self::set_nonce(cx, account, ONE)?;
+            cx.set(Cell::CreatedInTransaction(account), ONE);
+        }
+        if cx.likely(value).is_some_and(|value| value.is_zero()) {
+            cx.specialise(value);
+            return Ok(Flow::Next(0));
+        }
+        let funds = Self::balance(cx, caller);
+        let is_short = cx.terms.ult(funds, value);
+        if cx.decide(is_short)? {
+            return Err(Fault::Funds.into());
+        }
+        let left = cx.terms.sub(funds, value);
+        Self::set_balance(cx, caller, left);
+        let before = Self::balance(cx, address);
+        let after = cx.terms.add(before, value);
+        let overflows = cx.terms.ult(after, before);
+        if settle(cx, overflows)? {
+            return Err(Fault::Funds.into());
+        }
+        Self::set_balance(cx, address, after);
+        Ok(Flow::Next(0))
+    }
+}

@@ -1,0 +1,50 @@
+//! Precompiled contracts: revm's on concrete input, and opaque functions or a copy on symbolic input.
+
+use crate::machine::Attempt;
+use crate::{Cx, Data, Evm, Fault, Fork, Host, Opaque, Outcome, calldata, exit_with};
+use alloy_primitives::Address;
+use everypath_engine::Stop;
+use revm_precompile::Precompiles;
+
+/// Forge's default limit. Without one, a precompile could be asked for any amount of work.
+const GAS: u64 = 1 << 30;
+
+const ECRECOVER: Address = Address::with_last_byte(1);
+const SHA256: Address = Address::with_last_byte(2);
+const RIPEMD160: Address = Address::with_last_byte(3);
+const IDENTITY: Address = Address::with_last_byte(4);
+
+impl<H: Host> Evm<H> {
+    pub(crate) fn precompiles(&self) -> &'static Precompiles {
+        match self.fork {
+            Fork::Paris | Fork::Shanghai => Precompiles::berlin(),
+            Fork::Cancun => Precompiles::cancun(),
+            Fork::Prague => Precompiles::prague(),
+            Fork::Osaka => Precompiles::osaka(),
+        }
+    }
+
+    pub(crate) fn run_precompile(&self, address: Address, cx: &mut Cx<'_, H>) -> Attempt<H> {
+        let input = calldata(cx, 0)?;
+        let output = match address {
+            ECRECOVER => {
+                let input = input.slice(cx.terms, 0, 128);
+                let signer = Opaque::Recover.of(cx, &input);
+                let is_valid = cx.terms.is_nonzero(signer);
+                Data::from_words(cx.decide(is_valid)?.then_some(signer).into_iter().collect())
+            }
+            SHA256 => Data::from_words(vec![Opaque::Sha256.of(cx, &input)]),
+            RIPEMD160 => Data::from_words(vec![Opaque::Ripemd160.of(cx, &input)]),
+            IDENTITY => input,
+            _ => {
+                let symbolic = || Stop::unsupported(format!("the precompile at {address} with symbolic input"));
+                let words: Option<Vec<_>> = input.words.iter().map(|&word| cx.specialise(word)).collect();
+                let bytes: Vec<u8> = words.ok_or_else(symbolic)?.iter().flat_map(|word| word.to_be_bytes::<32>()).collect();
+                let precompile = self.precompiles().get(&address).expect("only a precompile has this routine");
+                let output = precompile.execute(&bytes[..input.length], GAS, 0).ok().filter(|output| output.is_success());
+                Data::from_bytes(cx.terms, &output.ok_or(Fault::Precompile)?.bytes)
+            }
+        };
+        Ok(exit_with(cx, Outcome::Return, output))
+    }
+}

@@ -1,0 +1,288 @@
+//! Guesses which jumps call and return from internal functions, and orders the blocks of each.
+//!
+//! Everything here is a hint. A wrong guess changes what is merged and summarised, never what is computed.
+
+use crate::Code;
+use crate::message::FRAME_ENTRY;
+use crate::opcode::{self, *};
+use everypath_engine::{Pc, Rank, rank_blocks};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+/// How many different stacks are followed through one block, and through one subroutine.
+const MOST_VISITS_PER_BLOCK: usize = 64;
+const MOST_VISITS: usize = 50_000;
+/// After a call through a pointer, each number of results up to this is tried.
+const MOST_UNKNOWN_RESULTS: usize = 3;
+const MOST_NESTING: usize = 200;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Item {
+    Label(Pc),
+    /// What the caller left at this depth.
+    Given(usize),
+    Other,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Stack {
+    items: Vec<Item>,
+    /// How many of the caller's items were brought into `items`.
+    taken: usize,
+}
+
+impl Stack {
+    /// The position of the item at `depth`.
+    fn reach(&mut self, depth: usize) -> usize {
+        while self.items.len() <= depth {
+            self.items.insert(0, Item::Given(self.taken));
+            self.taken += 1;
+        }
+        self.items.len() - 1 - depth
+    }
+
+    fn get(&mut self, depth: usize) -> Item {
+        let position = self.reach(depth);
+        self.items[position]
+    }
+
+    fn replace(&mut self, takes: usize, leaves: usize) {
+        if takes > 0 {
+            let position = self.reach(takes - 1);
+            self.items.truncate(position);
+        }
+        self.items.extend(std::iter::repeat_n(Item::Other, leaves));
+    }
+
+    fn growth(&self) -> isize {
+        self.items.len() as isize - self.taken as isize
+    }
+}
+
+/// How a subroutine ends.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Effect {
+    Reverts,
+    Halts,
+    /// The return address lies under `arguments` items.
+    Returns { arguments: usize, results: usize },
+}
+
+#[derive(Default)]
+pub struct Jump {
+    pub calls: bool,
+    pub returns: bool,
+    /// The targets that stay within the subroutine.
+    pub local: SmallVec<[Pc; 1]>,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub jumps: FxHashMap<Pc, Jump>,
+    /// By the start of a block, and how far the stack has grown.
+    pub ranks: FxHashMap<(Pc, isize), Rank>,
+}
+
+pub struct Subroutines {
+    /// The targets of jumps that are followed by a return address.
+    entries: FxHashSet<Pc>,
+    effects: Mutex<FxHashMap<Pc, Effect>>,
+    /// For the frame, and then for each jump target.
+    plans: Vec<OnceLock<Box<Plan>>>,
+}
+
+fn label_at(code: &Code, pc: usize) -> Option<Pc> {
+    let bytes = &code.padded()[pc + 1..][..opcode::immediate_length(code.padded()[pc])];
+    let value = || bytes.iter().fold(0, |value, &byte| value << 8 | Pc::from(byte));
+    (1..=4).contains(&bytes.len()).then(value).filter(|&label| code.target(label as usize).is_some())
+}
+
+impl Subroutines {
+    pub fn new(code: &Code) -> Subroutines {
+        let (mut kept, mut jumps, mut targets) = (FxHashSet::default(), Vec::new(), 0);
+        for (pc, opcode) in opcode::instructions(code.bytes()) {
+            targets += usize::from(opcode == JUMPDEST);
+            let next = pc + 1 + opcode::immediate_length(opcode);
+            match (label_at(code, pc), code.padded()[next]) {
+                (Some(label), JUMP) => jumps.push((label, next as Pc + 1)),
+                (None, _) | (_, JUMPI) => {}
+                (Some(label), _) => drop(kept.insert(label)),
+            }
+        }
+        Subroutines {
+            entries: jumps.into_iter().filter(|(_, after)| kept.contains(after)).map(|(label, _)| label).collect(),
+            effects: Mutex::default(),
+            plans: (0..=targets).map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    /// `entry` is just past a jump target, or the start of the frame.
+    #[inline]
+    pub fn plan(&self, code: &Code, entry: Pc) -> &Plan {
+        let number = code.target(entry.wrapping_sub(1) as usize).map_or(0, |number| number + 1);
+        self.plans[number].get_or_init(|| {
+            let mut effects = self.effects.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut survey = Survey { code, entries: &self.entries, effects: &mut effects, under_way: Vec::new(), recursions: 0 };
+            Box::new(survey.plan(if entry == FRAME_ENTRY { 0 } else { entry }))
+        })
+    }
+}
+
+struct Survey<'a> {
+    code: &'a Code,
+    entries: &'a FxHashSet<Pc>,
+    effects: &'a mut FxHashMap<Pc, Effect>,
+    under_way: Vec<Pc>,
+    recursions: usize,
+}
+
+type Successors = SmallVec<[(Pc, Stack); 2]>;
+
+/// The blocks of one subroutine, in the order in which they were found.
+#[derive(Default)]
+struct Graph {
+    numbers: FxHashMap<(Pc, isize), usize>,
+    successors: Vec<Vec<usize>>,
+    effects: Vec<Effect>,
+    jumps: FxHashMap<Pc, Jump>,
+}
+
+impl Survey<'_> {
+    fn plan(&mut self, entry: Pc) -> Plan {
+        let Graph { numbers, successors, effects, jumps } = self.graph(entry, false);
+        let ranks = rank_blocks(&successors);
+        // A straight run to a revert gets no rank: there is nothing to gain by waiting there.
+        let is_doomed = |block: usize| {
+            let straight = |&block: &usize| <[usize; 1]>::try_from(&successors[block][..]).ok().map(|[next]| next);
+            let last = std::iter::successors(Some(block), straight).take(16).last().unwrap_or(block);
+            successors[last].is_empty() && effects[last] == Effect::Reverts
+        };
+        let ranked = numbers.into_iter().filter(|&(_, block)| !is_doomed(block));
+        Plan { jumps, ranks: ranked.map(|(key, block)| (key, ranks[block])).collect() }
+    }
+
+    fn graph(&mut self, entry: Pc, until_return: bool) -> Graph {
+        let mut graph = Graph::default();
+        let mut seen: FxHashSet<(Pc, Stack)> = FxHashSet::default();
+        let mut visits: Vec<usize> = Vec::new();
+        let mut pending: Vec<(Option<usize>, Pc, Stack)> = vec![(None, entry, Stack::default())];
+        while let Some((from, pc, stack)) = pending.pop().filter(|_| seen.len() < MOST_VISITS) {
+            let block = *graph.numbers.entry((pc, stack.growth())).or_insert(visits.len());
+            if block == visits.len() {
+                visits.push(0);
+                graph.successors.push(Vec::new());
+                graph.effects.push(Effect::Reverts);
+            }
+            if let Some(from) = from.filter(|&from| !graph.successors[from].contains(&block)) {
+                graph.successors[from].push(block);
+            }
+            if visits[block] >= MOST_VISITS_PER_BLOCK || stack.items.len() > 100 || !seen.insert((pc, stack.clone())) {
+                continue;
+            }
+            visits[block] += 1;
+            match self.walk(pc as usize, stack, &mut graph.jumps) {
+                Ok(next) => pending.extend(next.into_iter().map(|(pc, stack)| (Some(block), pc, stack))),
+                Err(effect) => graph.effects[block] = graph.effects[block].max(effect),
+            }
+            if until_return && graph.effects[block] > Effect::Halts {
+                break;
+            }
+        }
+        graph
+    }
+
+    fn effect(&mut self, label: Pc) -> Effect {
+        if let Some(&effect) = self.effects.get(&label) {
+            return effect;
+        } else if self.under_way.contains(&label) || self.under_way.len() > MOST_NESTING {
+            self.recursions += 1;
+            return Effect::Halts;
+        }
+        let recursions = self.recursions;
+        self.under_way.push(label);
+        let effect = self.graph(label + 1, true).effects.into_iter().max().unwrap_or(Effect::Halts);
+        self.under_way.pop();
+        // What met a recursion may yet turn out to return, but only so many second tries are worth it.
+        if effect > Effect::Halts || recursions == self.recursions || self.recursions > MOST_NESTING {
+            self.effects.insert(label, effect);
+        }
+        effect
+    }
+
+    /// Follows one block. The error is how the subroutine ends there.
+    fn walk(&mut self, mut pc: usize, mut stack: Stack, jumps: &mut FxHashMap<Pc, Jump>) -> Result<Successors, Effect> {
+        loop {
+            let opcode = self.code.padded()[pc];
+            let next = pc + 1 + opcode::immediate_length(opcode);
+            let shape = SHAPES[usize::from(opcode)].ok_or(Effect::Reverts)?;
+            match opcode {
+                REVERT => return Err(Effect::Reverts),
+                STOP | RETURN | SELFDESTRUCT => return Err(Effect::Halts),
+                JUMPDEST => return Ok([(next as Pc, stack)].into_iter().collect()),
+                JUMP => return self.jump(next as Pc, stack, jumps.entry(pc as Pc).or_default()),
+                JUMPI => {
+                    let taken = if let Item::Label(label) = stack.get(0) { Some(label + 1) } else { None };
+                    stack.replace(2, 0);
+                    return Ok([Some(next as Pc), taken].into_iter().flatten().map(|pc| (pc, stack.clone())).collect());
+                }
+                PUSH1..=PUSH32 => stack.items.push(label_at(self.code, pc).map_or(Item::Other, Item::Label)),
+                DUP1..=DUP16 => {
+                    let item = stack.get(usize::from(opcode - DUP1));
+                    stack.items.push(item);
+                }
+                SWAP1..=SWAP16 => {
+                    let (other, top) = (stack.reach(usize::from(opcode - SWAP1) + 1), stack.reach(0));
+                    stack.items.swap(other, top);
+                }
+                _ => stack.replace(shape.takes.into(), shape.leaves.into()),
+            }
+            pc = next;
+        }
+    }
+
+    fn jump(&mut self, next: Pc, mut stack: Stack, jump: &mut Jump) -> Result<Successors, Effect> {
+        let target = stack.get(0);
+        stack.replace(1, 0);
+        let comes_back = stack.items.iter().rev().position(|&item| item == Item::Label(next));
+        let after = |arguments: usize, results: usize, label: Pc| {
+            let mut stack = stack.clone();
+            stack.replace(arguments + 1, results);
+            (label + 1, stack)
+        };
+        match (target, comes_back) {
+            (Item::Label(label), _) => {
+                if comes_back.is_some() || self.entries.contains(&label) {
+                    match self.effect(label) {
+                        Effect::Returns { arguments, results } => {
+                            if let Item::Label(back) = stack.clone().get(arguments) {
+                                jump.calls = true;
+                                return Ok([after(arguments, results, back)].into_iter().collect());
+                            }
+                        }
+                        ending if comes_back.is_some() => {
+                            jump.calls = true;
+                            return Err(ending);
+                        }
+                        _ => {}
+                    }
+                }
+                jump.local.extend((!jump.local.contains(&label)).then_some(label));
+                Ok([(label + 1, stack)].into_iter().collect())
+            }
+            (_, Some(arguments)) => {
+                jump.calls = true;
+                Ok((0..=MOST_UNKNOWN_RESULTS).map(|results| after(arguments, results, next)).collect())
+            }
+            (Item::Given(arguments), None) => {
+                jump.returns = true;
+                Err(Effect::Returns { arguments, results: (stack.growth() + arguments as isize + 1).max(0) as usize })
+            }
+            (Item::Other, None) => {
+                // A table of jumps, or a return that was lost track of. As a call, its target still gets a plan.
+                jump.calls = true;
+                Err(Effect::Halts)
+            }
+        }
+    }
+}

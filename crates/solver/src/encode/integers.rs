@@ -1,0 +1,291 @@
+//! Bit-vectors as integers in a range. A result wraps only where intervals cannot rule that out.
+//! Wide bitwise operators are described by their arithmetic laws alone, which makes the encoding inexact.
+
+use super::{Script, Theory};
+use everypath_term::{Op, Term, U256, is_negative, mask};
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::{One, Signed, Zero};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+/// Bitwise operators on at most this many bits are spelt out bit by bit.
+const MOST_EXACT_BITS: usize = 8;
+
+/// An integer expression and its interval.
+#[derive(Clone)]
+struct Number {
+    text: String,
+    low: BigInt,
+    high: BigInt,
+}
+
+impl Number {
+    fn magnitude(&self) -> BigInt {
+        self.low.abs().max(self.high.abs())
+    }
+
+    fn times(&self, other: &Number) -> Number {
+        let corners = [&self.low, &self.high].map(|a| [&other.low, &other.high].map(|b| a * b)).concat();
+        let [low, high] = [corners.iter().min(), corners.iter().max()].map(|corner| corner.cloned().unwrap_or_default());
+        Number { text: format!("(* {} {})", self.text, other.text), low, high }
+    }
+
+    fn plus(&self, other: &Number) -> Number {
+        Number { text: format!("(+ {} {})", self.text, other.text), low: &self.low + &other.low, high: &self.high + &other.high }
+    }
+
+    fn constant(value: BigInt) -> Number {
+        Number { text: numeral(&value), low: value.clone(), high: value }
+    }
+}
+
+fn numeral(value: &BigInt) -> String {
+    if value.is_negative() { format!("(- {})", -value) } else { value.to_string() }
+}
+
+fn power(bits: impl Into<usize>) -> BigInt {
+    BigInt::one() << bits.into()
+}
+
+fn signed_value(width: u16, value: U256) -> BigInt {
+    if is_negative(width, value) { BigInt::from(value) - power(width) } else { value.into() }
+}
+
+#[derive(Default)]
+pub struct Integers {
+    /// For a term that wraps, a number congruent to it.
+    unwrapped: FxHashMap<Term, Number>,
+    divisions: FxHashMap<(String, String), (String, String)>,
+    conjunctions: FxHashMap<(Term, Term), String>,
+    /// The pairs whose product the query says does not overflow, unsigned or signed.
+    safe_products: Option<BTreeSet<(bool, Term, Term)>>,
+}
+
+impl Theory for Integers {
+    const PREAMBLE: &str = "(reset)\n";
+    const CHECK: &str = "(check-sat-using (then simplify propagate-values solve-eqs smt))";
+
+    fn sort(_: u16) -> String {
+        "Int".into()
+    }
+
+    fn numeral(_: u16, value: U256) -> String {
+        value.to_string()
+    }
+
+    fn at_most(a: &str, b: &str) -> String {
+        format!("(<= {a} {b})")
+    }
+
+    fn restrict_to_width(script: &mut Script<'_>, name: &str, width: u16) {
+        script.assert(format_args!("(and (<= 0 {name}) (<= {name} {}))", mask(width)));
+    }
+
+    fn operation(&mut self, script: &mut Script<'_>, term: Term, op: Op, args: &[String]) -> String {
+        let operands = script.terms.args(term);
+        let width = operands[0].width();
+        let number = |(&operand, text): (&Term, &String)| {
+            let range = script.range(operand);
+            Number { text: text.clone(), low: range.low.into(), high: range.high.into() }
+        };
+        let numbers: Vec<Number> = operands.iter().zip(args).map(number).collect();
+        let (a, b) = (&numbers[0], numbers.get(1).unwrap_or(&numbers[0]));
+        match op {
+            Op::Sum => {
+                let sum = self.sum(script, operands, &numbers);
+                self.wrap(script, term, sum)
+            }
+            Op::Mul => {
+                let product = self.product(script, operands, a, b);
+                self.wrap(script, term, product)
+            }
+            Op::ProductOverflows => format!("(> {} {})", a.times(b).text, mask(width)),
+            Op::SignedProductOverflows => {
+                let product = self.signed(script, operands[0], a).times(&self.signed(script, operands[1], b)).text;
+                format!("(or (> {product} {}) (< {product} (- {})))", mask(width - 1), power(width - 1))
+            }
+            Op::Udiv => self.divide(script, &a.text, b).0,
+            Op::Urem => self.divide(script, &a.text, b).1,
+            Op::AddMod => self.divide(script, &a.plus(b).text, &numbers[2]).1,
+            Op::MulMod => self.divide(script, &a.times(b).text, &numbers[2]).1,
+            Op::Sdiv | Op::Srem => {
+                let result = self.divide_signed(script, op, operands, a, b);
+                self.wrap(script, term, result)
+            }
+            Op::And => self.conjunction(script, operands, a, b),
+            Op::Or => format!("(- {} {})", a.plus(b).text, self.conjunction(script, operands, a, b)),
+            Op::Xor => format!("(- {} (* 2 {}))", a.plus(b).text, self.conjunction(script, operands, a, b)),
+            Op::Shl | Op::Lshr | Op::Ashr => self.shift(script, term, op, a, b),
+            Op::Extract(low) => {
+                let text = if low == 0 { a.text.clone() } else { format!("(div {} {})", a.text, power(low)) };
+                let shifted = Number { text, low: &a.low >> low, high: &a.high >> low };
+                let small = self.unwrapped.get(&operands[0]).filter(|small| low == 0 && small.magnitude() < a.high);
+                self.wrap(script, term, small.cloned().unwrap_or(shifted))
+            }
+            Op::Concat => {
+                let mut below = term.width();
+                let weighted = operands.iter().zip(args).filter_map(|(operand, text)| {
+                    below -= operand.width();
+                    (!operand.is_zero()).then(|| if below == 0 { text.clone() } else { format!("(* {} {text})", power(below)) })
+                });
+                match &weighted.collect::<Vec<String>>()[..] {
+                    [only] => only.clone(),
+                    parts => format!("(+ {})", parts.join(" ")),
+                }
+            }
+            _ => unreachable!("{op:?} was flattened away"),
+        }
+    }
+}
+
+impl Integers {
+    /// `number` modulo the width of `term`.
+    fn wrap(&mut self, script: &mut Script<'_>, term: Term, number: Number) -> String {
+        let modulus = power(term.width());
+        let (first, last) = (number.low.div_floor(&modulus), number.high.div_floor(&modulus));
+        let name = script.define("Int", number.text);
+        let minus = |laps: &BigInt| if laps.is_zero() { name.clone() } else { format!("(- {name} {})", numeral(&(laps * &modulus))) };
+        if first == last {
+            return minus(&first);
+        }
+        self.unwrapped.insert(term, Number { text: name.clone(), ..number });
+        if &last - &first == BigInt::one() {
+            format!("(ite (< {name} {}) {} {})", numeral(&(&last * &modulus)), minus(&first), minus(&last))
+        } else {
+            format!("(ite (and (<= 0 {name}) (< {name} {modulus})) {name} (mod {name} {modulus}))")
+        }
+    }
+
+    /// The number nearest zero that is known to be congruent to `term`.
+    fn smallest(&self, script: &Script<'_>, term: Term, plain: &Number) -> Number {
+        match (script.terms.value(term), self.unwrapped.get(&term)) {
+            (Some(value), _) => Number::constant(signed_value(term.width(), value)),
+            (_, Some(small)) if small.magnitude() * 2 <= plain.high => small.clone(),
+            _ => plain.clone(),
+        }
+    }
+
+    fn signed(&self, script: &mut Script<'_>, term: Term, plain: &Number) -> Number {
+        let half = power(term.width() - 1);
+        let smallest = self.smallest(script, term, plain);
+        if smallest.low >= -&half && smallest.high < half {
+            return smallest;
+        }
+        let text = format!("(ite (< {0} {half}) {0} (- {0} {1}))", plain.text, power(term.width()));
+        Number { text: script.define("Int", text), low: -&half, high: half - 1 }
+    }
+
+    fn sum(&self, script: &Script<'_>, operands: &[Term], numbers: &[Number]) -> Number {
+        let mut total = self.smallest(script, operands[0], &numbers[0]);
+        let mut parts = vec![total.text.clone()];
+        for at in (1..operands.len()).step_by(2) {
+            let coefficient = self.smallest(script, operands[at], &numbers[at]);
+            let summand = self.smallest(script, operands[at + 1], &numbers[at + 1]);
+            let product = if coefficient.low.is_one() { summand } else { coefficient.times(&summand) };
+            (total.low, total.high) = (total.low + product.low, total.high + product.high);
+            parts.push(product.text);
+        }
+        Number { text: format!("(+ {})", parts.join(" ")), ..total }
+    }
+
+    fn product(&mut self, script: &mut Script<'_>, operands: &[Term], a: &Number, b: &Number) -> Number {
+        let (x, y, width) = (operands[0], operands[1], operands[0].width());
+        let safe = self.safe_products.get_or_insert_with(|| {
+            let denied = script.facts.bounds().filter(|&(_, _, high)| high == Term::FALSE);
+            let pairs = denied.filter_map(|(term, ..)| match (script.terms.op(term)?, script.terms.args(term)) {
+                (Op::ProductOverflows, &[x, y]) => Some((false, x, y)),
+                (Op::SignedProductOverflows, &[x, y]) => Some((true, x, y)),
+                _ => None,
+            });
+            pairs.collect()
+        });
+        // Sound because the overflow test is encoded from the operands, and is asserted to be false.
+        if safe.contains(&(false, x, y)) {
+            let product = a.times(b);
+            Number { high: product.high.min(mask(width).into()), low: BigInt::zero(), ..product }
+        } else if safe.contains(&(true, x, y)) {
+            let text = self.signed(script, x, a).times(&self.signed(script, y, b)).text;
+            Number { text, low: -power(width - 1), high: power(width - 1) - 1 }
+        } else {
+            self.smallest(script, x, a).times(&self.smallest(script, y, b))
+        }
+    }
+
+    /// The quotient and remainder of non-negative numbers.
+    fn divide(&mut self, script: &mut Script<'_>, dividend: &str, divisor: &Number) -> (String, String) {
+        let divide = || {
+            let (quotient, remainder) = (script.declare("Int"), script.declare("Int"));
+            let d = &divisor.text;
+            script.assert(format_args!("(and (<= 0 {quotient}) (<= {quotient} {dividend}) (<= 0 {remainder}))"));
+            let exact = format!("(and (= {dividend} (+ (* {quotient} {d}) {remainder})) (< {remainder} {d}))");
+            if divisor.low.is_positive() {
+                script.assert(format_args!("{exact}"));
+            } else {
+                script.assert(format_args!("(ite (= {d} 0) (and (= {quotient} 0) (= {remainder} 0)) {exact})"));
+            }
+            (quotient, remainder)
+        };
+        self.divisions.entry((dividend.into(), divisor.text.clone())).or_insert_with(divide).clone()
+    }
+
+    fn divide_signed(&mut self, script: &mut Script<'_>, op: Op, operands: &[Term], a: &Number, b: &Number) -> Number {
+        let (a, b) = (self.signed(script, operands[0], a), self.signed(script, operands[1], b));
+        let size = |number: &Number| {
+            if number.low == number.high {
+                return Number::constant(number.magnitude());
+            }
+            let text = format!("(ite (< {0} 0) (- {0}) {0})", number.text);
+            Number { text, low: BigInt::zero(), high: number.magnitude() }
+        };
+        let (quotient, remainder) = self.divide(script, &size(&a).text, &size(&b));
+        let text = if op == Op::Sdiv {
+            format!("(ite (= (< {} 0) (< {} 0)) {quotient} (- {quotient}))", a.text, b.text)
+        } else {
+            format!("(ite (< {} 0) (- {remainder}) {remainder})", a.text)
+        };
+        Number { text, low: -a.magnitude(), high: a.magnitude() }
+    }
+
+    /// `a & b`, from which `|` and `^` follow.
+    fn conjunction(&mut self, script: &mut Script<'_>, operands: &[Term], a: &Number, b: &Number) -> String {
+        let conjunction = || {
+            let (left, right) = (script.range(operands[0]).maybe, script.range(operands[1]).maybe);
+            let (a, b, common) = (&a.text, &b.text, left & right);
+            if common.count_ones() <= MOST_EXACT_BITS {
+                let bits = (0..256).filter(|&bit| common.bit(bit)).map(power).map(|weight| {
+                    format!(" (ite (= 1 (mod (div {a} {weight}) 2) (mod (div {b} {weight}) 2)) {weight} 0)")
+                });
+                return script.define("Int", format!("(+ 0 0{})", bits.collect::<String>()));
+            }
+            script.out.is_exact = false;
+            let both = script.declare("Int");
+            script.assert(format_args!("(and (<= 0 {both} {common}) (<= {both} {a}) (<= {both} {b}))"));
+            script.assert(format_args!("(<= (- (+ {a} {b}) {both}) {})", left | right));
+            script.assert(format_args!("(=> (= {a} {b}) (= {both} {a}))"));
+            both
+        };
+        self.conjunctions.entry((operands[0], operands[1])).or_insert_with(conjunction).clone()
+    }
+
+    /// A product or quotient with a power of two that is looked up by the amount.
+    fn shift(&mut self, script: &mut Script<'_>, term: Term, op: Op, a: &Number, amount: &Number) -> String {
+        let width = usize::from(term.width());
+        let capped = |bound: &BigInt| usize::try_from(bound).map_or(width, |bound| bound.min(width));
+        let (least, most) = (capped(&amount.low), capped(&amount.high));
+        let lookup = (least..most).rev().fold(power(most).to_string(), |otherwise, by| {
+            format!("(ite (<= {} {by}) {} {otherwise})", amount.text, power(by))
+        });
+        let factor = Number { text: script.define("Int", lookup), low: power(least), high: power(most) };
+        match op {
+            Op::Shl => self.wrap(script, term, a.times(&factor)),
+            Op::Lshr => self.divide(script, &a.text, &factor).0,
+            _ => {
+                let (a, ones) = (&a.text, mask(term.width()));
+                let negative = format!("(>= {a} {})", power(width - 1));
+                let quotient = self.divide(script, &format!("(ite {negative} (- {ones} {a}) {a})"), &factor).0;
+                format!("(ite {negative} (- {ones} {quotient}) {quotient})")
+            }
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! SMT-LIB for a query. Only generated names and numerals are written, never a user's text.
+
+mod bitvectors;
+mod integers;
+
+use everypath_term::{Facts, Model, Op, Range, RangeCache, Term, Terms, U256, mask};
+use rustc_hash::FxHashMap;
+use std::fmt::{Arguments, Write};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Integers,
+    BitVectors,
+}
+
+/// What kinds of operation a query holds.
+#[derive(Default)]
+pub struct Profile {
+    bitwise: usize,
+    slices: usize,
+    arithmetic: usize,
+    products: usize,
+}
+
+impl Profile {
+    pub fn of(terms: &Terms, conditions: &[Term]) -> Profile {
+        let mut profile = Profile::default();
+        for term in terms.nodes(conditions) {
+            match terms.op(term) {
+                Some(Op::And | Op::Or | Op::Xor | Op::Shl | Op::Lshr | Op::Ashr) => profile.bitwise += 1,
+                Some(Op::Extract(_)) => profile.slices += 1,
+                Some(Op::Sum) => profile.arithmetic += 1,
+                Some(Op::Var(_) | Op::Not | Op::All | Op::Ite | Op::Eq | Op::Ult | Op::Concat) => {}
+                _ => profile.products += 1,
+            }
+        }
+        profile
+    }
+
+    fn works_on_bits(&self) -> bool {
+        self.bitwise > 0 || self.slices > 4
+    }
+
+    pub fn is_mixed(&self) -> bool {
+        self.works_on_bits() && self.arithmetic + self.products > 0
+    }
+
+    /// The likelier encoding first.
+    pub fn encodings(&self) -> [Encoding; 2] {
+        if self.works_on_bits() && self.products == 0 {
+            [Encoding::BitVectors, Encoding::Integers]
+        } else {
+            [Encoding::Integers, Encoding::BitVectors]
+        }
+    }
+}
+
+pub struct Encoded {
+    pub script: String,
+    variables: Vec<(Term, String)>,
+    /// An inexact encoding allows more models than the query has, never fewer.
+    pub is_exact: bool,
+}
+
+impl Encoded {
+    pub fn get_values(&self) -> String {
+        let names: Vec<&str> = self.variables.iter().map(|(_, name)| name.as_str()).collect();
+        if names.is_empty() { String::new() } else { format!("(get-value ({}))", names.join(" ")) }
+    }
+
+    /// Reads `((name value) ...)`.
+    pub fn read_model(&self, reply: &str) -> Option<Model> {
+        let mut tokens = reply.split(|c: char| c.is_whitespace() || c == '(' || c == ')').filter(|token| !token.is_empty());
+        let mut model = Model::default();
+        for (variable, name) in &self.variables {
+            tokens.next().filter(|token| token == name)?;
+            let value = match tokens.next()? {
+                "true" => U256::ONE,
+                "false" => U256::ZERO,
+                numeral => numeral.replacen('#', "0", 1).parse().ok()?,
+            };
+            model.values.insert(*variable, value & mask(variable.width().max(1)));
+        }
+        Some(model)
+    }
+}
+
+/// What both encodings share: names, ranges under the query's own facts, and the connectives.
+struct Script<'a> {
+    terms: &'a Terms,
+    facts: &'a Facts,
+    ranges: RangeCache,
+    names: FxHashMap<Term, String>,
+    definitions: usize,
+    out: Encoded,
+}
+
+impl Script<'_> {
+    fn line(&mut self, text: Arguments<'_>) {
+        writeln!(self.out.script, "{text}").expect("writing to a string");
+    }
+
+    fn assert(&mut self, condition: Arguments<'_>) {
+        self.line(format_args!("(assert {condition})"));
+    }
+
+    fn fresh_name(&mut self) -> String {
+        self.definitions += 1;
+        format!("t{}", self.definitions)
+    }
+
+    fn declare(&mut self, sort: &str) -> String {
+        let name = self.fresh_name();
+        self.line(format_args!("(declare-const {name} {sort})"));
+        name
+    }
+
+    fn define(&mut self, sort: &str, body: String) -> String {
+        if !body.starts_with('(') {
+            return body;
+        }
+        let name = self.fresh_name();
+        self.line(format_args!("(define-fun {name} () {sort} {body})"));
+        name
+    }
+
+    /// An encoding may rely on the ranges of a node's arguments, but never on the node's own: that one may come from
+    /// the very condition that is being encoded.
+    fn range(&mut self, term: Term) -> Range {
+        self.facts.range_cached(self.terms, term, &mut self.ranges)
+    }
+}
+
+/// The part of an encoding that deals with numbers.
+trait Theory {
+    const PREAMBLE: &str;
+    const CHECK: &str;
+    fn sort(width: u16) -> String;
+    fn numeral(width: u16, value: U256) -> String;
+    fn at_most(a: &str, b: &str) -> String;
+    fn restrict_to_width(script: &mut Script<'_>, name: &str, width: u16);
+    fn operation(&mut self, script: &mut Script<'_>, term: Term, op: Op, args: &[String]) -> String;
+}
+
+pub fn encode(terms: &Terms, conditions: &[Term], facts: &Facts, encoding: Encoding) -> Encoded {
+    match encoding {
+        Encoding::Integers => encode_in(integers::Integers::default(), terms, conditions, facts),
+        Encoding::BitVectors => encode_in(bitvectors::BitVectors, terms, conditions, facts),
+    }
+}
+
+fn encode_in<T: Theory>(mut theory: T, terms: &Terms, conditions: &[Term], facts: &Facts) -> Encoded {
+    let out = Encoded { script: T::PREAMBLE.into(), variables: Vec::new(), is_exact: true };
+    let mut script = Script { terms, facts, ranges: RangeCache::default(), names: FxHashMap::default(), definitions: 0, out };
+    let name = |script: &Script<'_>, term: Term| match terms.value(term) {
+        Some(value) if term.is_bool() => (!value.is_zero()).to_string(),
+        Some(value) => T::numeral(term.width(), value),
+        None => script.names[&term].clone(),
+    };
+    for term in terms.nodes(conditions) {
+        let sort = if term.is_bool() { "Bool".into() } else { T::sort(term.width()) };
+        let args: Vec<String> = terms.args(term).iter().map(|&arg| name(&script, arg)).collect();
+        let body = match terms.op(term).expect("a node") {
+            Op::Var(_) => {
+                let name = script.declare(&sort);
+                if !term.is_bool() {
+                    T::restrict_to_width(&mut script, &name, term.width());
+                }
+                script.out.variables.push((term, name.clone()));
+                name
+            }
+            Op::Not => format!("(not {})", args[0]),
+            Op::All => format!("(and {})", args.join(" ")),
+            Op::Ite => format!("(ite {})", args.join(" ")),
+            Op::Eq => format!("(= {})", args.join(" ")),
+            Op::Ult => format!("(not {})", T::at_most(&args[1], &args[0])),
+            op => theory.operation(&mut script, term, op, &args),
+        };
+        let defined = script.define(&sort, body);
+        script.names.insert(term, defined);
+        script.range(term);
+    }
+    for &condition in conditions {
+        let condition = name(&script, condition);
+        script.assert(format_args!("{condition}"));
+    }
+    // The encodings relied on these, so they must hold in every model, whichever condition they came from.
+    for (term, low, high) in facts.bounds() {
+        let Some(bounded) = script.names.get(&term).cloned() else { continue };
+        let (low, high) = (name(&script, low), name(&script, high));
+        if term.is_bool() {
+            script.assert(format_args!("(= {bounded} {low})"));
+        } else {
+            script.assert(format_args!("(and {} {})", T::at_most(&low, &bounded), T::at_most(&bounded, &high)));
+        }
+    }
+    script.line(format_args!("{}", T::CHECK));
+    script.out
+}

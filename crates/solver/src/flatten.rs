@@ -1,0 +1,148 @@
+//! Replaces array reads and function applications by variables, so that solvers see pure arithmetic.
+
+use everypath_term::{Anchor, Evaluator, HASH_MARGIN_BITS, Model, Op, Role, Substitution, Term, Terms, U256, mask};
+use std::collections::BTreeSet;
+
+/// A read or an application, and the variable that stands for it.
+struct Site {
+    original: Term,
+    op: Op,
+    /// The array that is read, if any.
+    array: Option<Term>,
+    args: Vec<Term>,
+    variable: Term,
+}
+
+pub struct Flattened {
+    /// The query and the axioms.
+    pub conditions: Vec<Term>,
+    sites: Vec<Site>,
+}
+
+/// Whether two hashes are further apart than any offset reaches.
+fn far_apart(terms: &mut Terms, a: Term, b: Term) -> Term {
+    let margin = U256::ONE << (HASH_MARGIN_BITS - 1);
+    let (a_beyond, b_beyond) = (terms.offset(a, margin), terms.offset(b, margin));
+    let (below, above) = (terms.ult(a_beyond, b), terms.ult(b_beyond, a));
+    terms.or(below, above)
+}
+
+impl Flattened {
+    pub fn new(terms: &mut Terms, query: &[Term]) -> Flattened {
+        let nodes = terms.nodes(query);
+        let mut substitution = Substitution::default();
+        let mut sites: Vec<Site> = Vec::new();
+        let mut axioms = Vec::new();
+        let mut anchors = Vec::new();
+        for &original in &nodes {
+            let Some(op @ (Op::Select | Op::Apply(_))) = terms.op(original) else { continue };
+            let variable = terms.var(Role::Auxiliary, sites.len() as u32, terms.sort(original));
+            let mut args = terms.args(original).to_vec();
+            let array = (op == Op::Select).then(|| args.remove(0));
+            let args: Vec<Term> = args.into_iter().map(|arg| substitution.apply(terms, arg)).collect();
+            let is_hash = terms.is_hash(original);
+            for other in sites.iter().filter(|other| other.array == array) {
+                if other.op == op || (is_hash && terms.is_hash(other.original)) {
+                    let same = if other.op == op { terms.same_input(&args, &other.args) } else { Term::FALSE };
+                    let equal = terms.eq(variable, other.variable);
+                    let otherwise = if is_hash { far_apart(terms, variable, other.variable) } else { Term::TRUE };
+                    axioms.push(terms.ite(same, equal, otherwise));
+                }
+            }
+            if is_hash {
+                let range = terms.range(original);
+                let [low, high] = [range.low, range.high].map(|bound| terms.constant(variable.width(), bound));
+                axioms.extend([terms.ule(low, variable), terms.ule(variable, high)]);
+                anchors.push((original, variable));
+            }
+            substitution.insert(original, variable);
+            sites.push(Site { original, op, array, args, variable });
+        }
+        let compared = if anchors.is_empty() { BTreeSet::new() } else { compared_constants(terms, &nodes) };
+        for (original, variable) in anchors {
+            for &(with, constant) in compared.iter().filter(|(with, _)| with.is_none_or(|with| with == original)) {
+                let (constant, same_input) = match terms.anchor(original, constant) {
+                    Anchor::Known { hash, same_input } => (hash, same_input),
+                    Anchor::Apart if with.is_some() => (constant, Term::FALSE),
+                    _ => continue,
+                };
+                // Only what is already flat can be said here; anything else is left open, which is safe.
+                let is_site = |terms: &Terms, term: Term| matches!(terms.op(term), Some(Op::Select | Op::Apply(_)));
+                let same_input = substitution.apply(terms, same_input);
+                if terms.nodes(&[same_input]).iter().all(|&term| !is_site(terms, term)) {
+                    let constant = terms.constant(variable.width(), constant);
+                    let (equal, far) = (terms.eq(variable, constant), far_apart(terms, variable, constant));
+                    axioms.push(terms.ite(same_input, equal, far));
+                }
+            }
+        }
+        let mut conditions: Vec<Term> = query.iter().map(|&condition| substitution.apply(terms, condition)).collect();
+        conditions.extend(axioms);
+        Flattened { conditions, sites }
+    }
+
+    /// A model over the original variables.
+    pub fn lift(&self, terms: &Terms, flat: &Model) -> Model {
+        let mut model = flat.clone();
+        let mut on_flat = Evaluator::default();
+        // Indices are computed with the real functions, inner reads first, so that an invented hash does no harm.
+        let mut on_real = Evaluator::default();
+        for site in &self.sites {
+            if let Some(array) = site.array {
+                let index = on_real.value(terms, &model, terms.args(site.original)[1]);
+                let value = on_flat.value(terms, flat, site.variable);
+                model.tables.entry(array).or_default().entry(index).or_insert(value);
+            }
+        }
+        model
+    }
+
+    /// Adds the real value of each application that `flat` got wrong and whose own inputs it got right.
+    /// Returns the name of such a function, and conditions that would keep those inputs.
+    pub fn correct(&mut self, terms: &mut Terms, flat: &Model) -> Option<(&'static str, Vec<Term>)> {
+        let mut evaluator = Evaluator::default();
+        let mut wrong = Vec::new();
+        let mut result: Option<(&'static str, Vec<Term>)> = None;
+        for site in &self.sites {
+            let depends_on_wrong = terms.variables(&site.args).iter().any(|variable| wrong.contains(variable));
+            let (Op::Apply(function), false) = (site.op, depends_on_wrong) else {
+                wrong.extend(depends_on_wrong.then_some(site.variable));
+                continue;
+            };
+            let mut value_of = |terms: &mut Terms, term: Term| {
+                let value = evaluator.value(terms, flat, term);
+                terms.constant(term.width(), value)
+            };
+            let inputs: Vec<Term> = site.args.iter().map(|&arg| value_of(terms, arg)).collect();
+            let real = terms.apply(function, &inputs);
+            if real != value_of(terms, site.variable) {
+                let (same_input, has_real_value) = (terms.all_equal(&site.args, &inputs), terms.eq(site.variable, real));
+                self.conditions.push(terms.implies(same_input, has_real_value));
+                wrong.push(site.variable);
+                result.get_or_insert((terms.function(function).name, Vec::new())).1.push(same_input);
+            }
+        }
+        result
+    }
+}
+
+/// The large constants that hashes may meet: known hashes anywhere, and others where a hash is compared with them.
+fn compared_constants(terms: &mut Terms, nodes: &[Term]) -> BTreeSet<(Option<Term>, U256)> {
+    let mut found = BTreeSet::new();
+    for &node in nodes {
+        for value in terms.args(node).iter().filter_map(|&arg| terms.value(arg)) {
+            let known = [value, value.wrapping_neg()].map(|value| terms.preimage_near(value));
+            found.extend(known.into_iter().flatten().map(|(hash, ..)| (None, hash)));
+        }
+        let Some([a, b]) = terms.matching(node, Op::Eq) else { continue };
+        let difference = terms.difference(a, b);
+        let (width, margin) = (difference.width, U256::ONE << HASH_MARGIN_BITS);
+        for &(hash, sign) in difference.summands.iter().filter(|&&(summand, _)| terms.is_hash(summand)) {
+            let constant = difference.constant.wrapping_mul(sign).wrapping_neg() & mask(width);
+            if (sign == U256::ONE || sign == mask(width)) && constant > margin && constant < mask(width) - margin {
+                found.insert((Some(hash), constant));
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,22 @@
+//! Decides conjunctions of terms. Each step passes on only what it cannot settle:
+//!
+//! 1. `slice` splits a query into independent parts, whose answers are cached;
+//! 2. `guess` tries earlier models and likely values;
+//! 3. `flatten` replaces reads and functions by variables with axioms;
+//! 4. `encode` writes SMT-LIB, over integers or bit-vectors, and `race` runs it on `process`es.
+//!
+//! A model is returned only after the query evaluated to true on it. Any failure is `Unknown`.
+//!
+//! This crate is internal to Everypath and has no stable interface.
+
+mod encode;
+mod flatten;
+mod guess;
+mod process;
+mod query;
+mod race;
+mod slice;
+
+pub use encode::Encoding;
+pub use process::{Backend, NotFound, find_program};
+pub use query::{Answer, Doubt, SolverStats, Solver};

@@ -1,0 +1,158 @@
+//! Solver processes: found, started when needed, kept for the next query, and never left behind.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Sender, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+
+const END_OF_REPLY: &str = "everypath-end";
+/// No honest reply is longer.
+const MOST_REPLY_BYTES: u64 = 64 << 20;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0} was not found beside everypath or on PATH")]
+pub struct NotFound(String);
+
+/// Looks beside our own executable, where the wheel puts its dependencies, and then on PATH.
+pub fn find_program(name: &str) -> Result<PathBuf, NotFound> {
+    let own = std::env::current_exe().and_then(|path| path.canonicalize()).ok();
+    let beside = own.and_then(|own| which::which_in(name, own.parent(), ".").ok());
+    beside.or_else(|| which::which(name).ok()).ok_or_else(|| NotFound(name.into()))
+}
+
+pub(crate) enum Reply {
+    /// With the text of the model.
+    Sat(String),
+    Unsat,
+    Unknown,
+    Failed(String),
+}
+
+pub(crate) struct Request {
+    /// Ends with the command that checks it.
+    pub script: String,
+    pub get_values: String,
+    pub tag: usize,
+    pub reply_to: Sender<(usize, Reply)>,
+}
+
+/// The solver program, and its idle processes. All jobs of a run share one.
+pub struct Backend {
+    program: PathBuf,
+    memory_megabytes: u64,
+    idle: Mutex<Vec<Worker>>,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Backend {
+    /// Setting `cancelled` makes every query end at once.
+    pub fn new(program: PathBuf, memory_megabytes: u64, cancelled: Arc<AtomicBool>) -> Backend {
+        Backend { program, memory_megabytes, idle: Mutex::default(), cancelled }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn submit(&self, request: Request) -> io::Result<Worker> {
+        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let worker = idle.map_or_else(|| Worker::start(&self.program, self.memory_megabytes), Ok)?;
+        worker.requests.send(request).map_err(|_| io::Error::from(io::ErrorKind::BrokenPipe))?;
+        Ok(worker)
+    }
+
+    /// Only for a worker that has replied in good order.
+    pub(crate) fn keep(&self, worker: Worker) {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+    }
+}
+
+/// A process, and a thread that talks to it, so that a stuck process blocks nobody. Dropping it kills the process.
+pub(crate) struct Worker {
+    child: Child,
+    requests: Sender<Request>,
+}
+
+impl Worker {
+    fn start(program: &Path, memory_megabytes: u64) -> io::Result<Worker> {
+        let mut command = Command::new(program);
+        command.args(["-in", "-smt2", &format!("-memory:{memory_megabytes}")]);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        confine(&mut command, memory_megabytes);
+        let (requests, inbox) = channel::<Request>();
+        let (started, child) = channel();
+        // The process is tied to the thread that starts it, so that thread must be the one that stays.
+        thread::Builder::new().name("solver".into()).spawn(move || {
+            let mut child = command.spawn();
+            let pipes = child.as_mut().ok().and_then(|child| child.stdin.take().zip(child.stdout.take()));
+            let (Ok(()), Some((mut input, output))) = (started.send(child), pipes) else { return };
+            let mut output = BufReader::new(output);
+            for request in inbox {
+                let reply = converse(&mut input, &mut output, &request);
+                let reply = reply.unwrap_or_else(|cause| Reply::Failed(cause.to_string()));
+                // Nobody listens any more if the race is over.
+                request.reply_to.send((request.tag, reply)).ok();
+            }
+        })?;
+        Ok(Worker { child: child.recv().map_err(io::Error::other)??, requests })
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // The whole group, in case the program is a wrapper script.
+        #[cfg(unix)]
+        // SAFETY: the child leads its own group, and has not been waited for, so the number is still ours.
+        unsafe {
+            libc::kill(-(self.child.id() as libc::pid_t), libc::SIGKILL);
+        }
+        self.child.kill().ok();
+        self.child.wait().ok();
+    }
+}
+
+/// Keeps the terminal's Ctrl-C from the process; on Linux also caps its memory and ends it if we are killed.
+fn confine(command: &mut Command, #[allow(unused_variables)] memory_megabytes: u64) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(target_os = "linux")]
+    {
+        // Z3 checks its own limit only now and then; this one is for when that is too late.
+        let bytes = (memory_megabytes + 1024) << 20;
+        let limit = libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
+        // SAFETY: both calls are async-signal-safe and touch only the new process.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(command, move || {
+                libc::setrlimit(libc::RLIMIT_AS, &limit);
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                Ok(())
+            });
+        }
+    }
+}
+
+fn converse(input: &mut ChildStdin, output: &mut BufReader<ChildStdout>, request: &Request) -> io::Result<Reply> {
+    let mut ask = |commands: &str| -> io::Result<String> {
+        let exited = || io::Error::other("its process ended");
+        input.write_all(format!("{commands}\n(echo \"{END_OF_REPLY}\")\n").as_bytes()).map_err(|_| exited())?;
+        let mut reply = String::new();
+        for line in io::Read::take(&mut *output, MOST_REPLY_BYTES).lines() {
+            let line = line?;
+            if line.trim().trim_matches('"') == END_OF_REPLY {
+                return Ok(reply);
+            }
+            reply.extend([&line, "\n"]);
+        }
+        Err(exited())
+    };
+    // Anything besides the one word, such as an error about an assertion, voids the answer.
+    Ok(match ask(&request.script)?.trim() {
+        "sat" => Reply::Sat(ask(&request.get_values)?),
+        "unsat" => Reply::Unsat,
+        "unknown" => Reply::Unknown,
+        other => Reply::Failed(format!("it replied `{}`", other.lines().next().unwrap_or_default())),
+    })
+}

@@ -1,0 +1,164 @@
+//! The chain from a query to an answer.
+
+use crate::encode::Encoding;
+use crate::flatten::Flattened;
+use crate::guess::Guesser;
+use crate::process::Backend;
+use crate::race::{Outcome, race};
+use crate::slice::{Part, Slicer};
+use everypath_term::{Evaluator, Facts, Model, Term, Terms};
+use rustc_hash::FxHashMap;
+use std::fmt;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// How often a model with invented function values is corrected before giving up.
+const MOST_CORRECTIONS: usize = 12;
+
+#[derive(Clone, Debug)]
+pub enum Answer {
+    Sat(Rc<Model>),
+    Unsat,
+    Unknown(Doubt),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    TimedOut,
+    /// Satisfiable if this function could return anything, but no real input was found.
+    Opaque(&'static str),
+    Failed(String),
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Doubt::TimedOut => write!(f, "the solver ran out of time"),
+            Doubt::Opaque(function) => write!(f, "it depends on finding an input for which {function} has some value"),
+            Doubt::Failed(cause) => write!(f, "the solver failed: {cause}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SolverStats {
+    pub queries: u64,
+    /// The queries that reached a solver process.
+    pub sent: u64,
+    pub waited: Duration,
+}
+
+/// Serves one arena.
+pub struct Solver {
+    backend: Arc<Backend>,
+    slicer: Slicer,
+    guesser: Guesser,
+    /// With an unknown answer, the time that it was given.
+    answers: FxHashMap<Vec<Term>, (Answer, Duration)>,
+    only: Option<Encoding>,
+    pub stats: SolverStats,
+}
+
+impl Solver {
+    pub fn new(backend: Arc<Backend>) -> Solver {
+        Solver {
+            backend,
+            slicer: Slicer::default(),
+            guesser: Guesser::default(),
+            answers: FxHashMap::default(),
+            only: None,
+            stats: SolverStats::default(),
+        }
+    }
+
+    /// Sends every query in this encoding, and guesses nothing.
+    pub fn use_only(&mut self, encoding: Encoding) {
+        self.only = Some(encoding);
+    }
+
+    /// Whether all `conditions` can hold at once. With no `patience`, no process is asked.
+    pub fn check(&mut self, terms: &mut Terms, conditions: &[Term], patience: Duration) -> Answer {
+        self.stats.queries += 1;
+        let deadline = Instant::now() + patience;
+        let mut conjuncts: Vec<Term> = conditions.iter().flat_map(|&condition| terms.conjuncts(condition)).collect();
+        conjuncts.sort_unstable();
+        conjuncts.dedup();
+        if conjuncts.contains(&Term::FALSE) {
+            return Answer::Unsat;
+        }
+        let parts = self.slicer.split(terms, &conjuncts);
+        if parts.iter().any(|part| matches!(self.answers.get(&part.conjuncts), Some((Answer::Unsat, _)))) {
+            return Answer::Unsat;
+        }
+        let mut whole = Model::default();
+        let mut doubt = None;
+        // The newest part is the likeliest to be unsatisfiable.
+        for part in parts.iter().rev() {
+            match self.check_part(terms, part, deadline) {
+                Answer::Sat(model) => whole.adopt(&model, &part.variables),
+                Answer::Unsat => return Answer::Unsat,
+                Answer::Unknown(cause) => doubt = Some(cause),
+            }
+        }
+        doubt.map_or_else(|| Answer::Sat(Rc::new(whole)), Answer::Unknown)
+    }
+
+    fn check_part(&mut self, terms: &mut Terms, part: &Part, deadline: Instant) -> Answer {
+        let patience = deadline.saturating_duration_since(Instant::now());
+        let tried_before = match self.answers.get(&part.conjuncts) {
+            Some((Answer::Unknown(Doubt::TimedOut), given)) if patience > given.mul_f32(1.5) => true,
+            Some((answer, _)) => return answer.clone(),
+            None => false,
+        };
+        let mut facts = Facts::default();
+        let answer = if !part.conjuncts.iter().all(|&conjunct| facts.assume(terms, conjunct)) {
+            Answer::Unsat
+        } else if let Some(model) = (self.only.is_none() && !tried_before).then(|| self.guesser.guess(terms, part, &facts)).flatten() {
+            Answer::Sat(Rc::new(model))
+        } else if patience.is_zero() {
+            Answer::Unknown(Doubt::TimedOut)
+        } else {
+            let started = Instant::now();
+            let answer = self.solve(terms, part, deadline);
+            self.stats.waited += started.elapsed();
+            answer
+        };
+        if let Answer::Sat(model) = &answer {
+            self.guesser.remember(model, &part.variables);
+        }
+        self.answers.insert(part.conjuncts.clone(), (answer.clone(), patience));
+        answer
+    }
+
+    fn solve(&mut self, terms: &mut Terms, part: &Part, deadline: Instant) -> Answer {
+        let mut flat = Flattened::new(terms, &part.conjuncts);
+        // Conditions that only steer the search for a model: under them, "unsat" proves nothing.
+        let mut steering: Vec<Term> = Vec::new();
+        let mut invented = None;
+        for _ in 0..MOST_CORRECTIONS {
+            self.stats.sent += 1;
+            let conditions = [&flat.conditions[..], &steering[..]].concat();
+            let flat_model = match race(&self.backend, terms, &conditions, self.only, deadline) {
+                Outcome::Sat(model) => model,
+                Outcome::Unsat if steering.is_empty() => return Answer::Unsat,
+                Outcome::Unsat => {
+                    steering.clear();
+                    continue;
+                }
+                Outcome::Unknown(doubt) => return Answer::Unknown(doubt),
+            };
+            let model = flat.lift(terms, &flat_model);
+            let mut evaluator = Evaluator::default();
+            if part.conjuncts.iter().all(|&conjunct| evaluator.holds(terms, &model, conjunct)) {
+                return Answer::Sat(Rc::new(model));
+            }
+            let Some((function, keep_inputs)) = flat.correct(terms, &flat_model) else {
+                return Answer::Unknown(Doubt::Failed("its model does not satisfy the query".into()));
+            };
+            invented = Some(function);
+            steering.extend(keep_inputs);
+        }
+        Answer::Unknown(invented.map_or(Doubt::TimedOut, Doubt::Opaque))
+    }
+}

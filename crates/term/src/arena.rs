@@ -1,0 +1,222 @@
+//! Storage and interning. The constructors are in `build`.
+
+use crate::build::arrays::Arrays;
+use crate::build::functions::Function;
+use crate::build::hashes::Hashes;
+use crate::fold::mask;
+use crate::{Op, Range, Role, Sort, Term, U256, Var};
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+use std::hash::BuildHasher;
+
+pub(crate) type Args = SmallVec<[Term; 3]>;
+
+pub(crate) struct Node {
+    pub op: Op,
+    pub sort: Sort,
+    pub args: Args,
+    /// Holds for every assignment: no fact of a path ever enters it.
+    pub range: Range,
+    /// Depends on structure alone, so it orders operands the same way in every arena.
+    pub fingerprint: u64,
+    /// One bit per variable below, modulo 64.
+    pub variable_bits: u64,
+    /// For a tree of if-then-else over constants, its number of leaves; otherwise zero.
+    pub leaves: u16,
+    /// Whether variables occur only in conditions of if-then-else.
+    pub finite: bool,
+    pub has_parameter: bool,
+}
+
+/// An arena of terms. Each job has its own.
+#[derive(Default)]
+pub struct Terms {
+    nodes: Vec<Node>,
+    node_table: HashTable<u32>,
+    constants: Vec<U256>,
+    constant_table: HashTable<u32>,
+    argument_count: usize,
+    pub(crate) functions: &'static [Function],
+    pub(crate) arrays: Arrays,
+    pub(crate) hashes: Hashes,
+    /// Results of rewrites that descend into both sides of an if-then-else.
+    pub(crate) descents: FxHashMap<(Op, Term, Term), Term>,
+}
+
+fn mix(state: u64, value: u64) -> u64 {
+    let product = u128::from(state ^ value ^ 0x2545_f491_4f6c_dd1d) * 0x9e37_79b9_7f4a_7c15;
+    (product >> 64) as u64 ^ product as u64
+}
+
+impl Terms {
+    pub fn new(functions: &'static [Function]) -> Terms {
+        Terms { functions, ..Terms::default() }
+    }
+
+    /// Roughly the bytes that the arena holds.
+    pub fn footprint(&self) -> usize {
+        self.nodes.len() * (size_of::<Node>() + 16) + self.argument_count * 8 + self.constants.len() * 40
+    }
+
+    /// The constant `value`, cut to `width` bits.
+    #[inline]
+    pub fn constant(&mut self, width: u16, value: U256) -> Term {
+        let value = if width < 256 { value & mask(width) } else { value };
+        match *value.as_limbs() {
+            [low, 0, 0, 0] if low < Term::SMALL_LIMIT => Term::small(width, low),
+            _ => Term::large(width, self.intern_constant(value)),
+        }
+    }
+
+    pub fn number(&mut self, width: u16, value: u64) -> Term {
+        self.constant(width, U256::from(value))
+    }
+
+    pub fn ones(&mut self, width: u16) -> Term {
+        self.constant(width, U256::MAX)
+    }
+
+    fn intern_constant(&mut self, value: U256) -> u32 {
+        let hash = |value: &U256| value.as_limbs().iter().fold(0, |state, &limb| mix(state, limb));
+        let constants = &mut self.constants;
+        let entry = self.constant_table.entry(
+            hash(&value),
+            |&index| constants[index as usize] == value,
+            |&index| hash(&constants[index as usize]),
+        );
+        let next = constants.len() as u32;
+        let index = *entry.or_insert(next).get();
+        if index == next {
+            constants.push(value);
+        }
+        index
+    }
+
+    /// A constant of the same sort as `like`.
+    pub fn constant_like(&mut self, like: Term, value: U256) -> Term {
+        if like.is_bool() { Term::bool(!value.is_zero()) } else { self.constant(like.width(), value) }
+    }
+
+    pub fn var(&mut self, role: Role, index: u32, sort: Sort) -> Term {
+        self.intern(Op::Var(Var { role, index }), sort, &[])
+    }
+
+    /// The value of a constant; 0 or 1 for a Bool.
+    #[inline(always)]
+    pub fn value(&self, term: Term) -> Option<U256> {
+        match term.as_small() {
+            Some(value) => Some(U256::from_limbs([value, 0, 0, 0])),
+            None if term.is_constant() => Some(self.constants[term.index()]),
+            None => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn node(&self, term: Term) -> Option<&Node> {
+        (!term.is_constant()).then(|| &self.nodes[term.index()])
+    }
+
+    /// `None` for a constant.
+    #[inline]
+    pub fn op(&self, term: Term) -> Option<Op> {
+        self.node(term).map(|node| node.op)
+    }
+
+    pub fn args(&self, term: Term) -> &[Term] {
+        self.node(term).map_or(&[], |node| &node.args)
+    }
+
+    /// The arguments of `term`, if it applies `op`.
+    pub fn matching<const N: usize>(&self, term: Term, op: Op) -> Option<[Term; N]> {
+        self.node(term).filter(|node| node.op == op).and_then(|node| node.args[..].try_into().ok())
+    }
+
+    pub fn sort(&self, term: Term) -> Sort {
+        match self.node(term) {
+            Some(node) => node.sort,
+            None if term.is_bool() => Sort::Bool,
+            None => Sort::Bits(term.width()),
+        }
+    }
+
+    pub fn range(&self, term: Term) -> Range {
+        match self.node(term) {
+            Some(node) => node.range,
+            None => Range::exactly(self.value(term).unwrap_or_default()),
+        }
+    }
+
+    pub fn has_parameter(&self, term: Term) -> bool {
+        self.node(term).is_some_and(|node| node.has_parameter)
+    }
+
+    /// Whether deciding the conditions inside `term` is enough to make it a constant.
+    pub fn is_finite(&self, term: Term) -> bool {
+        self.node(term).is_none_or(|node| node.finite)
+    }
+
+    pub(crate) fn leaves(&self, term: Term) -> u16 {
+        self.node(term).map_or(1, |node| node.leaves)
+    }
+
+    fn fingerprint(&self, term: Term) -> u64 {
+        match self.node(term) {
+            Some(node) => node.fingerprint,
+            None => self.value(term).unwrap_or_default().as_limbs().iter().fold(term.width().into(), |s, &l| mix(s, l)),
+        }
+    }
+
+    /// The key by which commutative operands are sorted. Constants come last.
+    pub(crate) fn order(&self, term: Term) -> (bool, u64, Term) {
+        (term.is_constant(), self.fingerprint(term), term)
+    }
+
+    pub(crate) fn ordered(&self, a: Term, b: Term) -> [Term; 2] {
+        if self.order(a) <= self.order(b) { [a, b] } else { [b, a] }
+    }
+
+    /// Adds a node as it is, unless its range leaves one value.
+    pub(crate) fn intern(&mut self, op: Op, sort: Sort, args: &[Term]) -> Term {
+        let seed = mix(0, FxBuildHasher.hash_one((op, sort)));
+        let fingerprint = args.iter().fold(seed, |state, &arg| mix(state, self.fingerprint(arg)));
+        let same = |&index: &u32| {
+            let node = &self.nodes[index as usize];
+            node.op == op && node.sort == sort && node.args[..] == *args
+        };
+        if let Some(&index) = self.node_table.find(fingerprint, same) {
+            return Term::node(sort, index);
+        }
+        let index = self.nodes.len() as u32;
+        let term = Term::node(sort, index);
+        let range = if term.is_array() {
+            Range::full(1)
+        } else {
+            let ranges: SmallVec<[Range; 3]> = args.iter().map(|&arg| self.range(arg)).collect();
+            self.transfer(op, term.width(), args, &ranges)
+        };
+        if let Some(value) = range.single() {
+            return self.constant_like(term, value);
+        }
+        let below = args.iter().filter_map(|&arg| self.node(arg));
+        let (variable_bits, has_parameter) = match op {
+            Op::Var(var) => (1 << (fingerprint % 64), var.role == Role::Parameter),
+            _ => below.fold((0, false), |(bits, any), node| (bits | node.variable_bits, any | node.has_parameter)),
+        };
+        let (leaves, finite) = match (op, args) {
+            (Op::Ite, &[_, a, b]) => {
+                let both = self.leaves(a) > 0 && self.leaves(b) > 0;
+                let leaves = if both { self.leaves(a).saturating_add(self.leaves(b)) } else { 0 };
+                (leaves, self.is_finite(a) && self.is_finite(b))
+            }
+            (Op::Var(_), _) => (0, false),
+            _ => (0, args.iter().all(|&arg| self.is_finite(arg))),
+        };
+        self.argument_count += args.len();
+        let args = args.into();
+        self.nodes.push(Node { op, sort, args, range, fingerprint, variable_bits, leaves, finite, has_parameter });
+        let nodes = &self.nodes;
+        self.node_table.insert_unique(fingerprint, index, |&index| nodes[index as usize].fingerprint);
+        term
+    }
+}

@@ -1,0 +1,131 @@
+//! Arrays. A read is resolved through every store, so solvers only see reads of array variables.
+
+use crate::{Op, Sort, Term, Terms};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// Consecutive stores at constant indices, indexed so that a concrete read need not walk them.
+struct Run {
+    below: Term,
+    length: u32,
+    /// For each index, its values by position in the run.
+    history: FxHashMap<Term, SmallVec<[(u32, Term); 1]>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Arrays {
+    runs: Vec<Run>,
+    /// The run of a store, and how many of the run's stores it includes.
+    places: FxHashMap<Term, (usize, u32)>,
+    reads: FxHashMap<(Term, Term), Term>,
+}
+
+impl Arrays {
+    fn record(&mut self, store: Term, array: Term, index: Term, value: Term) {
+        let run = match self.places.get(&array) {
+            Some(&(run, length)) if self.runs[run].length == length => run,
+            _ => {
+                self.runs.push(Run { below: array, length: 0, history: FxHashMap::default() });
+                self.runs.len() - 1
+            }
+        };
+        let Run { length, history, .. } = &mut self.runs[run];
+        *length += 1;
+        history.entry(index).or_default().push((*length, value));
+        self.places.insert(store, (run, *length));
+    }
+
+    /// The value at a constant index, or else the first array below that is not a constant store.
+    fn find(&self, mut array: Term, index: Term) -> Result<Term, Term> {
+        while let Some(&(run, length)) = self.places.get(&array) {
+            let history = self.runs[run].history.get(&index).map_or(&[][..], |history| history);
+            match history[..history.partition_point(|&(position, _)| position <= length)].last() {
+                Some(&(_, value)) => return Ok(value),
+                None => array = self.runs[run].below,
+            }
+        }
+        Err(array)
+    }
+}
+
+impl Terms {
+    pub fn filled(&mut self, index_width: u16, value: Term) -> Term {
+        self.intern(Op::Filled, Sort::Array { index: index_width, value: value.width() }, &[value])
+    }
+
+    pub fn store(&mut self, array: Term, index: Term, value: Term) -> Term {
+        let sort = self.sort(array);
+        debug_assert_eq!(sort, Sort::Array { index: index.width(), value: value.width() });
+        let array = match self.matching(array, Op::Store) {
+            Some([below, last, _]) if last == index && !index.is_constant() => below,
+            _ => array,
+        };
+        let store = self.intern(Op::Store, sort, &[array, index, value]);
+        if index.is_constant() && !self.arrays.places.contains_key(&store) {
+            self.arrays.record(store, array, index, value);
+        }
+        store
+    }
+
+    pub fn select(&mut self, array: Term, index: Term) -> Term {
+        let mut candidates: Vec<(Term, Term)> = Vec::new();
+        let mut below = array;
+        let last = loop {
+            if index.is_constant() {
+                match self.arrays.find(below, index) {
+                    Ok(value) => break value,
+                    Err(rest) => below = rest,
+                }
+            }
+            if let Some([value]) = self.matching(below, Op::Filled) {
+                break value;
+            } else if let Some(&value) = self.arrays.reads.get(&(below, index)) {
+                break value;
+            } else if let Some([rest, at, value]) = self.matching(below, Op::Store) {
+                match self.eq(at, index) {
+                    Term::TRUE => break value,
+                    Term::FALSE => {}
+                    hit if candidates.iter().any(|&(earlier, _)| earlier == hit) => {}
+                    hit => candidates.push((hit, value)),
+                }
+                below = rest;
+            } else {
+                break self.select_from_base(below, index);
+            }
+        };
+        let value = candidates.iter().rev().fold(last, |otherwise, &(hit, value)| self.ite(hit, value, otherwise));
+        if !index.is_constant() || !candidates.is_empty() {
+            self.arrays.reads.insert((array, index), value);
+        }
+        value
+    }
+
+    fn select_from_base(&mut self, array: Term, index: Term) -> Term {
+        let value = match (self.op(array), self.sort(array)) {
+            (Some(Op::Ite), _) => self.map_branches(array, |terms, side| terms.select(side, index)),
+            (_, Sort::Array { value, .. }) => self.intern(Op::Select, Sort::Bits(value), &[array, index]),
+            (_, sort) => unreachable!("a read from {sort:?}"),
+        };
+        self.arrays.reads.insert((array, index), value);
+        value
+    }
+
+    /// The stores of `array`, made on `base` instead. Without `keep_zeros`, storing zero uncovers `base`.
+    /// `array` must hold no parameter, since that could stand for more stores.
+    pub fn rebase(&mut self, array: Term, base: Term, keep_zeros: bool) -> Term {
+        let mut rebased = FxHashMap::default();
+        for term in self.below(&[array], |terms, term| terms.sort(term) == terms.sort(array)) {
+            let new = match (self.op(term), self.args(term)) {
+                (Some(Op::Store), &[rest, index, value]) => {
+                    let value = if value.is_zero() && !keep_zeros { self.select(base, index) } else { value };
+                    self.store(rebased[&rest], index, value)
+                }
+                (Some(Op::Ite), &[condition, a, b]) => self.ite(condition, rebased[&a], rebased[&b]),
+                (Some(Op::Filled), &[value]) if value.is_zero() => base,
+                _ => term,
+            };
+            rebased.insert(term, new);
+        }
+        rebased[&array]
+    }
+}

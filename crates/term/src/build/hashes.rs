@@ -1,0 +1,250 @@
+//! Equalities between hashes. These rewrites alone rest on assumptions:
+//!
+//! 1. Hashes of different inputs lie far apart, and far from zero.
+//! 2. A symbolic hash is near a constant only if that constant is near a hash whose input we know or can find.
+//!
+//! Each constant that the second one was used on is recorded. If its preimage turns up later, earlier terms may be
+//! wrong: the arena is then `misled`, and the work must be done again in one that starts with the new knowledge.
+
+use crate::build::linear::Linear;
+use crate::fold::{bytes_of, mask};
+use crate::{Op, Term, Terms, U256};
+use rustc_hash::FxHashSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+/// Hashes are at least two to this power away from each other and from zero.
+pub const HASH_MARGIN_BITS: usize = 96;
+/// An offset from a hash counts as small below two to this power.
+const OFFSET_BITS: usize = 80;
+/// How many inputs the search tries for each shape of hash.
+const SEARCH_SIZE: usize = 4096;
+
+/// Looks up the input of a hash, given the function and the value.
+pub type Dictionary = Arc<dyn Fn(u8, U256) -> Option<Vec<u8>> + Send + Sync>;
+
+/// How a symbolic hash relates to a constant.
+pub enum Anchor {
+    /// The constant is near `hash`. The symbolic one equals that when `same_input` holds, and is far from it otherwise.
+    Known { hash: U256, same_input: Term },
+    /// They are assumed to be far apart.
+    Apart,
+    /// Nothing may be assumed yet.
+    Open,
+}
+
+/// A hashed term with its unknown words blanked out.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Shape {
+    Constant(Term),
+    Any(u16),
+    Hash { function: u8, parts: Vec<Shape>, offset: U256 },
+}
+
+impl Shape {
+    fn blanks(&self) -> u32 {
+        match self {
+            Shape::Constant(_) => 0,
+            Shape::Any(_) => 1,
+            Shape::Hash { parts, .. } => parts.iter().map(Shape::blanks).sum(),
+        }
+    }
+}
+
+type Preimages = BTreeMap<U256, (u8, Arc<[u8]>)>;
+
+#[derive(Default)]
+pub(crate) struct Hashes {
+    known: Preimages,
+    /// Found by search. They become known when they are needed.
+    guessed: Preimages,
+    searched: FxHashSet<Shape>,
+    assumed_apart: BTreeSet<U256>,
+    misled: bool,
+    dictionary: Option<Dictionary>,
+}
+
+fn around(value: U256) -> RangeInclusive<U256> {
+    let reach = U256::ONE << (OFFSET_BITS + 1);
+    value.saturating_sub(reach)..=value.saturating_add(reach)
+}
+
+impl Hashes {
+    pub fn learn(&mut self, hash: U256, function: u8, input: &[u8]) {
+        self.known.entry(hash).or_insert_with(|| (function, input.into()));
+        self.misled |= self.assumed_apart.range(around(hash)).next().is_some();
+    }
+}
+
+impl Terms {
+    pub fn set_dictionary(&mut self, dictionary: Dictionary) {
+        self.hashes.dictionary = Some(dictionary);
+    }
+
+    /// The constants that were assumed not to be the hash of anything reachable.
+    pub fn assumed_apart(&self) -> impl Iterator<Item = U256> {
+        self.hashes.assumed_apart.iter().copied()
+    }
+
+    pub fn is_misled(&self) -> bool {
+        self.hashes.misled
+    }
+
+    pub fn learn_hashes_from(&mut self, other: &Terms) {
+        for (&hash, (function, input)) in &other.hashes.known {
+            self.hashes.learn(hash, *function, input);
+        }
+    }
+
+    pub(crate) fn preimages(&self) -> impl Iterator<Item = (u8, &[u8])> {
+        self.hashes.known.values().map(|(function, input)| (*function, &input[..]))
+    }
+
+    /// The known hash that `value` lies near, with its function and input.
+    pub fn preimage_near(&self, value: U256) -> Option<(U256, u8, &[u8])> {
+        self.hashes.known.range(around(value)).next().map(|(&hash, (function, input))| (hash, *function, &input[..]))
+    }
+
+    pub fn is_hash(&self, term: Term) -> bool {
+        matches!(self.op(term), Some(Op::Apply(id)) if self.function(id).is_hash)
+    }
+
+    pub(super) fn involves_hash(&self, term: Term) -> bool {
+        self.is_hash(term) || (self.op(term) == Some(Op::Sum) && self.args(term).iter().any(|&arg| self.is_hash(arg)))
+    }
+
+    /// Whether `difference` is zero, if it compares a hash with a hash or a constant, give or take a small offset.
+    pub(super) fn eq_of_hashes(&mut self, difference: &Linear) -> Option<Term> {
+        let (width, minus_one) = (difference.width, mask(difference.width));
+        let (hashes, rest) = difference.clone().split(|term, _| self.is_hash(term));
+        let constant = rest.constant;
+        let reach = U256::ONE << OFFSET_BITS;
+        let is_small = |terms: &mut Terms, linear: Linear| {
+            let sum = terms.sum(linear);
+            let shifted = terms.offset(sum, reach);
+            terms.range(shifted).high <= reach << 1
+        };
+        let (same_hash, rest) = match hashes.summands[..] {
+            [(a, x), (b, y)] if x.min(y) == U256::ONE && x.max(y) == minus_one && is_small(self, rest.clone()) => {
+                let (left, right) = (self.args(a).to_vec(), self.args(b).to_vec());
+                (if self.op(a) == self.op(b) { self.same_input(&left, &right) } else { Term::FALSE }, rest)
+            }
+            [(symbolic, sign)]
+                if (sign == U256::ONE || sign == minus_one)
+                    && is_small(self, Linear { constant: U256::ZERO, ..rest.clone() }) =>
+            {
+                match self.anchor(symbolic, constant.wrapping_mul(sign).wrapping_neg() & minus_one) {
+                    Anchor::Known { hash, same_input } => {
+                        let constant = constant.wrapping_add(hash.wrapping_mul(sign)) & mask(width);
+                        (same_input, Linear { constant, ..rest })
+                    }
+                    Anchor::Apart => return Some(Term::FALSE),
+                    Anchor::Open => return None,
+                }
+            }
+            _ => return None,
+        };
+        let rest = self.sum(rest);
+        let same_offset = self.is_zero(rest);
+        Some(self.and(same_hash, same_offset))
+    }
+
+    pub fn anchor(&mut self, symbolic: Term, constant: U256) -> Anchor {
+        let Some(Op::Apply(function)) = self.op(symbolic) else { return Anchor::Open };
+        if constant.min(constant.wrapping_neg() & mask(symbolic.width())) < U256::ONE << (HASH_MARGIN_BITS - 1) {
+            return Anchor::Apart;
+        }
+        // A parameter may yet become any input, so what to search for is not known.
+        let is_open = self.has_parameter(symbolic);
+        if self.preimage_near(constant).is_none() && !is_open {
+            self.search(symbolic, function, constant);
+        }
+        match self.preimage_near(constant).map(|(hash, by, input)| (hash, by, input.to_vec())) {
+            Some((hash, by, input)) => {
+                let (known, args) = (self.words_of(&input), self.args(symbolic).to_vec());
+                Anchor::Known { hash, same_input: if by == function { self.same_input(&args, &known) } else { Term::FALSE } }
+            }
+            None if is_open => Anchor::Open,
+            None => {
+                self.hashes.assumed_apart.insert(constant);
+                Anchor::Apart
+            }
+        }
+    }
+
+    /// Looks for the input of `constant` in the dictionary, and among small values for the words of `symbolic`.
+    fn search(&mut self, symbolic: Term, function: u8, constant: U256) {
+        if let Some(input) = self.hashes.dictionary.as_ref().and_then(|look_up| look_up(function, constant)) {
+            self.apply_to_bytes(function, &input);
+            return;
+        }
+        let shape = self.shape(symbolic, 4);
+        if self.hashes.searched.insert(shape.clone()) {
+            let per_blank = (SEARCH_SIZE as f64).powf(1.0 / f64::from(shape.blanks().max(1))).round() as u64;
+            self.instances(&shape, per_blank);
+        }
+        self.confirm_guess(constant);
+    }
+
+    fn confirm_guess(&mut self, value: U256) {
+        let Some((_, (function, input))) = self.hashes.guessed.range(around(value)).next() else { return };
+        let (function, input) = (*function, input.clone());
+        self.apply_to_bytes(function, &input);
+        input.chunks(32).for_each(|word| self.confirm_guess(U256::from_be_slice(word)));
+    }
+
+    fn shape(&mut self, term: Term, depth: u32) -> Shape {
+        let linear = self.linear(term);
+        match (&linear.summands[..], linear.summands.first().and_then(|&(inner, _)| self.op(inner))) {
+            ([], _) => Shape::Constant(term),
+            (&[(inner, U256::ONE)], Some(Op::Apply(function))) if depth > 0 && self.is_hash(inner) => {
+                let mut parts = Vec::new();
+                for arg in self.args(inner).to_vec() {
+                    let pieces = if self.op(arg) == Some(Op::Concat) { self.args(arg).to_vec() } else { vec![arg] };
+                    parts.extend(pieces.into_iter().map(|piece| self.shape(piece, depth - 1)));
+                }
+                Shape::Hash { function, parts, offset: linear.constant }
+            }
+            _ => Shape::Any(term.width()),
+        }
+    }
+
+    /// The constants of this shape whose blanks are below `per_blank`. Each hash among them is noted as a guess.
+    fn instances(&mut self, shape: &Shape, per_blank: u64) -> Vec<Term> {
+        let (function, parts, offset) = match shape {
+            Shape::Constant(constant) => return vec![*constant],
+            Shape::Any(width) => {
+                return (0..per_blank.min(1 << width.min(&32))).map(|value| Term::small(*width, value)).collect();
+            }
+            Shape::Hash { function, parts, offset } => (*function, parts, *offset),
+        };
+        let mut inputs: Vec<Vec<Term>> = vec![Vec::new()];
+        for part in parts {
+            let choices = self.instances(part, per_blank);
+            let extend = |input: &Vec<Term>| choices.iter().map(|&next| [&input[..], &[next]].concat()).collect::<Vec<_>>();
+            inputs = inputs.iter().flat_map(extend).take(2 * SEARCH_SIZE).collect();
+        }
+        let hash_of = |pieces: Vec<Term>| {
+            let input = self.bytes_of_pieces(&pieces);
+            let hash = (self.function(function).evaluate)(&input);
+            self.hashes.guessed.insert(hash, (function, input.into()));
+            self.constant(self.function(function).width, hash.wrapping_add(offset))
+        };
+        inputs.into_iter().map(hash_of).collect()
+    }
+
+    /// Pieces need not be whole bytes, but they add up to the words that they were cut from.
+    fn bytes_of_pieces(&self, pieces: &[Term]) -> Vec<u8> {
+        let (mut bytes, mut word, mut width) = (Vec::new(), U256::ZERO, 0);
+        for &piece in pieces {
+            word = word << usize::from(piece.width()) | self.value(piece).unwrap_or_default();
+            width += piece.width();
+            if width % 8 == 0 {
+                bytes.extend(bytes_of(&[Term::zero(width)], &[word]));
+                (word, width) = (U256::ZERO, 0);
+            }
+        }
+        bytes
+    }
+}

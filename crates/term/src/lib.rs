@@ -1,0 +1,29 @@
+//! Terms: interned in an arena, and simplified as they are built.
+//!
+//! A constructor returns a term that equals the requested one for every assignment of its variables. The one
+//! exception is the reasoning about hashes in `build::hashes`, whose assumptions reach the report.
+//!
+//! This crate is internal to Everypath and has no stable interface.
+
+mod arena;
+mod build;
+mod facts;
+mod fold;
+mod model;
+mod range;
+mod term;
+mod walk;
+mod wire;
+
+pub use arena::Terms;
+pub use build::functions::Function;
+pub use build::hashes::{Anchor, Dictionary, HASH_MARGIN_BITS};
+pub use build::linear::Linear;
+pub use facts::{Facts, RangeCache};
+pub use fold::{is_negative, mask};
+pub use model::{Evaluator, Model, Table, interesting_value};
+pub use range::Range;
+pub use ruint::aliases::U256;
+pub use term::{MAX_WIDTH, Op, Role, Sort, Term, Var};
+pub use walk::Substitution;
+pub use wire::{Wire, WireError};

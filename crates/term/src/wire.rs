@@ -1,0 +1,140 @@
+//! Terms as one flat list, for crossing between arenas. Equal terms give equal bytes, whatever their arena.
+
+use crate::{MAX_WIDTH, Op, Sort, Term, Terms, U256, mask};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+enum Entry {
+    /// A width of zero is a Bool.
+    Constant(u16, U256),
+    /// Arguments are positions of earlier entries.
+    Node(Op, Sort, Vec<u32>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Wire {
+    entries: Vec<Entry>,
+    roots: Vec<u32>,
+    /// The inputs of the hashes among the constants, with their functions.
+    preimages: BTreeSet<(u8, Vec<u8>)>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the terms are malformed")]
+pub struct WireError;
+
+impl Wire {
+    /// The number of distinct terms.
+    pub fn size(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("terms serialise into memory")
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Wire, WireError> {
+        postcard::from_bytes(bytes).map_err(|_| WireError)
+    }
+}
+
+impl Terms {
+    pub fn export(&self, roots: &[Term]) -> Wire {
+        let mut wire = Wire::default();
+        let mut positions = FxHashMap::default();
+        let mut position = |wire: &mut Wire, term: Term, entry: Option<Entry>| {
+            *positions.entry(term).or_insert_with(|| {
+                let constant = || Entry::Constant(term.width(), self.value(term).expect("arguments come first"));
+                wire.entries.push(entry.unwrap_or_else(constant));
+                wire.entries.len() as u32 - 1
+            })
+        };
+        for term in self.nodes(roots) {
+            let args = self.args(term).iter().map(|&arg| position(&mut wire, arg, None)).collect();
+            position(&mut wire, term, self.op(term).map(|op| Entry::Node(op, self.sort(term), args)));
+        }
+        wire.roots = roots.iter().map(|&root| position(&mut wire, root, None)).collect();
+
+        let constants = wire.entries.iter().filter_map(|entry| match entry {
+            Entry::Constant(_, value) => Some([*value, value.wrapping_neg()]),
+            Entry::Node(..) => None,
+        });
+        let mut pending: Vec<U256> = constants.flatten().collect();
+        while let Some(value) = pending.pop() {
+            if let Some((_, function, input)) = self.preimage_near(value)
+                && wire.preimages.insert((function, input.to_vec()))
+            {
+                pending.extend(input.chunks(32).map(U256::from_be_slice));
+            }
+        }
+        wire
+    }
+
+    /// Like `export`, but with the input of every hash that the arena has computed.
+    pub fn export_with_all_preimages(&self, roots: &[Term]) -> Wire {
+        Wire { preimages: self.preimages().map(|(id, input)| (id, input.to_vec())).collect(), ..self.export(roots) }
+    }
+
+    /// The roots of `wire`, in this arena.
+    pub fn import(&mut self, wire: &Wire) -> Result<Vec<Term>, WireError> {
+        for (function, input) in &wire.preimages {
+            self.functions.get(usize::from(*function)).ok_or(WireError)?;
+            self.apply_to_bytes(*function, input);
+        }
+        let mut built: Vec<Term> = Vec::with_capacity(wire.entries.len());
+        let look_up = |built: &[Term], positions: &[u32]| -> Result<Vec<Term>, WireError> {
+            positions.iter().map(|&position| built.get(position as usize).copied().ok_or(WireError)).collect()
+        };
+        for entry in &wire.entries {
+            built.push(match *entry {
+                Entry::Constant(0, value) if value <= U256::ONE => Term::bool(!value.is_zero()),
+                Entry::Constant(width @ 1..=MAX_WIDTH, value) if value <= mask(width) => self.constant(width, value),
+                Entry::Constant(..) => return Err(WireError),
+                Entry::Node(op, sort, ref positions) => {
+                    let args = look_up(&built, positions)?;
+                    if !self.is_well_sorted(op, sort, &args) {
+                        return Err(WireError);
+                    }
+                    self.build(op, sort, &args)
+                }
+            });
+        }
+        look_up(&built, &wire.roots)
+    }
+
+    fn is_well_sorted(&self, op: Op, sort: Sort, args: &[Term]) -> bool {
+        use Sort::{Array, Bits, Bool};
+        let sorts: Vec<Sort> = args.iter().map(|&arg| self.sort(arg)).collect();
+        let is_width = |width: u16| (1..=MAX_WIDTH).contains(&width);
+        let uniform = sorts.iter().all(|&arg| arg == sort);
+        let all_bits = sorts.iter().all(|arg| matches!(arg, Bits(_)));
+        match (op, sort, &sorts[..]) {
+            (_, Bits(width), _) if !is_width(width) => false,
+            (_, Array { index, value }, _) if !is_width(index) || !is_width(value) => false,
+            (Op::Var(_), _, []) | (Op::Not, Bool, [Bool]) => true,
+            (Op::All, Bool, _) | (Op::AddMod | Op::MulMod, Bits(_), [_, _, _]) => uniform,
+            (Op::Ite, _, &[Bool, a, b]) => a == sort && b == sort,
+            (Op::Eq | Op::Ult | Op::ProductOverflows | Op::SignedProductOverflows, Bool, [Bits(a), Bits(b)]) => a == b,
+            (Op::Sum, Bits(_), [_, ..]) => {
+                let mut coefficients = args[1..].iter().step_by(2);
+                uniform && args.len() % 2 == 1 && args[0].is_constant() && coefficients.all(|arg| arg.is_constant())
+            }
+            (Op::Mul | Op::Udiv | Op::Urem | Op::Sdiv | Op::Srem, Bits(_), [_, _]) => uniform,
+            (Op::And | Op::Or | Op::Xor | Op::Shl | Op::Lshr | Op::Ashr, Bits(_), [_, _]) => uniform,
+            (Op::Extract(low), Bits(width), &[Bits(whole)]) => low < whole && width <= whole - low,
+            (Op::Concat, Bits(width), _) => {
+                all_bits && args.iter().map(|arg| usize::from(arg.width())).sum::<usize>() == usize::from(width)
+            }
+            (Op::Filled, Array { value, .. }, &[Bits(width)]) => width == value,
+            (Op::Store, Array { index, value }, _) => sorts == [sort, Bits(index), Bits(value)],
+            (Op::Select, Bits(value), &[array, Bits(index)]) => array == Array { index, value },
+            (Op::Apply(id), Bits(width), _) => {
+                let in_bytes = all_bits && args.iter().all(|arg| arg.width() % 8 == 0);
+                in_bytes && self.functions.get(usize::from(id)).is_some_and(|function| function.width == width)
+            }
+            _ => false,
+        }
+    }
+}
