@@ -69,7 +69,9 @@ impl<M: Machine> Explorer<'_, M> {
             // A replay trusts nothing but its inputs.
             (Some(snapshot), _) if !self.context.is_tracing => {
                 let values = self.terms.import(&snapshot.values).expect("an arena's own export is well formed");
-                snapshot.keys.iter().zip(values).for_each(|(&key, value)| drop(state.write(key, Some(value))));
+                for (&key, value) in snapshot.keys.iter().zip(values) {
+ state.write(key, Some(value));
+}
                 self.context.notes.extend(&snapshot.notes);
                 vec![state]
             }
@@ -105,9 +107,9 @@ fn run_concretely<M: Machine>(explorer: &mut Explorer<'_, M>, start: &Start<M>, 
         Err(_) => unreachable!("a concrete run makes no summary and replays nothing"),
     };
     let passed = ended.iter().any(|state| explorer.may_be_feasible(&state.path));
-    let rejections = std::mem::take(&mut explorer.findings.rejections);
+    let rejections = std::mem::take(&mut explorer.ledger.rejections);
     let rejected = rejections.iter().any(|path| explorer.may_be_feasible(path));
-    match (explorer.findings.gaps.first(), explorer.findings.failure.is_some()) {
+    match (explorer.ledger.gaps.first(), explorer.ledger.failure.is_some()) {
         (Some(gap), _) => Run::Inconclusive(format!("could not be run to the end: {}", gap.text)),
         (None, true) if passed || rejected => Run::Inconclusive("fails only for some of the values that are not modelled".into()),
         (None, true) => Run::Failed,
@@ -126,7 +128,7 @@ pub fn replay<M: Machine>(engine: &Engine<M>, start: &Start<M>, body: &M::Routin
     let time = LEAST_TIME_TO_REPLAY.max(engine.options.timeout / 2);
     let mut explorer = concrete_explorer(engine, Inputs::Given(inputs), time, u64::MAX);
     explorer.context.is_tracing = true;
-    match (run_concretely(&mut explorer, start, body), explorer.findings.failure) {
+    match (run_concretely(&mut explorer, start, body), explorer.ledger.failure) {
         (Run::Failed, Some((failure, events))) => Replay::Failed(Box::new(Refutation { failure, events: events.to_vec() })),
         (Run::Inconclusive(why), _) => Replay::Inconclusive(why),
         _ => Replay::Inconclusive("does not fail when it is run".into()),

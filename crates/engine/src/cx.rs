@@ -350,8 +350,8 @@ impl<M: Machine> Cx<'_, M> {
         for undo in context.journal.drain(..).rev() {
             match undo {
                 Undo::Stack(index, old) => state.frame.stack[index] = old,
-                Undo::Local(bank, index, old) => drop(state.frame.write(bank, index, old)),
-                Undo::Cell(key, old) => drop(state.write(key, old)),
+                Undo::Local(bank, index, old) => _ = state.frame.write(bank, index, old),
+                Undo::Cell(key, old) => _ = state.write(key, old),
             }
         }
         if let Some(length) = context.earlier_events {

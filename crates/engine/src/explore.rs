@@ -1,7 +1,7 @@
 //! Runs every path through one subroutine. Paths wait for each other at blocks, in the order of their ranks.
 
 use crate::cx::Context;
-use crate::findings::Findings;
+use crate::ledger::Ledger;
 use crate::inputs::Inputs;
 use crate::invoke::Calls;
 use crate::path::Path;
@@ -45,7 +45,7 @@ pub struct Explorer<'e, M: Machine> {
     pub solver: Solver,
     pub context: Context<M>,
     pub calls: Calls<M>,
-    pub findings: Findings<M>,
+    pub ledger: Ledger<M>,
     pub effort: Effort,
     pub limits: Limits,
     pub merges: bool,
@@ -86,7 +86,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
             merges: engine.options.merge && matches!(inputs, Inputs::Symbolic),
             context: Context::new(inputs),
             calls: Calls::default(),
-            findings: Findings::default(),
+            ledger: Ledger::default(),
             effort: Effort::default(),
             limits,
             work: 0,

@@ -164,20 +164,20 @@ impl<M: Machine> Trial<'_, M> {
                 Vec::new()
             }
         };
-        if !self.explorer.findings.suspects.is_empty() {
+        if !self.explorer.ledger.suspects.is_empty() {
             self.run_tests()?;
             self.examine_suspects()?;
         }
-        let rejections = std::mem::take(&mut self.explorer.findings.rejections);
+        let rejections = std::mem::take(&mut self.explorer.ledger.rejections);
         let is_real = |path: &&Path| matches!(self.explorer.check(&path.conditions(), Duration::ZERO), Answer::Sat(_));
         self.rejected_paths = self.rejected_paths.max(rejections.iter().filter(is_real).count());
-        Ok((passing, std::mem::take(&mut self.explorer.findings.gaps)))
+        Ok((passing, std::mem::take(&mut self.explorer.ledger.gaps)))
     }
 
     fn account_for(&mut self, halt: Halt<M>) -> Outcome<(), M> {
         match halt {
             Halt::Refuted(refutation) => return Err(refutation),
-            Halt::Exhausted(why) => self.explorer.findings.add_gap(GapKind::Undecided, why.into(), Vec::new()),
+            Halt::Exhausted(why) => self.explorer.ledger.add_gap(GapKind::Undecided, why.into(), Vec::new()),
             Halt::Abandoned => unreachable!("only a summary is abandoned"),
         }
         Ok(())
@@ -187,16 +187,16 @@ impl<M: Machine> Trial<'_, M> {
     fn examine_suspects(&mut self) -> Outcome<(), M> {
         self.explorer.limits.deadline = self.deadline;
         for _pass in 0..2 {
-            let suspects = std::mem::take(&mut self.explorer.findings.suspects);
+            let suspects = std::mem::take(&mut self.explorer.ledger.suspects);
             let count = suspects.len();
             for (position, suspect) in suspects.into_iter().enumerate() {
                 let patience = self.time_left() / (count - position) as u32;
                 self.explorer.examine(suspect, patience).or_else(|halt| self.account_for(halt))?;
             }
         }
-        for suspect in std::mem::take(&mut self.explorer.findings.suspects) {
+        for suspect in std::mem::take(&mut self.explorer.ledger.suspects) {
             let text = format!("a failure was not ruled out: {}", Doubt::TimedOut);
-            self.explorer.findings.add_gap(GapKind::Undecided, text, suspect.sites);
+            self.explorer.ledger.add_gap(GapKind::Undecided, text, suspect.sites);
         }
         Ok(())
     }

@@ -7,7 +7,8 @@
 mod concrete;
 mod cx;
 mod explore;
-mod findings;
+mod finding;
+mod ledger;
 mod inputs;
 mod invoke;
 mod judge;
@@ -23,6 +24,8 @@ mod verdict;
 
 pub use concrete::{Refutation, Start};
 pub use cx::Cx;
+pub use everypath_solver::Backend;
+pub use finding::{Counterexample, Finding, Level, Narrator, SourceLine, Suite, SummaryUse};
 pub use judge::{Engine, Options};
 pub use library::SummaryStats;
 pub use machine::{At, Callee, Ending, Flow, Machine, Pc, Place, Site, Step, Stop};

@@ -9,7 +9,7 @@ use std::hash::Hash;
 
 pub trait Host: Sized + Sync {
     /// Runs in a frame of its own, as bytecode does.
-    type Routine: Copy + Eq + Hash + Send + Sync;
+    type Routine: Copy + Eq + Hash + Send + Sync + 'static;
     /// Starts as the word zero, and survives reverts.
     type Cell: Copy + Ord + Hash + Debug + Send + Sync;
     type Failure: Clone + Send;

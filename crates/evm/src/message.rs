@@ -86,7 +86,7 @@ impl<H: Host> Evm<H> {
     pub(crate) fn call_at(&self, cx: &mut Cx<'_, H>, mut message: Message, callee: Option<Address>) -> Step<H> {
         let (routine, holes) = match (callee, callee.and_then(Self::host_routine)) {
             (_, Some(routine)) => (Routine::Host(routine), Vec::new()),
-            (Some(address), _) if self.precompiles().contains(&address) => (Routine::Precompile(address), Vec::new()),
+            (Some(address), _) if self.is_precompile(address) => (Routine::Precompile(address), Vec::new()),
             (Some(address), _) => self.code(cx, address).map(|(code, holes)| (Routine::Code(code), holes))?,
             (None, _) => (Routine::Code(self.codes.get(cx.terms, U256::ZERO)), Vec::new()),
         };

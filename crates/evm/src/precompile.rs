@@ -24,6 +24,10 @@ impl<H: Host> Evm<H> {
         }
     }
 
+    pub fn is_precompile(&self, address: Address) -> bool {
+        self.precompiles().contains(&address)
+    }
+
     pub(crate) fn run_precompile(&self, address: Address, cx: &mut Cx<'_, H>) -> Attempt<H> {
         let input = calldata(cx, 0)?;
         let output = match address {

@@ -1,0 +1,14 @@
+//! Foundry projects: builds one, finds its properties, and runs them on the EVM as forge would.
+//!
+//! This crate is internal to Everypath and has no stable interface.
+
+mod cheatcodes;
+mod error;
+mod explain;
+mod harness;
+mod project;
+mod properties;
+mod suite;
+
+pub use error::Error;
+pub use suite::FoundrySuite;

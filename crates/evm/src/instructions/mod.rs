@@ -31,7 +31,7 @@ pub(crate) fn execute<H: Host>(evm: &Evm<H>, code: &Code, entry: Pc, pc: Pc, cx:
             cx.push(value);
             return Ok(Flow::Next(pc + 1 + length as Pc));
         }
-        POP => drop(cx.pop()),
+        POP => _ = cx.pop(),
         DUP1..=DUP16 => cx.push(cx.peek(usize::from(opcode - DUP1))),
         SWAP1..=SWAP16 => {
             let depth = usize::from(opcode - SWAP1) + 1;

@@ -63,7 +63,8 @@ impl Terms {
             let replacement = if members.iter().any(|&member| holds(self.not(member))) {
                 Term::TRUE
             } else if members.iter().any(|&member| holds(member)) {
-                let rest = self.all(members.into_iter().filter(|&member| !holds(member)));
+                let open: Vec<Term> = members.into_iter().filter(|&member| !holds(member)).collect();
+                let rest = self.all(open);
                 self.not(rest)
             } else {
                 continue;

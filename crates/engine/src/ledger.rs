@@ -23,7 +23,7 @@ pub struct Suspect<M: Machine> {
     pub sites: Vec<Site<M>>,
 }
 
-pub struct Findings<M: Machine> {
+pub struct Ledger<M: Machine> {
     pub gaps: Vec<Gap<M>>,
     pub suspects: Vec<Suspect<M>>,
     /// In a concrete run, how the first failing path ended.
@@ -33,13 +33,13 @@ pub struct Findings<M: Machine> {
     wasted: Duration,
 }
 
-impl<M: Machine> Default for Findings<M> {
+impl<M: Machine> Default for Ledger<M> {
     fn default() -> Self {
-        Findings { gaps: Vec::new(), suspects: Vec::new(), failure: None, rejections: Vec::new(), wasted: Duration::ZERO }
+        Ledger { gaps: Vec::new(), suspects: Vec::new(), failure: None, rejections: Vec::new(), wasted: Duration::ZERO }
     }
 }
 
-impl<M: Machine> Findings<M> {
+impl<M: Machine> Ledger<M> {
     pub fn add_gap(&mut self, kind: GapKind, text: String, sites: Vec<Site<M>>) {
         let gap = Gap { kind, text, sites };
         if !self.gaps.iter().any(|known| known.is_like(&gap)) {
@@ -51,7 +51,7 @@ impl<M: Machine> Findings<M> {
 impl<M: Machine> Explorer<'_, M> {
     /// False only if `path` is infeasible. Gives up on the solver once such checks have cost too much.
     pub fn seems_feasible(&mut self, path: &Path) -> bool {
-        let has_credit = self.findings.wasted < PATIENCE_TO_PRUNE * 5;
+        let has_credit = self.ledger.wasted < PATIENCE_TO_PRUNE * 5;
         !self.context.scopes.is_empty()
             || path.mark_examined()
             || self.survives(path, if has_credit { PATIENCE_TO_PRUNE } else { Duration::ZERO })
@@ -60,7 +60,7 @@ impl<M: Machine> Explorer<'_, M> {
     /// False only if `path` is infeasible.
     pub fn may_be_feasible(&mut self, path: &Path) -> bool {
         path.mark_examined();
-        let has_credit = self.findings.wasted < self.engine.options.timeout / 10;
+        let has_credit = self.ledger.wasted < self.engine.options.timeout / 10;
         self.survives(path, if has_credit { PATIENCE_AT_FIRST } else { PATIENCE_TO_PRUNE })
     }
 
@@ -68,7 +68,7 @@ impl<M: Machine> Explorer<'_, M> {
         let started = Instant::now();
         let survives = !matches!(self.check(&path.conditions(), patience), Answer::Unsat);
         if survives {
-            self.findings.wasted += started.elapsed();
+            self.ledger.wasted += started.elapsed();
         }
         survives
     }
@@ -85,9 +85,9 @@ impl<M: Machine> Explorer<'_, M> {
             return;
         }
         let gap = Gap { kind, text, sites: self.context.backtrace(state) };
-        let is_new = !self.findings.gaps.iter().any(|known| known.is_like(&gap));
+        let is_new = !self.ledger.gaps.iter().any(|known| known.is_like(&gap));
         if is_new && self.survives(&state.path, PATIENCE_AT_FIRST) {
-            self.findings.gaps.push(gap);
+            self.ledger.gaps.push(gap);
         }
     }
 
@@ -95,13 +95,13 @@ impl<M: Machine> Explorer<'_, M> {
         if !self.context.scopes.is_empty() {
             return Err(Halt::Abandoned);
         }
-        self.findings.add_gap(GapKind::Undecided, "the time ran out".into(), Vec::new());
+        self.ledger.add_gap(GapKind::Undecided, "the time ran out".into(), Vec::new());
         Ok(())
     }
 
     pub fn record_rejection(&mut self, state: &State<M>) {
-        if !self.add_to_residual(state) && self.findings.rejections.len() < MOST_REJECTIONS_COUNTED {
-            self.findings.rejections.push(state.path.clone());
+        if !self.add_to_residual(state) && self.ledger.rejections.len() < MOST_REJECTIONS_COUNTED {
+            self.ledger.rejections.push(state.path.clone());
         }
     }
 
@@ -109,13 +109,13 @@ impl<M: Machine> Explorer<'_, M> {
         if self.add_to_residual(state) {
             return Ok(());
         } else if !self.context.is_symbolic() {
-            if self.findings.failure.is_none() && self.may_be_feasible(&state.path) {
-                self.findings.failure = Some((failure, state.events.clone()));
+            if self.ledger.failure.is_none() && self.may_be_feasible(&state.path) {
+                self.ledger.failure = Some((failure, state.events.clone()));
             }
             return Ok(());
         }
         let suspect = Suspect { path: state.path.clone(), sites: self.context.backtrace(state) };
-        let patience = PATIENCE_AT_FIRST.min(self.engine.options.timeout / 8) / (1 + self.findings.suspects.len() as u32);
+        let patience = PATIENCE_AT_FIRST.min(self.engine.options.timeout / 8) / (1 + self.ledger.suspects.len() as u32);
         self.examine(suspect, patience)
     }
 
@@ -124,7 +124,7 @@ impl<M: Machine> Explorer<'_, M> {
         let doubt = match self.check(&suspect.path.conditions(), patience) {
             Answer::Unsat => return Ok(()),
             Answer::Unknown(Doubt::TimedOut) => {
-                self.findings.suspects.push(suspect);
+                self.ledger.suspects.push(suspect);
                 return Ok(());
             }
             Answer::Unknown(doubt) => doubt.to_string(),
@@ -136,7 +136,7 @@ impl<M: Machine> Explorer<'_, M> {
                 }
             }
         };
-        self.findings.add_gap(GapKind::Undecided, format!("a failure was not ruled out: {doubt}"), suspect.sites);
+        self.ledger.add_gap(GapKind::Undecided, format!("a failure was not ruled out: {doubt}"), suspect.sites);
         Ok(())
     }
 }

@@ -1,0 +1,136 @@
+//! Results in words, free of any machine: what the command line prints.
+
+use crate::{Effort, Gap, Machine, Refutation, Report, Site, Verdict};
+use std::fmt;
+
+/// From the worst to the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Refuted,
+    Vacuous,
+    Unknown,
+    Tested,
+    Bounded,
+    Proved,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Level::Refuted => "refuted",
+            Level::Vacuous => "vacuous",
+            Level::Unknown => "unknown",
+            Level::Tested => "tested",
+            Level::Bounded => "bounded",
+            Level::Proved => "proved",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    pub file: String,
+    /// Counted from one.
+    pub number: usize,
+    pub text: String,
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.number)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Counterexample {
+    /// Names and values, in the order in which the run took them.
+    pub inputs: Vec<(String, String)>,
+    pub trace: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub level: Level,
+    pub reason: String,
+    pub line: Option<SourceLine>,
+    pub counterexample: Option<Counterexample>,
+    pub bounds: Vec<String>,
+    pub assumptions: Vec<String>,
+    pub rejected_paths: usize,
+    pub effort: Effort,
+}
+
+/// Puts a machine's sites and failures in the terms of its users' source code.
+pub trait Narrator<M: Machine> {
+    fn locate(&self, sites: &[Site<M>]) -> Option<SourceLine>;
+
+    /// What went wrong, where, and on which inputs.
+    fn explain(&self, refutation: &Refutation<M>) -> (String, Option<SourceLine>, Counterexample);
+}
+
+/// How often the summaries of one function were made and used.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SummaryUse {
+    pub function: String,
+    pub made: usize,
+    pub reused: usize,
+}
+
+/// The properties of one input, ready to be verified from any thread.
+pub trait Suite: Sync {
+    /// In a stable order.
+    fn names(&self) -> Vec<String>;
+
+    fn verify(&self, index: usize) -> Finding;
+
+    fn summaries(&self) -> Vec<SummaryUse>;
+}
+
+fn placed(text: &str, line: Option<&SourceLine>) -> String {
+    line.map_or_else(|| text.to_owned(), |line| format!("{text} at {line}"))
+}
+
+impl Finding {
+    pub fn unknown(reason: String) -> Finding {
+        Finding {
+            level: Level::Unknown,
+            reason,
+            line: None,
+            counterexample: None,
+            bounds: Vec::new(),
+            assumptions: Vec::new(),
+            rejected_paths: 0,
+            effort: Effort::default(),
+        }
+    }
+
+    pub fn of<M: Machine>(report: Report<M>, narrator: &impl Narrator<M>) -> Finding {
+        let Report { verdict, assumptions, assumed_not_hashes, rejected_paths, effort } = report;
+        let mut finding = Finding { rejected_paths, effort, ..Finding::unknown(String::new()) };
+        finding.assumptions.extend(assumptions.into_iter().map(String::from));
+        let no_preimage = |constant| format!("no input hashes to {constant:#066x}, for which none is known");
+        finding.assumptions.extend(assumed_not_hashes.into_iter().map(no_preimage));
+        let located = |gap: &Gap<M>| (gap.text.clone(), narrator.locate(&gap.sites));
+        let (level, (reason, line)) = match &verdict {
+            Verdict::Proved => (Level::Proved, ("holds for every input".into(), None)),
+            Verdict::Vacuous => (Level::Vacuous, ("every input is discarded, so nothing was checked".into(), None)),
+            Verdict::Unknown(gap) => (Level::Unknown, located(gap)),
+            Verdict::Tested(passed, gap) => {
+                let (why, line) = located(gap);
+                (Level::Tested, (format!("held on {passed} generated inputs, but {why}"), line))
+            }
+            Verdict::Bounded(gaps) => {
+                finding.bounds = gaps.iter().map(located).map(|(text, line)| placed(&text, line.as_ref())).collect();
+                finding.bounds.sort();
+                finding.bounds.dedup();
+                (Level::Bounded, ("holds for every input within the bounds".into(), None))
+            }
+            Verdict::Refuted(refutation) => {
+                let (what, line, counterexample) = narrator.explain(refutation);
+                finding.counterexample = Some(counterexample);
+                (Level::Refuted, (what, line))
+            }
+        };
+        Finding { level, reason: placed(&reason, line.as_ref()), line, ..finding }
+    }
+}

@@ -1,0 +1,87 @@
+//! Puts failures, sites and summaries in the terms of the Solidity source.
+
+mod decode;
+mod trace;
+
+pub use decode::spell;
+
+use crate::harness::{self, Evm, Failure, Harness};
+use everypath_engine::{Counterexample, Narrator, Refutation, Site, SourceLine, SummaryStats};
+use everypath_evm::{Event, Outcome, Routine};
+
+impl Narrator<Evm> for Harness {
+    /// Prefers a statement to a whole function, and the user's code to a dependency's.
+    fn locate(&self, sites: &[Site<Evm>]) -> Option<SourceLine> {
+        let project = &self.project;
+        let excerpt = |site: &Site<Evm>| {
+            let Routine::Code(code) = &site.routine else { return None };
+            let (contract, _, bytecode) = project.identify(code.bytes())?;
+            let excerpt = project.sources.excerpt(contract, bytecode, site.pc as usize)?;
+            ["contract", "library", "abstract"].iter().all(|keyword| excerpt.declares(keyword).is_none()).then_some(excerpt)
+        };
+        let excerpts = sites.iter().filter_map(excerpt);
+        let best = excerpts.min_by_key(|excerpt| (project.config.is_dependency(&excerpt.file), excerpt.declares("function").is_some()));
+        best.map(|excerpt| excerpt.line())
+    }
+
+    fn explain(&self, refutation: &Refutation<Evm>) -> (String, Option<SourceLine>, Counterexample) {
+        let events = refutation.events();
+        let (what, sites) = match refutation.failure() {
+            Failure::DidNotRevert => ("it does not revert".into(), &[][..]),
+            Failure::Assertion => events.iter().rev().find_map(failed_assertion).unwrap_or(("assertion failed".into(), &[])),
+            Failure::Reverted { in_set_up } => {
+                let (what, sites) = self.origin_of_revert(events);
+                (if *in_set_up { format!("in the set-up, {what}") } else { what }, sites)
+            }
+        };
+        (what, self.locate(sites), Counterexample { inputs: inputs(events), trace: trace::lines(&self.project, events) })
+    }
+}
+
+fn failed_assertion(event: &Event<Harness>) -> Option<(String, &[Site<Evm>])> {
+    let Event::Host(harness::Event::AssertionFailed { message, sites }) = event else { return None };
+    Some((message.clone(), sites))
+}
+
+/// A name that was used before gets a number.
+fn inputs(events: &[Event<Harness>]) -> Vec<(String, String)> {
+    let mut uses = rustc_hash::FxHashMap::<&str, usize>::default();
+    let mut inputs = Vec::new();
+    for event in events {
+        if let Event::Host(harness::Event::Input { name, value }) = event {
+            let count = uses.entry(name).and_modify(|count| *count += 1).or_insert(1);
+            inputs.push((if *count == 1 { name.clone() } else { format!("{name} #{count}") }, value.clone()));
+        }
+    }
+    inputs
+}
+
+impl Harness {
+    /// Follows the last revert back through the frames that only passed it on.
+    fn origin_of_revert<'e>(&self, events: &'e [Event<Harness>]) -> (String, &'e [Site<Evm>]) {
+        let mut origin: Option<(Outcome, &[u8], &[Site<Evm>])> = None;
+        for event in events.iter().rev() {
+            match (event, origin) {
+                (Event::End { outcome, output, sites }, _) if *outcome != Outcome::Return && origin.is_none_or(|(_, later, _)| later == output) => {
+                    origin = Some((*outcome, output, sites));
+                }
+                _ => match failed_assertion(event) {
+                    Some(assertion) if self.project.config.assertions_revert => return assertion,
+                    _ => break,
+                },
+            }
+        }
+        origin.map_or(("it reverts".into(), &[]), |(outcome, output, sites)| (decode::failure(&self.project, outcome, output), sites))
+    }
+
+    /// `None` for code that the compiler made up.
+    pub fn name_of(&self, summary: &SummaryStats<Evm>) -> Option<String> {
+        let Routine::Code(code) = &summary.routine else { return None };
+        let (contract, artifact, bytecode) = self.project.identify(code.bytes())?;
+        let function = match summary.variant {
+            Some(selector) => format!("{} (external)", artifact.function(&(selector as u32).to_be_bytes())?.name),
+            None => self.project.sources.excerpt(contract, bytecode, summary.entry as usize - 1)?.declares("function")?,
+        };
+        Some(format!("{}.{function}", contract.name))
+    }
+}

@@ -1,0 +1,74 @@
+//! A project on disk: its configuration, artifacts and sources.
+
+mod artifact;
+mod config;
+mod index;
+mod sources;
+
+pub use artifact::{Artifact, Bytecode};
+pub use config::Config;
+pub use index::Contract;
+pub use sources::Sources;
+
+use crate::Error;
+use alloy_json_abi::Function;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub struct Project {
+    pub config: Config,
+    /// Sorted by source and name.
+    pub contracts: Vec<Contract>,
+    pub sources: Sources,
+}
+
+/// Runs `forge build` with the project's own settings.
+pub fn build(root: &Path) -> Result<(), Error> {
+    let forge = which::which("forge").map_err(|_| Error::NoForge)?;
+    let mut command = Command::new(&forge);
+    // Lints take time, and nobody would see them.
+    command.arg("build").current_dir(root).env("FOUNDRY_LINT_LINT_ON_BUILD", "false").stdin(Stdio::null());
+    let done = command.output().map_err(|cause| Error::Unreadable { path: forge, cause })?;
+    if done.status.success() {
+        return Ok(());
+    }
+    let output = String::from_utf8_lossy(if done.stderr.is_empty() { &done.stdout } else { &done.stderr });
+    Err(Error::Build { root: root.into(), output: output.trim_end().into() })
+}
+
+fn read_text(path: &Path) -> Result<String, Error> {
+    std::fs::read_to_string(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })
+}
+
+fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    let broken = |cause: String| Error::Broken { path: path.into(), cause };
+    let text = std::fs::read_to_string(path).map_err(|cause| broken(cause.to_string()))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| broken(cause.to_string()))
+}
+
+impl Project {
+    pub fn open(root: &Path, config: Config) -> Result<Project, Error> {
+        let contracts = index::contracts(root, &config)?;
+        let files: Vec<PathBuf> = contracts.iter().map(|contract| contract.source.clone()).collect();
+        Ok(Project { sources: Sources::new(root, &config, files), config, contracts })
+    }
+
+    /// Those that can be read. Only for hints and for wording.
+    pub fn artifacts(&self) -> impl Iterator<Item = (&Contract, &Artifact)> {
+        self.contracts.iter().filter_map(|contract| Some((contract, contract.artifact().ok()?)))
+    }
+
+    /// The contract that `code` was compiled from, and which of its two bytecodes it is.
+    pub fn identify(&self, code: &[u8]) -> Option<(&Contract, &Artifact, &Bytecode)> {
+        self.artifacts().find_map(|(contract, artifact)| {
+            let is_runtime = artifact.runtime.bytes.len() == code.len() && artifact.runtime.begins(code);
+            let bytecode = if is_runtime { &artifact.runtime } else { &artifact.creation };
+            (is_runtime || bytecode.begins(code)).then_some((contract, artifact, bytecode))
+        })
+    }
+
+    /// Any function in the project that has this selector.
+    pub fn function(&self, selector: &[u8]) -> Option<&Function> {
+        self.artifacts().find_map(|(_, artifact)| artifact.function(selector))
+    }
+}

@@ -1,0 +1,129 @@
+//! The project's Solidity text, for source lines and for what artifacts do not say.
+
+use super::{Bytecode, Config, Contract, read_json};
+use alloy_primitives::{U256, keccak256};
+use everypath_engine::SourceLine;
+use regex::bytes::Regex;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+
+/// Comments and string literals. A group holds the text of a literal.
+static NOT_CODE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"//[^\n]*|(?s:/\*.*?\*/)|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'"#));
+static ENUM: LazyLock<Regex> = LazyLock::new(|| pattern(r"\benum\s+([\w$]+)\s*\{([^}]*)\}"));
+
+fn pattern(text: &str) -> Regex {
+    regex::bytes::RegexBuilder::new(text).unicode(false).build().expect("the pattern is well formed")
+}
+
+#[derive(Deserialize)]
+struct BuildInfo {
+    source_id_to_path: BTreeMap<usize, PathBuf>,
+}
+
+pub struct Sources {
+    root: PathBuf,
+    build_info: PathBuf,
+    with_contracts: Vec<PathBuf>,
+    builds: OnceLock<BTreeMap<String, BuildInfo>>,
+    texts: Mutex<FxHashMap<PathBuf, Option<Arc<[u8]>>>>,
+    enum_sizes: OnceLock<FxHashMap<Vec<u8>, usize>>,
+    literals: OnceLock<FxHashMap<U256, Vec<u8>>>,
+}
+
+/// The source of one instruction.
+pub struct Excerpt {
+    pub file: PathBuf,
+    text: Arc<[u8]>,
+    bytes: std::ops::Range<usize>,
+}
+
+impl Excerpt {
+    /// The name after `keyword`, if that is what the excerpt starts with.
+    pub fn declares(&self, keyword: &str) -> Option<String> {
+        let rest = self.text[self.bytes.clone()].strip_prefix(keyword.as_bytes())?;
+        let name = rest.trim_ascii_start().iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte));
+        rest.first()?.is_ascii_whitespace().then(|| name.copied().map(char::from).collect())
+    }
+
+    pub fn line(&self) -> SourceLine {
+        let index = self.text[..self.bytes.start].iter().filter(|&&byte| byte == b'\n').count();
+        let text = String::from_utf8_lossy(self.text.split(|&byte| byte == b'\n').nth(index).unwrap_or_default());
+        SourceLine { file: self.file.display().to_string(), number: index + 1, text: text.trim().into() }
+    }
+}
+
+impl Sources {
+    pub(super) fn new(root: &Path, config: &Config, with_contracts: Vec<PathBuf>) -> Sources {
+        Sources {
+            root: root.into(),
+            build_info: root.join(&config.build_info),
+            with_contracts,
+            builds: OnceLock::new(),
+            texts: Mutex::default(),
+            enum_sizes: OnceLock::new(),
+            literals: OnceLock::new(),
+        }
+    }
+
+    fn builds(&self) -> &BTreeMap<String, BuildInfo> {
+        let read = |path: PathBuf| Some((path.file_stem()?.to_str()?.to_owned(), read_json(&path).ok()?));
+        let files = || self.build_info.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        self.builds.get_or_init(|| files().filter_map(read).collect())
+    }
+
+    fn text(&self, file: &Path) -> Option<Arc<[u8]>> {
+        // Forge hands the compiler its sources with Unix line ends, so that is what offsets count.
+        let read = || Some(std::fs::read_to_string(self.root.join(file)).ok()?.replace("\r\n", "\n").into_bytes().into());
+        self.texts.lock().unwrap_or_else(PoisonError::into_inner).entry(file.into()).or_insert_with(read).clone()
+    }
+
+    fn all_texts(&self) -> impl Iterator<Item = Arc<[u8]>> {
+        let compiled = self.builds().values().flat_map(|build| build.source_id_to_path.values());
+        let files: BTreeSet<&PathBuf> = compiled.chain(&self.with_contracts).collect();
+        files.into_iter().filter_map(|file| self.text(file))
+    }
+
+    /// `None` for code that the compiler made up.
+    pub fn excerpt(&self, contract: &Contract, bytecode: &Bytecode, pc: usize) -> Option<Excerpt> {
+        let (span, builds) = (bytecode.span(pc)?, self.builds());
+        let build = match &contract.build {
+            Some(id) => builds.get(id)?,
+            None => builds.values().next().filter(|_| builds.len() == 1)?,
+        };
+        let file = build.source_id_to_path.get(&span.file)?;
+        let text = self.text(file).filter(|text| span.bytes.end <= text.len())?;
+        Some(Excerpt { file: file.clone(), text, bytes: span.bytes.clone() })
+    }
+
+    /// How many members the largest enum of this name has.
+    pub fn enum_size(&self, name: &str) -> Option<usize> {
+        let sizes = self.enum_sizes.get_or_init(|| {
+            let mut sizes = FxHashMap::<Vec<u8>, usize>::default();
+            for text in self.all_texts() {
+                for found in ENUM.captures_iter(&NOT_CODE.replace_all(&text, b" ")) {
+                    let size = sizes.entry(found[1].to_vec()).or_default();
+                    *size = found[2].split(|&byte| byte == b',').count().max(*size);
+                }
+            }
+            sizes
+        });
+        sizes.get(name.as_bytes()).copied()
+    }
+
+    /// The string literal that has this Keccak hash. The compiler hashes those ahead of time.
+    pub fn literal_with_hash(&self, hash: U256) -> Option<Vec<u8>> {
+        let literals = self.literals.get_or_init(|| {
+            let mut literals = FxHashMap::default();
+            for text in self.all_texts() {
+                let found = NOT_CODE.captures_iter(&text).filter_map(|found| found.get(1).or(found.get(2)));
+                literals.extend(found.map(|literal| (keccak256(literal.as_bytes()).into(), literal.as_bytes().to_vec())));
+            }
+            literals
+        });
+        literals.get(&hash).cloned()
+    }
+}
