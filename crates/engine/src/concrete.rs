@@ -70,8 +70,8 @@ impl<M: Machine> Explorer<'_, M> {
             (Some(snapshot), _) if !self.context.is_tracing => {
                 let values = self.terms.import(&snapshot.values).expect("an arena's own export is well formed");
                 for (&key, value) in snapshot.keys.iter().zip(values) {
- state.write(key, Some(value));
-}
+                    state.write(key, Some(value));
+                }
                 self.context.notes.extend(&snapshot.notes);
                 vec![state]
             }
@@ -111,7 +111,9 @@ fn run_concretely<M: Machine>(explorer: &mut Explorer<'_, M>, start: &Start<M>, 
     let rejected = rejections.iter().any(|path| explorer.may_be_feasible(path));
     match (explorer.ledger.gaps.first(), explorer.ledger.failure.is_some()) {
         (Some(gap), _) => Run::Inconclusive(format!("could not be run to the end: {}", gap.text)),
-        (None, true) if passed || rejected => Run::Inconclusive("fails only for some of the values that are not modelled".into()),
+        (None, true) if passed || rejected => {
+            Run::Inconclusive("fails only for some of the values that are not modelled".into())
+        }
         (None, true) => Run::Failed,
         (None, false) if passed => Run::Passed,
         (None, false) => Run::Discarded,
@@ -129,7 +131,9 @@ pub fn replay<M: Machine>(engine: &Engine<M>, start: &Start<M>, body: &M::Routin
     let mut explorer = concrete_explorer(engine, Inputs::Given(inputs), time, u64::MAX);
     explorer.context.is_tracing = true;
     match (run_concretely(&mut explorer, start, body), explorer.ledger.failure) {
-        (Run::Failed, Some((failure, events))) => Replay::Failed(Box::new(Refutation { failure, events: events.to_vec() })),
+        (Run::Failed, Some((failure, events))) => {
+            Replay::Failed(Box::new(Refutation { failure, events: events.to_vec() }))
+        }
         (Run::Inconclusive(why), _) => Replay::Inconclusive(why),
         _ => Replay::Inconclusive("does not fail when it is run".into()),
     }
@@ -167,7 +171,8 @@ pub fn test<M: Machine>(
 impl<M: Machine> Engine<M> {
     /// Runs `body` once, with every input zero, and returns the number of steps if it passed.
     pub fn run_once(&self, start: &Start<M>, body: &M::Routine) -> Option<u64> {
-        let mut explorer = concrete_explorer(self, Inputs::Given(Assignment::default()), self.options.timeout, u64::MAX);
+        let mut explorer =
+            concrete_explorer(self, Inputs::Given(Assignment::default()), self.options.timeout, u64::MAX);
         matches!(run_concretely(&mut explorer, start, body), Run::Passed).then_some(explorer.effort.steps)
     }
 }

@@ -1,9 +1,9 @@
 //! Runs every path through one subroutine. Paths wait for each other at blocks, in the order of their ranks.
 
 use crate::cx::Context;
-use crate::ledger::Ledger;
 use crate::inputs::Inputs;
 use crate::invoke::Calls;
+use crate::ledger::Ledger;
 use crate::path::Path;
 use crate::state::{Frame, Laps, Location, State};
 use crate::{At, Cx, Effort, Ending, Engine, Flow, GapKind, Machine, Pc, Rank, Refutation, Start, Step, Stop, scope};
@@ -236,7 +236,11 @@ impl<'e, M: Machine> Explorer<'e, M> {
     }
 
     /// At the start of a block. Gives the state back if no other could meet it there.
-    fn arrive(&mut self, run: &mut Activation<'_, M>, mut state: Box<State<M>>) -> Result<Option<Box<State<M>>>, Halt<M>> {
+    fn arrive(
+        &mut self,
+        run: &mut Activation<'_, M>,
+        mut state: Box<State<M>>,
+    ) -> Result<Option<Box<State<M>>>, Halt<M>> {
         if run.waiting() == 0 && state.path.is(&run.path) {
             return Ok(Some(state));
         }
@@ -280,8 +284,10 @@ impl<'e, M: Machine> Explorer<'e, M> {
         if !self.context.scopes.is_empty() {
             // A summary repeats only as often as its caller's values say.
             let conditions = state.path.since(earlier.common_start(&state.path).len());
-            let pin = |condition: Term| scope::pin(&mut self.terms, &mut self.context.scopes, &Default::default(), condition);
-            let values: Vec<U256> = conditions.into_iter().filter(|condition| !condition.is_constant()).filter_map(pin).collect();
+            let pin =
+                |condition: Term| scope::pin(&mut self.terms, &mut self.context.scopes, &Default::default(), condition);
+            let values: Vec<U256> =
+                conditions.into_iter().filter(|condition| !condition.is_constant()).filter_map(pin).collect();
             return if values.is_empty() { Err(Halt::Abandoned) } else { Ok(!values.contains(&U256::ZERO)) };
         }
         if count > self.bound() {

@@ -9,7 +9,7 @@ use crate::{BANKS, Callee, Ending, GapKind, Machine, Pc};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
-/// Each level takes some of the host's stack; see `Engine::STACK_BYTES`.
+/// Each level takes some of the host's stack; see `STACK_BYTES`.
 const MOST_NESTING: usize = 20_000;
 
 /// What one job knows about a subject.
@@ -47,13 +47,19 @@ impl<M: Machine> Explorer<'_, M> {
         Ok(())
     }
 
-    pub fn call(&mut self, run: &mut Activation<'_, M>, mut state: Box<State<M>>, callee: Callee<M>) -> Result<(), Halt<M>> {
+    pub fn call(
+        &mut self,
+        run: &mut Activation<'_, M>,
+        mut state: Box<State<M>>,
+        callee: Callee<M>,
+    ) -> Result<(), Halt<M>> {
         let is_contested = self.waiting + run.waiting() > 0;
         if callee.variant.is_some() && is_contested && !self.seems_feasible(&state.path) {
             return Ok(());
         }
         let open_banks = (0..BANKS).filter(|&bank| !callee.banks[bank].is_empty()).map(|bank| 1 << bank).sum();
-        let subject: Subject<M> = Subject { routine: callee.routine, entry: callee.pc, variant: callee.variant, open_banks };
+        let subject: Subject<M> =
+            Subject { routine: callee.routine, entry: callee.pc, variant: callee.variant, open_banks };
         let frame = std::mem::replace(&mut state.frame, Frame::with_banks(callee.banks));
         let (progress, world, reach) = (std::mem::take(&mut state.progress), state.world.clone(), self.context.reach);
 
@@ -105,7 +111,12 @@ impl<M: Machine> Explorer<'_, M> {
         ended
     }
 
-    fn may_descend(&mut self, run: &Activation<'_, M>, subject: &Subject<M>, state: &State<M>) -> Result<bool, Halt<M>> {
+    fn may_descend(
+        &mut self,
+        run: &Activation<'_, M>,
+        subject: &Subject<M>,
+        state: &State<M>,
+    ) -> Result<bool, Halt<M>> {
         if self.context.sites.len() > MOST_NESTING {
             self.record_gap(state, GapKind::Undecided, format!("calls nest more than {MOST_NESTING} deep"));
             return Ok(false);
@@ -119,7 +130,8 @@ impl<M: Machine> Explorer<'_, M> {
 
     fn run_or_summarise(&mut self, subject: &Subject<M>, state: Box<State<M>>) -> Result<States<M>, Halt<M>> {
         let always = self.engine.options.summarise_all;
-        let is_cheap = self.calls.experience.get(subject).and_then(|known| known.work).is_some_and(|work| work < WORTH_A_LOOK);
+        let is_cheap =
+            self.calls.experience.get(subject).and_then(|known| known.work).is_some_and(|work| work < WORTH_A_LOOK);
         if always || !is_cheap {
             let (summaries, advice) = self.summaries_of(subject);
             for summary in &summaries {
@@ -161,7 +173,8 @@ impl<M: Machine> Explorer<'_, M> {
     fn summaries_of(&mut self, subject: &Subject<M>) -> (Vec<Rc<Imported<M>>>, Advice) {
         let seen = self.experience_of(subject).summaries.len();
         let (new, advice) = self.engine.library.consult(subject, seen, self.engine.options.summarise_all);
-        let new: Vec<Rc<Imported<M>>> = new.into_iter().map(|summary| Rc::new(Imported::new(&mut self.terms, summary))).collect();
+        let new: Vec<Rc<Imported<M>>> =
+            new.into_iter().map(|summary| Rc::new(Imported::new(&mut self.terms, summary))).collect();
         let summaries = &mut self.experience_of(subject).summaries;
         summaries.extend(new);
         (summaries.clone(), advice)

@@ -9,6 +9,9 @@ use everypath_solver::{Answer, Backend, Doubt};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+/// The stack that a thread needs to call into the engine. Little of it is ever touched.
+pub const STACK_BYTES: usize = 256 << 20;
+
 /// How many times as long as a round the next one is expected to take.
 const GROWTH: [u32; BOUNDS.len() - 1] = [6, 12, 400];
 
@@ -41,9 +44,6 @@ pub struct Engine<M: Machine> {
 }
 
 impl<M: Machine> Engine<M> {
-    /// The stack that a thread needs to call into the engine. Little of it is ever touched.
-    pub const STACK_BYTES: usize = 256 << 20;
-
     pub fn new(machine: M, backend: Arc<Backend>, options: Options) -> Engine<M> {
         Engine { machine, options, backend, library: Library::default() }
     }
@@ -57,7 +57,8 @@ impl<M: Machine> Engine<M> {
         let deadline = Instant::now() + self.options.timeout;
         let mut misled: Option<Explorer<'_, M>> = None;
         loop {
-            let mut explorer = Explorer::new(self, Inputs::Symbolic, Limits { wind_down: deadline, deadline, work: u64::MAX });
+            let mut explorer =
+                Explorer::new(self, Inputs::Symbolic, Limits { wind_down: deadline, deadline, work: u64::MAX });
             explorer.property = Some((start, body));
             explorer.calls.uses_summaries = self.options.summaries && misled.is_none();
             if let Some(earlier) = &misled {
@@ -66,7 +67,8 @@ impl<M: Machine> Engine<M> {
             let mut trial = Trial { explorer, start, body, deadline, passed_tests: None, rejected_paths: 0 };
             let verdict = trial.decide().unwrap_or_else(Verdict::Refuted);
             let Trial { explorer, rejected_paths, .. } = trial;
-            if explorer.terms.is_misled() && matches!(verdict, Verdict::Proved | Verdict::Bounded(_) | Verdict::Vacuous) {
+            if explorer.terms.is_misled() && matches!(verdict, Verdict::Proved | Verdict::Bounded(_) | Verdict::Vacuous)
+            {
                 misled = Some(explorer);
                 continue;
             }
@@ -211,7 +213,10 @@ impl<M: Machine> Trial<'_, M> {
             }
             let count = open.len() as u32;
             for path in std::mem::take(&mut open) {
-                match self.explorer.check(&path.conditions(), if patience > short { patience / count } else { patience }) {
+                match self
+                    .explorer
+                    .check(&path.conditions(), if patience > short { patience / count } else { patience })
+                {
                     Answer::Sat(_) => return Ok(Reachable::Yes),
                     Answer::Unsat => {}
                     Answer::Unknown(_) => open.push(path),

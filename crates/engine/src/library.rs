@@ -92,7 +92,8 @@ impl<M: Machine> Library<M> {
     }
 
     fn with_shelf<T>(&self, subject: &Subject<M>, action: impl FnOnce(&mut Shelf<M>) -> T) -> T {
-        let empty = || Shelf { summaries: Vec::new(), reused: 0, failures: 0, is_claimed: false, credit: 0, most_work: 0 };
+        let empty =
+            || Shelf { summaries: Vec::new(), reused: 0, failures: 0, is_claimed: false, credit: 0, most_work: 0 };
         action(self.shelves().entry(subject.clone()).or_insert_with(empty))
     }
 
@@ -100,7 +101,8 @@ impl<M: Machine> Library<M> {
     pub fn consult(&self, subject: &Subject<M>, seen: usize, always: bool) -> (Vec<Arc<Summary<M>>>, Advice) {
         self.with_shelf(subject, |shelf| {
             let made = shelf.summaries.len();
-            let has_earned = shelf.credit >= CONCRETE_RUNS_BEFORE_SUMMARY << (2 * shelf.failures) && made <= 1 + shelf.reused;
+            let has_earned =
+                shelf.credit >= CONCRETE_RUNS_BEFORE_SUMMARY << (2 * shelf.failures) && made <= 1 + shelf.reused;
             let advice = match always {
                 _ if shelf.failures > 3 || made >= MOST_SUMMARIES_PER_SUBJECT => Advice::Run,
                 true => Advice::Summarise { most_work: 2_000_000 },
@@ -120,7 +122,8 @@ impl<M: Machine> Library<M> {
     pub fn deliver(&self, subject: &Subject<M>, summary: Option<Arc<Summary<M>>>, always: bool) -> bool {
         self.with_shelf(subject, |shelf| {
             (shelf.is_claimed, shelf.credit) = (false, 0);
-            let summary = summary.filter(|summary| always || summary.size() as u64 * WORK_PER_TERM < 2 * shelf.most_work);
+            let summary =
+                summary.filter(|summary| always || summary.size() as u64 * WORK_PER_TERM < 2 * shelf.most_work);
             let kept = summary.is_some();
             shelf.failures += u32::from(!kept);
             shelf.summaries.extend(summary);

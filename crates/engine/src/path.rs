@@ -69,7 +69,8 @@ impl Path {
     /// The conditions after the first `length`, oldest first.
     pub fn since(&self, length: usize) -> Vec<Term> {
         let links = std::iter::successors(Some(self), |path| path.0.before.as_ref());
-        let mut conditions: Vec<Term> = links.take_while(|path| path.len() > length).map(|path| path.0.condition).collect();
+        let mut conditions: Vec<Term> =
+            links.take_while(|path| path.len() > length).map(|path| path.0.condition).collect();
         conditions.reverse();
         conditions
     }

@@ -55,7 +55,9 @@ pub fn read<M: Machine>(
     let frame = &state.frame;
     let written = match location {
         Location::Stack(depth) => Some(frame.stack[frame.stack.len() - 1 - depth]),
-        Location::Local(bank, index) if frame.inherited >> bank & 1 == 0 => frame.written(bank, index).or(Some(M::BLANK)),
+        Location::Local(bank, index) if frame.inherited >> bank & 1 == 0 => {
+            frame.written(bank, index).or(Some(M::BLANK))
+        }
         Location::Local(bank, index) => frame.written(bank, index),
         Location::Cell(key) => state.written(key),
     };
@@ -67,7 +69,12 @@ pub fn read<M: Machine>(
 }
 
 /// What stands for the caller's value at `location` in the last of `scopes`.
-pub fn parameter<M: Machine>(machine: &M, terms: &mut Terms, scopes: &mut [Scope<M>], location: Location<M::Cell>) -> Term {
+pub fn parameter<M: Machine>(
+    machine: &M,
+    terms: &mut Terms,
+    scopes: &mut [Scope<M>],
+    location: Location<M::Cell>,
+) -> Term {
     let (scope, outer) = scopes.split_last_mut().expect("only a summary has parameters");
     if let Some(&parameter) = scope.parameters.get(&location) {
         return scope.specialised(terms, parameter);

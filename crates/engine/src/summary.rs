@@ -60,7 +60,12 @@ impl<M: Machine> Imported<M> {
 
 impl<M: Machine> Explorer<'_, M> {
     /// `caller` is the state at the start of the body. `None` if the body needs more of it than pins can give.
-    pub fn summarise(&mut self, subject: &Subject<M>, caller: &State<M>, most_work: u64) -> Result<Option<Arc<Summary<M>>>, Halt<M>> {
+    pub fn summarise(
+        &mut self,
+        subject: &Subject<M>,
+        caller: &State<M>,
+        most_work: u64,
+    ) -> Result<Option<Arc<Summary<M>>>, Halt<M>> {
         let (height, frames) = (caller.frame.stack.len(), self.context.routines.len());
         self.context.scopes.push(Scope::new(Box::new(caller.clone())));
         let (machine, scopes) = (&self.engine.machine, &mut self.context.scopes);
@@ -90,7 +95,12 @@ impl<M: Machine> Explorer<'_, M> {
     }
 
     /// The states after the body, or `None` if the summary is not for this caller.
-    pub fn apply(&mut self, subject: &Subject<M>, imported: &Imported<M>, state: &State<M>) -> Result<Option<States<M>>, Halt<M>> {
+    pub fn apply(
+        &mut self,
+        subject: &Subject<M>,
+        imported: &Imported<M>,
+        state: &State<M>,
+    ) -> Result<Option<States<M>>, Halt<M>> {
         let Some(mut actuals) = self.bind(imported, state) else { return Ok(None) };
         let Imported { summary, roots } = imported;
         self.work += summary.size() as u64 * WORK_PER_TERM;
@@ -177,7 +187,8 @@ fn package<M: Machine>(
             Some(Ending::Exit(exit, results)) => (Some(*exit), &results[..]),
             _ => (None, &state.frame.stack[reach.lowest..]),
         };
-        let written = |bank| state.frame.bank(bank).iter().enumerate().filter_map(move |(at, value)| Some((bank, at, (*value)?)));
+        let written =
+            |bank| state.frame.bank(bank).iter().enumerate().filter_map(move |(at, value)| Some((bank, at, (*value)?)));
         Case {
             condition: root(condition),
             exit,

@@ -3,9 +3,9 @@
 //! Code may have *holes*: words that are not constant, such as a symbolic constructor argument or immutable.
 //! The words themselves are terms, so they live in cells and locals.
 
+use crate::Data;
 use crate::opcode::{self, JUMP, JUMPDEST, MSIZE, RETURN, REVERT, SHAPES, STOP};
 use crate::subroutines::Subroutines;
-use crate::Data;
 use alloy_primitives::Keccak256;
 use everypath_term::{Term, Terms, U256};
 use rustc_hash::FxHashMap;

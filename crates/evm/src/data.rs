@@ -37,7 +37,8 @@ pub(crate) fn splice(terms: &mut Terms, old: Term, new: Term, from: usize, to: u
         return terms.constant(256, old & !mask | new & mask);
     }
     let pieces = [(old, 0, from), (new, from, to), (old, to, 32)].into_iter().filter(|(_, from, to)| from < to);
-    let cut = |(source, from, to): (Term, usize, usize)| terms.extract(source, 256 - 8 * to as u16, 8 * (to - from) as u16);
+    let cut =
+        |(source, from, to): (Term, usize, usize)| terms.extract(source, 256 - 8 * to as u16, 8 * (to - from) as u16);
     let parts: smallvec::SmallVec<[Term; 3]> = pieces.map(cut).collect();
     terms.concat(&parts)
 }
@@ -69,7 +70,8 @@ impl Data {
 
     /// The word at a byte offset. Everything outside the data is zero.
     pub fn word_at(&self, terms: &mut Terms, offset: isize) -> Term {
-        let at = |index: isize| usize::try_from(index).ok().and_then(|index| self.words.get(index).copied()).unwrap_or(ZERO);
+        let at =
+            |index: isize| usize::try_from(index).ok().and_then(|index| self.words.get(index).copied()).unwrap_or(ZERO);
         let index = offset.div_euclid(32);
         straddle(terms, at(index), at(index + 1), offset.rem_euclid(32) as usize)
     }

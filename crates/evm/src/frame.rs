@@ -69,7 +69,12 @@ pub(crate) fn settle<H: Host>(cx: &mut Cx<'_, H>, condition: Term) -> Result<boo
 
 /// The value of `term`, or `limit` if it is at least that.
 #[inline]
-pub(crate) fn at_most<H: Host>(cx: &mut Cx<'_, H>, term: Term, limit: usize, what: &'static str) -> Result<usize, Stop> {
+pub(crate) fn at_most<H: Host>(
+    cx: &mut Cx<'_, H>,
+    term: Term,
+    limit: usize,
+    what: &'static str,
+) -> Result<usize, Stop> {
     if let Some(value) = term.as_small() {
         return Ok(limit.min(value as usize));
     }

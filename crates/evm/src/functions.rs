@@ -34,7 +34,9 @@ pub(crate) static FUNCTIONS: [Function; 10] = [
     Function { name: "sha256", width: 256, is_hash: true, evaluate: |input| output(hash::sha256_run(input, u64::MAX)) },
     opaque("ripemd160", 160, |input| output(hash::ripemd160_run(input, u64::MAX))),
     opaque("ecrecover", 160, |input| output(secp256k1::ec_recover_run(input, u64::MAX))),
-    opaque("exponentiation", 256, |input| U256::from_be_slice(&input[..32]).wrapping_pow(U256::from_be_slice(&input[32..]))),
+    opaque("exponentiation", 256, |input| {
+        U256::from_be_slice(&input[..32]).wrapping_pow(U256::from_be_slice(&input[32..]))
+    }),
     // What revm's empty database answers, and so forge without a fork.
     opaque("blockhash", 256, |input| keccak256(U256::from_be_slice(input).to_string()).into()),
     opaque("the address of a key", 160, |key| {
@@ -56,10 +58,13 @@ pub fn secret_key(bytes: &[u8]) -> Option<SigningKey> {
 
 fn sign(key_and_digest: &[u8]) -> [U256; 3] {
     let (key, digest) = key_and_digest.split_at(32);
-    secret_key(key).and_then(|key| key.sign_prehash_recoverable(digest).ok()).map_or([U256::ZERO; 3], |(signature, id)| {
-        let (r, s) = signature.split_bytes();
-        [U256::from_be_slice(&r), U256::from_be_slice(&s), U256::from(id.is_y_odd())]
-    })
+    secret_key(key).and_then(|key| key.sign_prehash_recoverable(digest).ok()).map_or(
+        [U256::ZERO; 3],
+        |(signature, id)| {
+            let (r, s) = signature.split_bytes();
+            [U256::from_be_slice(&r), U256::from_be_slice(&s), U256::from(id.is_y_odd())]
+        },
+    )
 }
 
 impl Opaque {

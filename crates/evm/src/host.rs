@@ -21,7 +21,13 @@ pub trait Host: Sized + Sync {
     fn step(evm: &Evm<Self>, routine: Self::Routine, pc: Pc, cx: &mut Cx<'_, Self>) -> Step<Self>;
 
     /// Goes on after the message that the step at `pc` sent.
-    fn resume(evm: &Evm<Self>, routine: Self::Routine, pc: Pc, ended: (Outcome, Data), cx: &mut Cx<'_, Self>) -> Step<Self>;
+    fn resume(
+        evm: &Evm<Self>,
+        routine: Self::Routine,
+        pc: Pc,
+        ended: (Outcome, Data),
+        cx: &mut Cx<'_, Self>,
+    ) -> Step<Self>;
 
     /// May change a call or creation that bytecode makes, unless it goes to the host.
     fn before_message(&self, _message: &mut Message, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {

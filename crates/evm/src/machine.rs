@@ -189,7 +189,9 @@ impl<H: Host> Machine for Evm<H> {
     #[inline(always)]
     fn step(&self, at: At<'_, Self>, cx: &mut Cx<'_, H>) -> Step<H> {
         match at.routine {
-            Routine::Code(code) if at.pc != FRAME_ENTRY => settle(instructions::execute(self, code, at.entry, at.pc, cx), cx),
+            Routine::Code(code) if at.pc != FRAME_ENTRY => {
+                settle(instructions::execute(self, code, at.entry, at.pc, cx), cx)
+            }
             _ => self.step_outside_code(at, cx),
         }
     }
@@ -221,7 +223,9 @@ impl<H: Host> Machine for Evm<H> {
 
     fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool {
         match place {
-            Place::Local { bank, index } => (bank, index) == (MEMORY, FREE_MEMORY_POINTER) && a.is_constant() && b.is_constant(),
+            Place::Local { bank, index } => {
+                (bank, index) == (MEMORY, FREE_MEMORY_POINTER) && a.is_constant() && b.is_constant()
+            }
             Place::Cell(cell) => matches!(cell, Cell::Code(_) | Cell::Nonce(_) | Cell::AccountCount | Cell::Account(_)),
             Place::Result(exit) => exit.outcome != Outcome::Return && a.is_constant() && b.is_constant(),
             Place::Stack => false,

@@ -2,7 +2,10 @@
 
 use crate::frame::{CALLDATA, CALLDATA_SHIFT, CONTEXT, HOLES, context_number, settle};
 use crate::machine::Attempt;
-use crate::{Cell, Cx, Data, Event, Evm, Fault, Host, ONE, Opaque, Routine, Slot, Step, ZERO, address_of, address_word, context, word};
+use crate::{
+    Cell, Cx, Data, Event, Evm, Fault, Host, ONE, Opaque, Routine, Slot, Step, ZERO, address_of, address_word, context,
+    word,
+};
 use alloy_primitives::Address;
 use everypath_engine::{BANKS, Callee, Flow, Pc, Stop};
 use everypath_term::{Term, U256};
@@ -43,7 +46,17 @@ pub struct Message {
 impl Message {
     /// The first message of a transaction.
     pub fn outermost(kind: CallKind, caller: Term, target: Term, value: Term, input: Data) -> Message {
-        Message { kind, caller, address: target, target, value, input, is_static: ZERO, gas_cap: UNLIMITED_GAS, depth: ZERO }
+        Message {
+            kind,
+            caller,
+            address: target,
+            target,
+            value,
+            input,
+            is_static: ZERO,
+            gas_cap: UNLIMITED_GAS,
+            depth: ZERO,
+        }
     }
 }
 
@@ -100,7 +113,12 @@ impl<H: Host> Evm<H> {
     }
 
     /// Counts the creation against its caller, and returns the new address with the flow into its frame.
-    pub fn create(&self, cx: &mut Cx<'_, H>, mut message: Message, salt: Option<Term>) -> Result<(Term, Flow<Self>), Stop> {
+    pub fn create(
+        &self,
+        cx: &mut Cx<'_, H>,
+        mut message: Message,
+        salt: Option<Term>,
+    ) -> Result<(Term, Flow<Self>), Stop> {
         cx.refuse_in_summary()?;
         let creator = address_of(cx.concrete(message.caller, "the address of a creator")?);
         let nonce = Self::number_in(cx, Cell::Nonce(creator))?.saturating_to::<u64>();
@@ -130,8 +148,10 @@ impl<H: Host> Evm<H> {
         let transfer = if kind == CallKind::DelegateCall { ZERO } else { value };
         let is_creation = word(usize::from(kind == CallKind::Create));
         // In the order of `Slot`.
-        banks[CONTEXT] = vec![address, caller, value, transfer, is_static, is_creation, gas_cap, depth, word(input.length)];
-        let offsets = (0..input.length + CALLDATA_SHIFT).step_by(32).map(|offset| offset as isize - CALLDATA_SHIFT as isize);
+        banks[CONTEXT] =
+            vec![address, caller, value, transfer, is_static, is_creation, gas_cap, depth, word(input.length)];
+        let offsets =
+            (0..input.length + CALLDATA_SHIFT).step_by(32).map(|offset| offset as isize - CALLDATA_SHIFT as isize);
         banks[CALLDATA] = offsets.map(|offset| input.word_at(cx.terms, offset)).collect();
         banks[HOLES] = holes;
         let is_summarisable = kind != CallKind::Create && code.as_ref().is_some_and(|code| !code.bytes().is_empty());
@@ -152,7 +172,8 @@ impl<H: Host> Evm<H> {
         for term in [cx.local(CALLDATA, 0), context(cx, Slot::CalldataSize)] {
             cx.specialise(term);
         }
-        let (caller, address, value) = (context(cx, Slot::Caller), context(cx, Slot::Address), context(cx, Slot::Transfer));
+        let (caller, address, value) =
+            (context(cx, Slot::Caller), context(cx, Slot::Address), context(cx, Slot::Transfer));
         if context_number(cx, Slot::IsCreation)? != 0 {
             let account = address_of(cx.concrete(address, "a new address")?);
             if !(Self::number_in(cx, Cell::Nonce(account))? | Self::number_in(cx, Cell::Code(account))?).is_zero() {

@@ -43,9 +43,11 @@ impl<H: Host> Evm<H> {
             _ => {
                 let symbolic = || Stop::unsupported(format!("the precompile at {address} with symbolic input"));
                 let words: Option<Vec<_>> = input.words.iter().map(|&word| cx.specialise(word)).collect();
-                let bytes: Vec<u8> = words.ok_or_else(symbolic)?.iter().flat_map(|word| word.to_be_bytes::<32>()).collect();
+                let bytes: Vec<u8> =
+                    words.ok_or_else(symbolic)?.iter().flat_map(|word| word.to_be_bytes::<32>()).collect();
                 let precompile = self.precompiles().get(&address).expect("only a precompile has this routine");
-                let output = precompile.execute(&bytes[..input.length], GAS, 0).ok().filter(|output| output.is_success());
+                let output =
+                    precompile.execute(&bytes[..input.length], GAS, 0).ok().filter(|output| output.is_success());
                 Data::from_bytes(cx.terms, &output.ok_or(Fault::Precompile)?.bytes)
             }
         };

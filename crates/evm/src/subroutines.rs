@@ -66,7 +66,10 @@ enum Effect {
     Reverts,
     Halts,
     /// The return address lies under `arguments` items.
-    Returns { arguments: usize, results: usize },
+    Returns {
+        arguments: usize,
+        results: usize,
+    },
 }
 
 #[derive(Default)]
@@ -123,7 +126,8 @@ impl Subroutines {
         let number = code.target(entry.wrapping_sub(1) as usize).map_or(0, |number| number + 1);
         self.plans[number].get_or_init(|| {
             let mut effects = self.effects.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut survey = Survey { code, entries: &self.entries, effects: &mut effects, under_way: Vec::new(), recursions: 0 };
+            let mut survey =
+                Survey { code, entries: &self.entries, effects: &mut effects, under_way: Vec::new(), recursions: 0 };
             Box::new(survey.plan(if entry == FRAME_ENTRY { 0 } else { entry }))
         })
     }

@@ -91,7 +91,8 @@ impl<H: Host> Evm<H> {
 
     fn list(cx: &mut Cx<'_, H>, address: Address) -> Result<(), Stop> {
         if Self::number_in(cx, Cell::IsListed(address))?.is_zero() {
-            let (count, entry) = (Self::number_in(cx, Cell::AccountCount)?.to::<u32>(), address_word(cx.terms, address));
+            let (count, entry) =
+                (Self::number_in(cx, Cell::AccountCount)?.to::<u32>(), address_word(cx.terms, address));
             cx.set(Cell::Account(count), entry);
             cx.set(Cell::AccountCount, word(count as usize + 1));
             cx.set(Cell::IsListed(address), ONE);

@@ -61,13 +61,15 @@ fn role(name: &str, is_in_test: bool) -> Option<Role> {
 }
 
 pub fn find(project: &Project) -> Result<(Vec<Fixture>, Vec<Property>), Error> {
-    let own: Vec<&Contract> = project.contracts.iter().filter(|contract| !project.config.is_dependency(&contract.source)).collect();
+    let own: Vec<&Contract> =
+        project.contracts.iter().filter(|contract| !project.config.is_dependency(&contract.source)).collect();
     let artifacts: Vec<Result<&Artifact, Error>> = own.par_iter().map(|contract| contract.artifact()).collect();
     let (mut fixtures, mut properties, mut owners) = (Vec::new(), Vec::new(), Vec::<&Contract>::new());
     for (contract, artifact) in own.into_iter().zip(artifacts) {
         let artifact = artifact?;
         // Several compiler settings may have built one contract.
-        let is_repeat = owners.last().is_some_and(|last| (&last.source, &last.name) == (&contract.source, &contract.name));
+        let is_repeat =
+            owners.last().is_some_and(|last| (&last.source, &last.name) == (&contract.source, &contract.name));
         let found = properties_of(project, contract, artifact, fixtures.len());
         if !is_repeat && !found.is_empty() && !artifact.creation.bytes.is_empty() {
             fixtures.push(fixture(project, contract, artifact)?);
@@ -100,7 +102,9 @@ fn properties_of(project: &Project, contract: &Contract, artifact: &Artifact, fi
         let obstacle = match role {
             Role::Invariant => Some("stateful invariant tests are not supported"),
             _ if needs_arguments => Some("the test contract's constructor takes arguments"),
-            _ if project.config.is_forked => Some("`eth_rpc_url` is set, and the state of a live chain is not supported"),
+            _ if project.config.is_forked => {
+                Some("`eth_rpc_url` is set, and the state of a live chain is not supported")
+            }
             _ => None,
         };
         let is_overloaded = abi.function(&function.name).is_some_and(|all| all.len() > 1);
@@ -116,7 +120,8 @@ fn fixture(project: &Project, contract: &Contract, artifact: &Artifact) -> Resul
     let creation = linker.link(contract)?;
     let named = |name: &str| artifact.abi.function(name).into_iter().flatten();
     // Halmos calls it `setUpSymbolic` when it takes arguments.
-    let set_up = named("setUpSymbolic").chain(named("setUp").min_by_key(|function| function.inputs.len())).next().cloned();
+    let set_up =
+        named("setUpSymbolic").chain(named("setUp").min_by_key(|function| function.inputs.len())).next().cloned();
     let has_flag = named("failed").any(|function| function.signature_with_outputs() == "failed()(bool)");
     Ok(Fixture { libraries: linker.libraries, creation, set_up, has_flag, asserts_by_fault: artifact.asserts_by_fault })
 }

@@ -1,9 +1,9 @@
 //! A project's properties, ready for the engine.
 
+use crate::Error;
 use crate::harness::{Evm, Harness, Routine};
 use crate::project::{self, Config, Project};
 use crate::properties::{self, Mode};
-use crate::Error;
 use everypath_engine::{Backend, Engine, Finding, Options, Start, Suite, SummaryUse};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -18,7 +18,12 @@ pub struct FoundrySuite {
 
 impl FoundrySuite {
     /// `root` holds `foundry.toml`.
-    pub fn open(root: &Path, should_build: bool, backend: Arc<Backend>, options: Options) -> Result<FoundrySuite, Error> {
+    pub fn open(
+        root: &Path,
+        should_build: bool,
+        backend: Arc<Backend>,
+        options: Options,
+    ) -> Result<FoundrySuite, Error> {
         let config = Config::read(root)?;
         if should_build {
             project::build(root)?;
@@ -44,7 +49,8 @@ impl Suite for FoundrySuite {
             return Finding::unknown(obstacle.into());
         }
         let set_up = everypath_evm::Routine::Host(Routine::SetUp(property.fixture, property.mode));
-        let start = self.starts[&(property.fixture, property.mode)].get_or_init(|| Start::prepare(&self.engine, set_up));
+        let start =
+            self.starts[&(property.fixture, property.mode)].get_or_init(|| Start::prepare(&self.engine, set_up));
         Finding::of(self.engine.verify(start, &everypath_evm::Routine::Host(Routine::Property(index))), harness)
     }
 

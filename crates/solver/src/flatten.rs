@@ -116,7 +116,8 @@ impl Flattened {
             let inputs: Vec<Term> = site.args.iter().map(|&arg| value_of(terms, arg)).collect();
             let real = terms.apply(function, &inputs);
             if real != value_of(terms, site.variable) {
-                let (same_input, has_real_value) = (terms.all_equal(&site.args, &inputs), terms.eq(site.variable, real));
+                let (same_input, has_real_value) =
+                    (terms.all_equal(&site.args, &inputs), terms.eq(site.variable, real));
                 self.conditions.push(terms.implies(same_input, has_real_value));
                 wrong.push(site.variable);
                 result.get_or_insert((terms.function(function).name, Vec::new())).1.push(same_input);

@@ -45,7 +45,8 @@ impl Guesser {
                 }
                 repairs += usize::from(unmet.len() >= fewest_false);
                 fewest_false = fewest_false.min(unmet.len());
-                let mut repair = Repair { terms, model: &mut model, evaluator: &mut evaluator, rng: &mut self.rng, fuel: 400 };
+                let mut repair =
+                    Repair { terms, model: &mut model, evaluator: &mut evaluator, rng: &mut self.rng, fuel: 400 };
                 unmet.into_iter().for_each(|conjunct| repair.aim(conjunct, U256::ONE));
             }
         }

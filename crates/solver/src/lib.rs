@@ -19,4 +19,4 @@ mod slice;
 
 pub use encode::Encoding;
 pub use process::{Backend, NotFound, find_program};
-pub use query::{Answer, Doubt, SolverStats, Solver};
+pub use query::{Answer, Doubt, Solver, SolverStats};

@@ -114,7 +114,9 @@ impl Solver {
         let mut facts = Facts::default();
         let answer = if !part.conjuncts.iter().all(|&conjunct| facts.assume(terms, conjunct)) {
             Answer::Unsat
-        } else if let Some(model) = (self.only.is_none() && !tried_before).then(|| self.guesser.guess(terms, part, &facts)).flatten() {
+        } else if let Some(model) =
+            (self.only.is_none() && !tried_before).then(|| self.guesser.guess(terms, part, &facts)).flatten()
+        {
             Answer::Sat(Rc::new(model))
         } else if patience.is_zero() {
             Answer::Unknown(Doubt::TimedOut)

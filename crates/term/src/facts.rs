@@ -100,7 +100,8 @@ impl Facts {
             (Op::Eq, &[a, b]) if holds => self.order(terms, a, b, false) && self.order(terms, b, a, false),
             (Op::Eq, &[a, b]) => {
                 let (range, Some(value)) = (self.range(terms, a), self.value(terms, b)) else { return true };
-                (range.low != value || self.order(terms, b, a, true)) && (range.high != value || self.order(terms, a, b, true))
+                (range.low != value || self.order(terms, b, a, true))
+                    && (range.high != value || self.order(terms, a, b, true))
             }
             (Op::Ult, &[a, b]) if holds => self.order(terms, a, b, true),
             (Op::Ult, &[a, b]) => self.order(terms, b, a, false),

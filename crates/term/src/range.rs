@@ -92,7 +92,8 @@ pub(crate) fn sum_interval(width: u16, ranges: &[Range]) -> Option<(U256, U256)>
     for pair in ranges[1..].chunks(2) {
         let (coefficient, atom) = (pair[0].low, &pair[1]);
         let size = magnitude(width, coefficient);
-        let times = |value: U256| if size == U256::ONE { Wide::from(value) } else { Wide::from(value) * Wide::from(size) };
+        let times =
+            |value: U256| if size == U256::ONE { Wide::from(value) } else { Wide::from(value) * Wide::from(size) };
         if is_negative(width, coefficient) {
             (low, high) = (low - times(atom.high), high - times(atom.low));
         } else {

@@ -48,7 +48,13 @@ pub fn execute<H: Host>(opcode: u8, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
 }
 
 /// `case(index)` for an index below `count`, and `beyond` for any other.
-fn by_cases(terms: &mut Terms, index: Term, count: usize, beyond: Term, case: impl Fn(&mut Terms, usize) -> Term) -> Term {
+fn by_cases(
+    terms: &mut Terms,
+    index: Term,
+    count: usize,
+    beyond: Term,
+    case: impl Fn(&mut Terms, usize) -> Term,
+) -> Term {
     let range = terms.range(index);
     let cases = range.low.saturating_to()..count.min(range.high.saturating_to::<usize>().saturating_add(1));
     cases.rev().fold(beyond, |otherwise, number| {
@@ -65,7 +71,8 @@ fn sign_extend(terms: &mut Terms, last_byte: Term, value: Term) -> Term {
 }
 
 fn byte(terms: &mut Terms, index: Term, value: Term) -> Term {
-    let byte = by_cases(terms, index, 32, Term::zero(8), |terms, index| terms.extract(value, 248 - 8 * index as u16, 8));
+    let byte =
+        by_cases(terms, index, 32, Term::zero(8), |terms, index| terms.extract(value, 248 - 8 * index as u16, 8));
     terms.resize(byte, 256)
 }
 
@@ -91,7 +98,9 @@ fn power<H: Host>(cx: &mut Cx<'_, H>, base: Term, exponent: Term) -> Result<Term
         // From 256 on, the powers of an even base are zero.
         Some(base) if !base.bit(0) || most < U256::from(256) => {
             let count = most.saturating_to::<usize>().min(255) + 1;
-            by_cases(cx.terms, exponent, count, ZERO, |terms, power| terms.constant(256, base.wrapping_pow(U256::from(power))))
+            by_cases(cx.terms, exponent, count, ZERO, |terms, power| {
+                terms.constant(256, base.wrapping_pow(U256::from(power)))
+            })
         }
         _ if most <= U256::from(MOST_EXPONENTS_SPLIT) => {
             let exponent = cx.concrete(exponent, "an exponent")?;

@@ -21,7 +21,8 @@ fn span_at<H: Host>(cx: &mut Cx<'_, H>, code: &Code, depth: usize) -> Result<Spa
 
 /// A message from this frame, which passes on all that it has.
 fn message<H: Host>(cx: &mut Cx<'_, H>, kind: CallKind, target: Term, value: Term, input: Data) -> Message {
-    let [caller, is_static, gas_cap, depth] = [Slot::Address, Slot::IsStatic, Slot::GasCap, Slot::Depth].map(|slot| context(cx, slot));
+    let [caller, is_static, gas_cap, depth] =
+        [Slot::Address, Slot::IsStatic, Slot::GasCap, Slot::Depth].map(|slot| context(cx, slot));
     Message { kind, caller, address: target, target, value, input, is_static, gas_cap, depth: cx.terms.add(depth, ONE) }
 }
 
@@ -90,7 +91,14 @@ pub fn create<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) ->
     Ok(flow)
 }
 
-pub fn finish<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, outcome: Outcome, output: &Data, cx: &mut Cx<'_, H>) -> Attempt<H> {
+pub fn finish<H: Host>(
+    evm: &Evm<H>,
+    code: &Code,
+    pc: Pc,
+    outcome: Outcome,
+    output: &Data,
+    cx: &mut Cx<'_, H>,
+) -> Attempt<H> {
     let opcode = code.padded()[pc as usize];
     let (success, went_to_host) = if matches!(opcode, CREATE | CREATE2) {
         (context(cx, Slot::Created), false)

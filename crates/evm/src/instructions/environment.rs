@@ -52,7 +52,9 @@ pub fn query<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> 
             match opcode {
                 BALANCE => Evm::balance(cx, address),
                 EXTCODEHASH => evm.code_hash(cx, address)?,
-                _ => Evm::for_account(cx, address, ZERO, |cx, account| Ok(word(evm.code(cx, account)?.0.bytes().len())))?,
+                _ => {
+                    Evm::for_account(cx, address, ZERO, |cx, account| Ok(word(evm.code(cx, account)?.0.bytes().len())))?
+                }
             }
         }
         _ => unreachable!("{opcode:#x} has no meaning"),

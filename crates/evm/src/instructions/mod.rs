@@ -63,7 +63,13 @@ pub(crate) fn execute<H: Host>(evm: &Evm<H>, code: &Code, entry: Pc, pc: Pc, cx:
 }
 
 /// Finishes the instruction at `pc`. `ended` is `None` after a subroutine.
-pub(crate) fn resume<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, ended: Option<(Outcome, Data)>, cx: &mut Cx<'_, H>) -> Attempt<H> {
+pub(crate) fn resume<H: Host>(
+    evm: &Evm<H>,
+    code: &Code,
+    pc: Pc,
+    ended: Option<(Outcome, Data)>,
+    cx: &mut Cx<'_, H>,
+) -> Attempt<H> {
     match ended {
         None => control::go_to_top(code, cx).map(Flow::Jump),
         Some((outcome, output)) => calls::finish(evm, code, pc, outcome, &output, cx),

@@ -39,33 +39,51 @@ pub fn register(table: &mut Table) {
         let expect = move |equal: Term, cx: &mut Cx<'_>| if wanted == Term::TRUE { equal } else { cx.terms.not(equal) };
         for (kind, layout) in TYPES {
             let array = format!("{kind}[]");
-            add(table, name, &[kind, kind], move |arguments, cx| Ok(expect(equal(layout, [(arguments, 0), (arguments, 1)], cx)?, cx)));
-            add(table, name, &[&array, &array], move |arguments, cx| Ok(expect(equal_arrays(layout, arguments, cx)?, cx)));
+            add(table, name, &[kind, kind], move |arguments, cx| {
+                Ok(expect(equal(layout, [(arguments, 0), (arguments, 1)], cx)?, cx))
+            });
+            add(table, name, &[&array, &array], move |arguments, cx| {
+                Ok(expect(equal_arrays(layout, arguments, cx)?, cx))
+            });
         }
     }
     let unsigned: [Comparison; 2] = [Terms::ult, Terms::ule];
     for (kind, [less, at_most]) in [("uint256", unsigned), ("int256", [Terms::slt, Terms::sle])] {
         let orders = [("assertLt", less, 0), ("assertLe", at_most, 0), ("assertGt", less, 1), ("assertGe", at_most, 1)];
         for (name, compare, lower) in orders {
-            add(table, name, &[kind, kind], move |arguments, cx| Ok(compare(cx.terms, arguments.word(lower), arguments.word(1 - lower))));
+            add(table, name, &[kind, kind], move |arguments, cx| {
+                Ok(compare(cx.terms, arguments.word(lower), arguments.word(1 - lower)))
+            });
         }
         add(table, "assertApproxEqAbs", &[kind, kind, "uint256"], move |arguments, cx| {
             let gap = distance(cx.terms, less, arguments.word(0), arguments.word(1));
             Ok(cx.terms.ule(gap, arguments.word(2)))
         });
-        add(table, "assertApproxEqRel", &[kind, kind, "uint256"], move |arguments, cx| relatively_close(less, arguments, cx));
+        add(table, "assertApproxEqRel", &[kind, kind, "uint256"], move |arguments, cx| {
+            relatively_close(less, arguments, cx)
+        });
     }
 }
 
 /// Adds the assertion with and without a message, and for numbers with and without decimals, which only format them.
-fn add(table: &mut Table, name: &'static str, kinds: &[&str], holds: impl Fn(&Arguments, &mut Cx<'_>) -> Result<Term, Stop> + Copy + Send + Sync + 'static) {
+fn add(
+    table: &mut Table,
+    name: &'static str,
+    kinds: &[&str],
+    holds: impl Fn(&Arguments, &mut Cx<'_>) -> Result<Term, Stop> + Copy + Send + Sync + 'static,
+) {
     let list = kinds.join(",");
-    let decimal = matches!(kinds[0], "uint256" | "int256").then(|| (format!("{name}Decimal({list},uint256"), kinds.len() + 1));
+    let decimal =
+        matches!(kinds[0], "uint256" | "int256").then(|| (format!("{name}Decimal({list},uint256"), kinds.len() + 1));
     for (start, count) in [(format!("{name}({list}"), kinds.len())].into_iter().chain(decimal) {
         for (end, message) in [(")", None), (",string)", Some(count))] {
             table.add(&format!("{start}{end}"), move |evm, arguments, cx| {
                 let condition = holds(arguments, cx)?;
-                if cx.decide(condition)? { reply(cx, &[]) } else { violated(evm, name, message.map(|at| (arguments, at)), cx) }
+                if cx.decide(condition)? {
+                    reply(cx, &[])
+                } else {
+                    violated(evm, name, message.map(|at| (arguments, at)), cx)
+                }
             });
         }
     }
@@ -73,10 +91,15 @@ fn add(table: &mut Table, name: &'static str, kinds: &[&str], holds: impl Fn(&Ar
 
 fn violated(evm: &Evm, name: &str, message: Option<(&Arguments, usize)>, cx: &mut Cx<'_>) -> Step {
     observe(cx, |cx| {
-        let note = message.map_or_else(String::new, |(arguments, position)| format!(" ({:?})", arguments.label(position, cx)));
+        let note =
+            message.map_or_else(String::new, |(arguments, position)| format!(" ({:?})", arguments.label(position, cx)));
         Event::AssertionFailed { message: format!("{name} failed{note}"), sites: cx.backtrace() }
     });
-    if evm.host.project.config.assertions_revert && !fails_at_once(cx)? { refuse(cx, "assertion failed") } else { raise_flag(cx) }
+    if evm.host.project.config.assertions_revert && !fails_at_once(cx)? {
+        refuse(cx, "assertion failed")
+    } else {
+        raise_flag(cx)
+    }
 }
 
 pub fn fails_at_once(cx: &mut Cx<'_>) -> Result<bool, Stop> {
@@ -108,7 +131,8 @@ fn equal_arrays(layout: Layout, arguments: &Arguments, cx: &mut Cx<'_>) -> Resul
     if length != other_length {
         return Ok(Term::FALSE);
     }
-    let each: Result<Vec<Term>, Stop> = (0..length).map(|index| equal(layout, [(&left, index), (&right, index)], cx)).collect();
+    let each: Result<Vec<Term>, Stop> =
+        (0..length).map(|index| equal(layout, [(&left, index), (&right, index)], cx)).collect();
     Ok(cx.terms.all(each?))
 }
 

@@ -26,7 +26,11 @@ fn selector(signature: &str) -> [u8; 4] {
 }
 
 impl Table {
-    fn add(&mut self, signature: &str, handler: impl Fn(&Evm, &Arguments, &mut Cx<'_>) -> Step + Send + Sync + 'static) {
+    fn add(
+        &mut self,
+        signature: &str,
+        handler: impl Fn(&Evm, &Arguments, &mut Cx<'_>) -> Step + Send + Sync + 'static,
+    ) {
         self.0.insert(selector(signature), Box::new(handler));
     }
 
@@ -38,7 +42,8 @@ impl Table {
 }
 
 /// Kontrol's share the address of forge's.
-static VM: LazyLock<Table> = LazyLock::new(|| Table::of(&[assertions::register, state::register, symbolic::register_in_vm]));
+static VM: LazyLock<Table> =
+    LazyLock::new(|| Table::of(&[assertions::register, state::register, symbolic::register_in_vm]));
 static SVM: LazyLock<Table> = LazyLock::new(|| Table::of(&[symbolic::register_in_svm]));
 
 pub fn call(evm: &Evm, account: Routine, cx: &mut Cx<'_>) -> Step {
@@ -48,7 +53,11 @@ pub fn call(evm: &Evm, account: Routine, cx: &mut Cx<'_>) -> Step {
     let first = cx.terms.extract(first, 224, 32);
     let selector = cx.concrete(first, "the selector of a cheatcode")?.to::<u32>().to_be_bytes();
     let Some(handler) = table.0.get(&selector) else {
-        let name = evm.host.project.function(&selector).map_or_else(|| hex::encode_prefixed(selector), |known| known.signature());
+        let name = evm
+            .host
+            .project
+            .function(&selector)
+            .map_or_else(|| hex::encode_prefixed(selector), |known| known.signature());
         return Err(Stop::unsupported(format!("the cheatcode {prefix}.{name} is not supported")));
     };
     let arguments = Arguments(calldata(cx, 4)?);

@@ -61,7 +61,9 @@ pub fn register(table: &mut Table) {
     table.add("addr(uint256)", address_of_key);
     table.add("sign(uint256,bytes32)", sign);
     table.add("label(address,string)", |_, arguments, cx| {
-        observe(cx, |cx| Event::Label(address_of(cx.likely(arguments.word(0)).unwrap_or_default()), arguments.label(1, cx)));
+        observe(cx, |cx| {
+            Event::Label(address_of(cx.likely(arguments.word(0)).unwrap_or_default()), arguments.label(1, cx))
+        });
         reply(cx, &[])
     });
     // Gas is not counted anyway.
@@ -72,7 +74,11 @@ pub fn register(table: &mut Table) {
 
 /// Discarding the inputs that misuse a cheatcode would hide them, so a `check` stops here.
 fn misused(cx: &mut Cx<'_>, message: &str) -> Step {
-    if fails_at_once(cx)? { Err(Stop::unsupported(format!("a cheatcode is misused: {message}"))) } else { refuse(cx, message) }
+    if fails_at_once(cx)? {
+        Err(Stop::unsupported(format!("a cheatcode is misused: {message}")))
+    } else {
+        refuse(cx, message)
+    }
 }
 
 fn start_prank(arguments: &Arguments, origin: Option<Term>, is_lasting: bool, cx: &mut Cx<'_>) -> Step {
@@ -142,10 +148,12 @@ fn address_of_key(_: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
 fn sign(_: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
     let (key, digest) = (arguments.word(0), arguments.word(1));
     let Some(signer) = owner(key, cx)? else { return refuse(cx, BAD_KEY) };
-    let [r, s, parity] = [Opaque::SignatureR, Opaque::SignatureS, Opaque::SignatureParity].map(|part| part.of_words(cx, &[key, digest]));
+    let [r, s, parity] =
+        [Opaque::SignatureR, Opaque::SignatureS, Opaque::SignatureParity].map(|part| part.of_words(cx, &[key, digest]));
     let v = cx.terms.add(parity, word(27));
     // True of every signature that forge makes, so no input is lost.
-    let (recovered, half) = (Opaque::Recover.of_words(cx, &[digest, v, r, s]), cx.terms.constant(256, CURVE_ORDER >> 1));
+    let (recovered, half) =
+        (Opaque::Recover.of_words(cx, &[digest, v, r, s]), cx.terms.constant(256, CURVE_ORDER >> 1));
     let facts = [cx.terms.eq(recovered, signer), cx.terms.ule(s, half), cx.terms.is_nonzero(r), cx.terms.is_nonzero(s)];
     let facts = cx.terms.all(facts);
     cx.assume(facts)?;

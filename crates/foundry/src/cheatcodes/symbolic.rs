@@ -30,7 +30,9 @@ enum Kind {
 
 pub fn register_in_vm(table: &mut Table) {
     table.add("setArbitraryStorage(address)", |_, arguments, cx| any_storage(arguments, Term::FALSE, false, cx));
-    table.add("setArbitraryStorage(address,bool)", |_, arguments, cx| any_storage(arguments, arguments.truth(1, cx), false, cx));
+    table.add("setArbitraryStorage(address,bool)", |_, arguments, cx| {
+        any_storage(arguments, arguments.truth(1, cx), false, cx)
+    });
     table.add("symbolicStorage(address)", |_, arguments, cx| any_storage(arguments, Term::TRUE, false, cx));
 }
 
@@ -55,15 +57,22 @@ pub fn register_in_svm(table: &mut Table) {
     for signature in ["createBytes(uint256,string)", "createString(uint256,string)"] {
         table.add(signature, |_, arguments, cx| {
             let length = Some(arguments.number(0, cx)?).filter(|&length| length <= MOST_BYTES);
-            let data = any_bytes(cx, length.ok_or_else(|| Stop::gave_up("more than 1 MB of symbolic bytes are asked for"))?)?;
-            observe(cx, |cx| Event::Input { name: arguments.label(1, cx), value: hex::encode_prefixed(data.known_bytes(cx.terms)) });
+            let data =
+                any_bytes(cx, length.ok_or_else(|| Stop::gave_up("more than 1 MB of symbolic bytes are asked for"))?)?;
+            observe(cx, |cx| Event::Input {
+                name: arguments.label(1, cx),
+                value: hex::encode_prefixed(data.known_bytes(cx.terms)),
+            });
             reply_bytes(cx, data)
         });
     }
     table.add("enableSymbolicStorage(address)", |_, arguments, cx| any_storage(arguments, Term::FALSE, true, cx));
-    let finders: [(&str, usize, Finder); 3] = [("address", 1, deployed_at), ("string", 1, named), ("string,string", 2, named_in_file)];
+    let finders: [(&str, usize, Finder); 3] =
+        [("address", 1, deployed_at), ("string", 1, named), ("string,string", 2, named_in_file)];
     for (kinds, count, find) in finders {
-        table.add(&format!("createCalldata({kinds})"), move |evm, arguments, cx| any_calldata(evm, find(evm, arguments, cx)?, false, cx));
+        table.add(&format!("createCalldata({kinds})"), move |evm, arguments, cx| {
+            any_calldata(evm, find(evm, arguments, cx)?, false, cx)
+        });
         table.add(&format!("createCalldata({kinds},bool)"), move |evm, arguments, cx| {
             let with_views = arguments.number(count, cx)? != 0;
             any_calldata(evm, find(evm, arguments, cx)?, with_views, cx)
@@ -81,7 +90,10 @@ fn any_word(kind: Kind, arguments: &Arguments, name_at: usize, cx: &mut Cx<'_>) 
     };
     observe(cx, |cx| {
         let decoded = shown_as.abi_decode(&cx.likely(value).unwrap_or_default().to_be_bytes::<32>());
-        Event::Input { name: arguments.label(name_at, cx), value: decoded.map(|value| spell(&value, &[])).unwrap_or_default() }
+        Event::Input {
+            name: arguments.label(name_at, cx),
+            value: decoded.map(|value| spell(&value, &[])).unwrap_or_default(),
+        }
     });
     reply(cx, &[value])
 }
@@ -96,11 +108,17 @@ fn any_storage(arguments: &Arguments, overwrites: Term, keeps_zeros: bool, cx: &
     let mut rest = any;
     let shown = |cx: &Cx<'_>, term: Term| cx.terms.value(term).unwrap_or_default();
     while let Some([below, slot, value]) = cx.terms.matching(rest, Op::Store) {
-        observe(cx, |cx| Event::Input { name: format!("slot {:#x} of {account}", shown(cx, slot)), value: shown(cx, value).to_string() });
+        observe(cx, |cx| Event::Input {
+            name: format!("slot {:#x} of {account}", shown(cx, slot)),
+            value: shown(cx, value).to_string(),
+        });
         rest = below;
     }
     if let Some([value]) = cx.terms.matching(rest, Op::Filled) {
-        observe(cx, |cx| Event::Input { name: format!("any other slot of {account}"), value: shown(cx, value).to_string() });
+        observe(cx, |cx| Event::Input {
+            name: format!("any other slot of {account}"),
+            value: shown(cx, value).to_string(),
+        });
     }
     reply(cx, &[])
 }
@@ -110,7 +128,9 @@ type Finder = for<'e> fn(&'e Evm, &Arguments, &mut Cx<'_>) -> Result<&'e Artifac
 fn deployed_at<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<&'e Artifact, Stop> {
     let account = arguments.account(0, cx)?;
     let found = evm.host.project.identify(evm.code(cx, account)?.0.bytes());
-    found.map(|(_, artifact, _)| artifact).ok_or_else(|| Stop::unsupported(format!("svm.createCalldata finds no artifact for {account}")))
+    found
+        .map(|(_, artifact, _)| artifact)
+        .ok_or_else(|| Stop::unsupported(format!("svm.createCalldata finds no artifact for {account}")))
 }
 
 fn named<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<&'e Artifact, Stop> {
@@ -122,7 +142,13 @@ fn named_in_file<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Re
 }
 
 fn only_contract<'e>(evm: &'e Evm, file: &str, name: &str) -> Result<&'e Artifact, Stop> {
-    let mut found: Vec<_> = evm.host.project.contracts.iter().filter(|contract| contract.name == name && contract.source.ends_with(file)).collect();
+    let mut found: Vec<_> = evm
+        .host
+        .project
+        .contracts
+        .iter()
+        .filter(|contract| contract.name == name && contract.source.ends_with(file))
+        .collect();
     found.dedup_by_key(|contract| &contract.source);
     match found[..] {
         [only] => only.artifact().map_err(|cause| Stop::unsupported(cause.to_string())),
@@ -132,8 +158,10 @@ fn only_contract<'e>(evm: &'e Evm, file: &str, name: &str) -> Result<&'e Artifac
 
 fn any_calldata(evm: &Evm, artifact: &Artifact, with_views: bool, cx: &mut Cx<'_>) -> Step {
     cx.note(CALLDATA_IS_WELL_FORMED);
-    let is_view = |function: &&Function| matches!(function.state_mutability, StateMutability::View | StateMutability::Pure);
-    let functions: Vec<&Function> = artifact.abi.functions().filter(|function| with_views || !is_view(function)).collect();
+    let is_view =
+        |function: &&Function| matches!(function.state_mutability, StateMutability::View | StateMutability::Pure);
+    let functions: Vec<&Function> =
+        artifact.abi.functions().filter(|function| with_views || !is_view(function)).collect();
     let choices: Vec<u64> = (0..functions.len() as u64 + 2).collect();
     let data = match cx.choose(&choices, || Stop::Pruned)? as usize {
         0 => Data::default(),

@@ -18,7 +18,10 @@ static CONSOLE: LazyLock<FxHashMap<[u8; 4], Function>> = LazyLock::new(|| {
     lists.extend((1..=32).map(|length| format!("bytes{length}")));
     let mut shorter = vec![String::new()];
     for _ in 0..4 {
-        shorter = shorter.iter().flat_map(|list| ["uint256", "string", "bool", "address"].map(|kind| format!("{list},{kind}"))).collect();
+        shorter = shorter
+            .iter()
+            .flat_map(|list| ["uint256", "string", "bool", "address"].map(|kind| format!("{list},{kind}")))
+            .collect();
         lists.extend(shorter.iter().map(|list| list[1..].to_owned()));
     }
     let functions = lists.iter().filter_map(|list| Function::parse(&format!("log({list})")).ok());
@@ -88,14 +91,19 @@ fn fault(fault: Fault) -> &'static str {
 /// How a frame failed.
 pub fn failure(project: &Project, outcome: Outcome, output: &[u8]) -> String {
     let custom = |selector: &[u8; 4], rest: &[u8]| {
-        let error = project.artifacts().flat_map(|(_, artifact)| artifact.abi.errors()).find(|error| error.selector() == selector)?;
+        let error = project
+            .artifacts()
+            .flat_map(|(_, artifact)| artifact.abi.errors())
+            .find(|error| error.selector() == selector)?;
         Some(format!("{}({})", error.name, spell_list(&error.abi_decode_input(rest).ok()?, &error.inputs)))
     };
     let decoded = match (outcome, output.split_first_chunk()) {
         (Outcome::Fault(cause), _) => return fault(cause).into(),
         _ if output.is_empty() => return "it reverts without a reason".into(),
         (_, Some((&PANIC, code))) if code.len() == 32 && code[..31] == [0; 31] => return panic(code[31]).into(),
-        (_, Some((&ERROR | &CHEATCODE_ERROR, text))) => DynSolType::String.abi_decode(text).ok().map(|text| spell(&text, &[])),
+        (_, Some((&ERROR | &CHEATCODE_ERROR, text))) => {
+            DynSolType::String.abi_decode(text).ok().map(|text| spell(&text, &[]))
+        }
         (_, Some((selector, rest))) => custom(selector, rest),
         (_, None) => None,
     };

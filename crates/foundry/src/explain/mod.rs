@@ -17,10 +17,15 @@ impl Narrator<Evm> for Harness {
             let Routine::Code(code) = &site.routine else { return None };
             let (contract, _, bytecode) = project.identify(code.bytes())?;
             let excerpt = project.sources.excerpt(contract, bytecode, site.pc as usize)?;
-            ["contract", "library", "abstract"].iter().all(|keyword| excerpt.declares(keyword).is_none()).then_some(excerpt)
+            ["contract", "library", "abstract"]
+                .iter()
+                .all(|keyword| excerpt.declares(keyword).is_none())
+                .then_some(excerpt)
         };
         let excerpts = sites.iter().filter_map(excerpt);
-        let best = excerpts.min_by_key(|excerpt| (project.config.is_dependency(&excerpt.file), excerpt.declares("function").is_some()));
+        let best = excerpts.min_by_key(|excerpt| {
+            (project.config.is_dependency(&excerpt.file), excerpt.declares("function").is_some())
+        });
         best.map(|excerpt| excerpt.line())
     }
 
@@ -28,13 +33,19 @@ impl Narrator<Evm> for Harness {
         let events = refutation.events();
         let (what, sites) = match refutation.failure() {
             Failure::DidNotRevert => ("it does not revert".into(), &[][..]),
-            Failure::Assertion => events.iter().rev().find_map(failed_assertion).unwrap_or(("assertion failed".into(), &[])),
+            Failure::Assertion => {
+                events.iter().rev().find_map(failed_assertion).unwrap_or(("assertion failed".into(), &[]))
+            }
             Failure::Reverted { in_set_up } => {
                 let (what, sites) = self.origin_of_revert(events);
                 (if *in_set_up { format!("in the set-up, {what}") } else { what }, sites)
             }
         };
-        (what, self.locate(sites), Counterexample { inputs: inputs(events), trace: trace::lines(&self.project, events) })
+        (
+            what,
+            self.locate(sites),
+            Counterexample { inputs: inputs(events), trace: trace::lines(&self.project, events) },
+        )
     }
 }
 
@@ -62,7 +73,9 @@ impl Harness {
         let mut origin: Option<(Outcome, &[u8], &[Site<Evm>])> = None;
         for event in events.iter().rev() {
             match (event, origin) {
-                (Event::End { outcome, output, sites }, _) if *outcome != Outcome::Return && origin.is_none_or(|(_, later, _)| later == output) => {
+                (Event::End { outcome, output, sites }, _)
+                    if *outcome != Outcome::Return && origin.is_none_or(|(_, later, _)| later == output) =>
+                {
                     origin = Some((*outcome, output, sites));
                 }
                 _ => match failed_assertion(event) {
@@ -71,7 +84,9 @@ impl Harness {
                 },
             }
         }
-        origin.map_or(("it reverts".into(), &[]), |(outcome, output, sites)| (decode::failure(&self.project, outcome, output), sites))
+        origin.map_or(("it reverts".into(), &[]), |(outcome, output, sites)| {
+            (decode::failure(&self.project, outcome, output), sites)
+        })
     }
 
     /// `None` for code that the compiler made up.
@@ -80,7 +95,9 @@ impl Harness {
         let (contract, artifact, bytecode) = self.project.identify(code.bytes())?;
         let function = match summary.variant {
             Some(selector) => format!("{} (external)", artifact.function(&(selector as u32).to_be_bytes())?.name),
-            None => self.project.sources.excerpt(contract, bytecode, summary.entry as usize - 1)?.declares("function")?,
+            None => {
+                self.project.sources.excerpt(contract, bytecode, summary.entry as usize - 1)?.declares("function")?
+            }
         };
         Some(format!("{}.{function}", contract.name))
     }

@@ -29,13 +29,21 @@ struct Names<'p> {
 }
 
 pub fn lines(project: &Project, events: &[Event<Harness>]) -> Vec<String> {
-    let mut names = Names { project, labels: [(VM, "vm"), (SVM, "svm"), (CONSOLE, "console")].map(|(at, name)| (at, name.into())).into_iter().collect() };
+    let mut names = Names {
+        project,
+        labels: [(VM, "vm"), (SVM, "svm"), (CONSOLE, "console")]
+            .map(|(at, name)| (at, name.into()))
+            .into_iter()
+            .collect(),
+    };
     let (mut entries, mut open) = (Vec::<Entry<'_>>::new(), Vec::new());
     for event in events {
         let entry = Entry { event, within: open.last().copied(), depth: open.len() };
         match event {
             Event::Host(harness::Event::Begin) => entries.clear(),
-            Event::Host(harness::Event::Label(address, label)) => _ = names.labels.insert(*address, label.escape_debug().to_string()),
+            Event::Host(harness::Event::Label(address, label)) => {
+                _ = names.labels.insert(*address, label.escape_debug().to_string())
+            }
             Event::Host(_) => {}
             Event::Log { .. } => entries.push(entry),
             Event::Call { .. } => {
@@ -65,7 +73,9 @@ impl Names<'_> {
         let mut text = match entry.event {
             Event::Call { .. } => self.call(entry),
             Event::Log { topics, data } => format!("emit {}", decode::log(self.project, topics, data)),
-            Event::End { outcome: Outcome::Return, output, .. } => format!("<- {}", self.returned(entry.within, output)),
+            Event::End { outcome: Outcome::Return, output, .. } => {
+                format!("<- {}", self.returned(entry.within, output))
+            }
             Event::End { outcome, output, .. } => format!("<- {}", decode::failure(self.project, *outcome, output)),
             Event::Host(_) => unreachable!("the harness's events get no line"),
         };
@@ -86,7 +96,9 @@ impl Names<'_> {
     }
 
     fn call(&self, entry: &Entry<'_>) -> String {
-        let Event::Call { kind, caller, target, value, input, code } = entry.event else { unreachable!("it is a call") };
+        let Event::Call { kind, caller, target, value, input, code } = entry.event else {
+            unreachable!("it is a call")
+        };
         let account = self.account(*target, code.as_ref());
         let decoded = self.function(*target, code.as_ref(), input).and_then(|function| {
             let values = function.abi_decode_input(&input[4..]).ok()?;
@@ -109,7 +121,8 @@ impl Names<'_> {
     fn returned(&self, call: Option<&Event<Harness>>, output: &[u8]) -> String {
         let decoded = || {
             let Event::Call { target, input, code, .. } = call? else { return None };
-            let function = self.function(*target, code.as_ref(), input).filter(|function| !function.outputs.is_empty())?;
+            let function =
+                self.function(*target, code.as_ref(), input).filter(|function| !function.outputs.is_empty())?;
             Some(decode::spell_list(&function.abi_decode_output(output).ok()?, &function.outputs))
         };
         decoded().unwrap_or_else(|| hex::encode_prefixed(output))

@@ -53,7 +53,9 @@ pub enum Cell {
 #[derive(Clone)]
 pub enum Failure {
     /// The trace tells how.
-    Reverted { in_set_up: bool },
+    Reverted {
+        in_set_up: bool,
+    },
     /// The trace tells which.
     Assertion,
     DidNotRevert,
@@ -61,11 +63,17 @@ pub enum Failure {
 
 #[derive(Clone)]
 pub enum Event {
-    Input { name: String, value: String },
+    Input {
+        name: String,
+        value: String,
+    },
     Label(Address, String),
     /// The set-up is over.
     Begin,
-    AssertionFailed { message: String, sites: Vec<Site<Evm>> },
+    AssertionFailed {
+        message: String,
+        sites: Vec<Site<Evm>>,
+    },
 }
 
 pub fn cell(cell: Cell) -> everypath_evm::Cell<Cell> {
@@ -82,8 +90,12 @@ impl Host for Harness {
     type Failure = Failure;
     type Event = Event;
 
-    const ACCOUNTS: &[(Address, Routine)] =
-        &[(VM, Routine::Vm), (SVM, Routine::Svm), (CONSOLE, Routine::Console), (CREATE2_DEPLOYER, Routine::Create2Deployer)];
+    const ACCOUNTS: &[(Address, Routine)] = &[
+        (VM, Routine::Vm),
+        (SVM, Routine::Svm),
+        (CONSOLE, Routine::Console),
+        (CREATE2_DEPLOYER, Routine::Create2Deployer),
+    ];
 
     fn step(evm: &Evm, routine: Routine, pc: Pc, cx: &mut Cx<'_>) -> Step {
         match routine {
@@ -97,7 +109,9 @@ impl Host for Harness {
 
     fn resume(evm: &Evm, routine: Routine, pc: Pc, ended: (Outcome, Data), cx: &mut Cx<'_>) -> Step {
         match routine {
-            Routine::SetUp(fixture, mode) => transactions::after_set_up(evm, &evm.host.fixtures[fixture], mode, pc, ended, cx),
+            Routine::SetUp(fixture, mode) => {
+                transactions::after_set_up(evm, &evm.host.fixtures[fixture], mode, pc, ended, cx)
+            }
             Routine::Property(index) => transactions::after_test(evm, &evm.host.properties[index], pc, ended, cx),
             _ => unreachable!("only a test's own routines send messages"),
         }
@@ -113,6 +127,8 @@ impl Host for Harness {
 
     fn dictionary(&self) -> Option<Dictionary> {
         let project = self.project.clone();
-        Some(Arc::new(move |function, hash| project.sources.literal_with_hash(hash).filter(|_| function == Opaque::Keccak as u8)))
+        Some(Arc::new(move |function, hash| {
+            project.sources.literal_with_hash(hash).filter(|_| function == Opaque::Keccak as u8)
+        }))
     }
 }

@@ -74,10 +74,17 @@ fn remove(cx: &mut Cx<'_>, depth: u16) -> Result<(), Stop> {
 }
 
 /// In a cheatcode's frame. Returns why not, if forge would refuse.
-pub fn start(cx: &mut Cx<'_>, sender: Term, origin: Option<Term>, is_lasting: bool) -> Result<Option<&'static str>, Stop> {
+pub fn start(
+    cx: &mut Cx<'_>,
+    sender: Term,
+    origin: Option<Term>,
+    is_lasting: bool,
+) -> Result<Option<&'static str>, Stop> {
     let depth = depth(cx)? - 1;
     match nearest(cx, depth)? {
-        Some((_, state)) if state & USED == 0 => return Ok(Some("cannot overwrite a prank until it is applied at least once")),
+        Some((_, state)) if state & USED == 0 => {
+            return Ok(Some("cannot overwrite a prank until it is applied at least once"));
+        }
         Some((_, state)) if (state & LASTING != 0) != is_lasting => {
             return Ok(Some("cannot override an ongoing prank with a single vm.prank; use vm.startPrank"));
         }

@@ -78,12 +78,19 @@ pub fn after_set_up(evm: &Evm, fixture: &Fixture, mode: Mode, pc: Pc, ended: (Ou
     Ok(Flow::Next(pc + 1))
 }
 
-fn reverted(fixture: &Fixture, mode: Mode, in_set_up: bool, (outcome, output): (Outcome, Data), cx: &mut Cx<'_>) -> Step {
-    let is_failure = mode != Mode::Check || (fixture.asserts_by_fault && outcome == Outcome::Fault(Fault::InvalidOpcode)) || {
-        let panic = Data::from_bytes(cx.terms, &ASSERTION_PANIC);
-        let is_assertion = output.equals(cx.terms, &panic);
-        cx.decide(is_assertion)?
-    };
+fn reverted(
+    fixture: &Fixture,
+    mode: Mode,
+    in_set_up: bool,
+    (outcome, output): (Outcome, Data),
+    cx: &mut Cx<'_>,
+) -> Step {
+    let is_failure =
+        mode != Mode::Check || (fixture.asserts_by_fault && outcome == Outcome::Fault(Fault::InvalidOpcode)) || {
+            let panic = Data::from_bytes(cx.terms, &ASSERTION_PANIC);
+            let is_assertion = output.equals(cx.terms, &panic);
+            cx.decide(is_assertion)?
+        };
     if is_failure { fail(Failure::Reverted { in_set_up }) } else { Err(Stop::Rejected) }
 }
 

@@ -90,7 +90,10 @@ impl Maker<'_, '_> {
                 (start, end) => format!("{start} to {end}"),
             };
             let whose = if self.is_in_array { "lengths inside" } else { "the length of" };
-            Stop::Cut(format!("{whose} `{}`: {}", self.name, ranges.iter().map(spelled).collect::<Vec<_>>().join(", ")).into())
+            Stop::Cut(
+                format!("{whose} `{}`: {}", self.name, ranges.iter().map(spelled).collect::<Vec<_>>().join(", "))
+                    .into(),
+            )
         };
         Ok(self.cx.choose(&choices, beyond)? as usize)
     }
@@ -114,7 +117,9 @@ impl Maker<'_, '_> {
     fn value(&mut self, kind: &DynSolType, param: &Param) -> Result<Encoded, Stop> {
         self.made += 1;
         let single = match (kind, &param.internal_type) {
-            _ if self.made > MOST_WORDS => return Err(Stop::gave_up(format!("the arguments exceed {MOST_WORDS} words"))),
+            _ if self.made > MOST_WORDS => {
+                return Err(Stop::gave_up(format!("the arguments exceed {MOST_WORDS} words")));
+            }
             (DynSolType::Uint(8), Some(InternalType::Enum { ty, .. })) => self.member(ty)?,
             (&DynSolType::Uint(bits), _) => any_unsigned(self.cx, bits)?,
             (&DynSolType::Int(bits), _) => any_signed(self.cx, bits)?,
@@ -152,7 +157,9 @@ pub fn any_call(project: &Project, function: &Function, cx: &mut Cx<'_>) -> Resu
     let mut maker = Maker { project, cx, name: String::new(), is_in_array: false, made: 0 };
     let mut arguments = Vec::new();
     for (position, param) in function.inputs.iter().enumerate() {
-        let kind = param.resolve().map_err(|_| Stop::unsupported(format!("an argument of type {} is not supported", param.ty)))?;
+        let kind = param
+            .resolve()
+            .map_err(|_| Stop::unsupported(format!("an argument of type {} is not supported", param.ty)))?;
         maker.name = name_of(position, param);
         arguments.push(maker.value(&kind, param)?);
     }

@@ -146,7 +146,8 @@ impl Bytecode {
     pub fn begins(&self, code: &[u8]) -> bool {
         let starts = std::iter::once(0).chain(self.blanks.iter().map(|blank| blank.end));
         let ends = self.blanks.iter().map(|blank| blank.start).chain([self.bytes.len()]);
-        (1..=code.len()).contains(&self.bytes.len()) && starts.zip(ends).all(|(from, to)| self.bytes.get(from..to) == code.get(from..to))
+        (1..=code.len()).contains(&self.bytes.len())
+            && starts.zip(ends).all(|(from, to)| self.bytes.get(from..to) == code.get(from..to))
     }
 
     /// The source of the instruction at `pc`.

@@ -93,7 +93,12 @@ impl Settings {
                 "paris" | "london" | "berlin" | "istanbul" | "petersburg" | "constantinople" | "byzantium"
                 | "spuriousdragon" | "tangerinewhistle" | "homestead",
             ) => Fork::Paris,
-            Some(other) => return Err(invalid(&self.path, format!("`evm_version` is {other}, but osaka is the last that is known"))),
+            Some(other) => {
+                return Err(invalid(
+                    &self.path,
+                    format!("`evm_version` is {other}, but osaka is the last that is known"),
+                ));
+            }
         })
     }
 }
@@ -111,7 +116,8 @@ impl Config {
             table.extend(profile(&path, &selected, true)?);
         }
         let settings = Settings { path, table };
-        let address = |key: &str, default: Address| settings.parsed(&[key], default).map(|address| address.into_word().into());
+        let address =
+            |key: &str, default: Address| settings.parsed(&[key], default).map(|address| address.into_word().into());
         let gas_limit = if settings.text(&["block_gas_limit"]).is_some() { "block_gas_limit" } else { "gas_limit" };
         let environment = BTreeMap::from([
             (Env::Origin, address("tx_origin", DEFAULT_SENDER)?),
@@ -148,6 +154,7 @@ impl Config {
     /// Whether `source` is a dependency's, and not the user's own.
     pub fn is_dependency(&self, source: &Path) -> bool {
         let holds_it = |folder: &PathBuf| !folder.as_os_str().is_empty() && source.starts_with(folder);
-        !source.starts_with(&self.tests) && (source.is_absolute() || source.starts_with("..") || self.libraries.iter().any(holds_it))
+        !source.starts_with(&self.tests)
+            && (source.is_absolute() || source.starts_with("..") || self.libraries.iter().any(holds_it))
     }
 }

@@ -108,7 +108,10 @@ fn found_in(folder: &Path, build_info: &Path) -> Result<Vec<Contract>, Error> {
         if path.is_dir() && path != build_info {
             contracts.extend(found_in(&path, build_info)?);
         } else if path.extension().is_some_and(|extension| extension == "json") {
-            let targets = read_json::<Described>(&path)?.metadata.into_iter().flat_map(|metadata| metadata.settings.compilation_target);
+            let targets = read_json::<Described>(&path)?
+                .metadata
+                .into_iter()
+                .flat_map(|metadata| metadata.settings.compilation_target);
             contracts.extend(targets.map(|(source, name)| Contract::new(name, source, None, path.clone())));
         }
     }

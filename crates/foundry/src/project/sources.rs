@@ -45,7 +45,8 @@ impl Excerpt {
     /// The name after `keyword`, if that is what the excerpt starts with.
     pub fn declares(&self, keyword: &str) -> Option<String> {
         let rest = self.text[self.bytes.clone()].strip_prefix(keyword.as_bytes())?;
-        let name = rest.trim_ascii_start().iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte));
+        let name =
+            rest.trim_ascii_start().iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte));
         rest.first()?.is_ascii_whitespace().then(|| name.copied().map(char::from).collect())
     }
 
@@ -77,7 +78,8 @@ impl Sources {
 
     fn text(&self, file: &Path) -> Option<Arc<[u8]>> {
         // Forge hands the compiler its sources with Unix line ends, so that is what offsets count.
-        let read = || Some(std::fs::read_to_string(self.root.join(file)).ok()?.replace("\r\n", "\n").into_bytes().into());
+        let read =
+            || Some(std::fs::read_to_string(self.root.join(file)).ok()?.replace("\r\n", "\n").into_bytes().into());
         self.texts.lock().unwrap_or_else(PoisonError::into_inner).entry(file.into()).or_insert_with(read).clone()
     }
 
@@ -120,7 +122,8 @@ impl Sources {
             let mut literals = FxHashMap::default();
             for text in self.all_texts() {
                 let found = NOT_CODE.captures_iter(&text).filter_map(|found| found.get(1).or(found.get(2)));
-                literals.extend(found.map(|literal| (keccak256(literal.as_bytes()).into(), literal.as_bytes().to_vec())));
+                literals
+                    .extend(found.map(|literal| (keccak256(literal.as_bytes()).into(), literal.as_bytes().to_vec())));
             }
             literals
         });

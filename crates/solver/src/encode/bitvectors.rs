@@ -40,7 +40,8 @@ impl Theory for BitVectors {
     fn operation(&mut self, script: &mut Script<'_>, term: Term, op: Op, args: &[String]) -> String {
         let operands = script.terms.args(term);
         let width = operands[0].width();
-        let used: Vec<u16> = operands.iter().map(|&operand| script.range(operand).high.bit_len().max(1) as u16).collect();
+        let used: Vec<u16> =
+            operands.iter().map(|&operand| script.range(operand).high.bit_len().max(1) as u16).collect();
         let at = |position: usize, bits: u16| resized(&args[position], width, bits);
         let plain = |name: &str| format!("({name} {})", args.join(" "));
         let narrow = |name: &str, bits: u16| resized(&format!("({name} {} {})", at(0, bits), at(1, bits)), bits, width);

@@ -27,12 +27,17 @@ impl Number {
 
     fn times(&self, other: &Number) -> Number {
         let corners = [&self.low, &self.high].map(|a| [&other.low, &other.high].map(|b| a * b)).concat();
-        let [low, high] = [corners.iter().min(), corners.iter().max()].map(|corner| corner.cloned().unwrap_or_default());
+        let [low, high] =
+            [corners.iter().min(), corners.iter().max()].map(|corner| corner.cloned().unwrap_or_default());
         Number { text: format!("(* {} {})", self.text, other.text), low, high }
     }
 
     fn plus(&self, other: &Number) -> Number {
-        Number { text: format!("(+ {} {})", self.text, other.text), low: &self.low + &other.low, high: &self.high + &other.high }
+        Number {
+            text: format!("(+ {} {})", self.text, other.text),
+            low: &self.low + &other.low,
+            high: &self.high + &other.high,
+        }
     }
 
     fn constant(value: BigInt) -> Number {
@@ -127,7 +132,8 @@ impl Theory for Integers {
                 let mut below = term.width();
                 let weighted = operands.iter().zip(args).filter_map(|(operand, text)| {
                     below -= operand.width();
-                    (!operand.is_zero()).then(|| if below == 0 { text.clone() } else { format!("(* {} {text})", power(below)) })
+                    (!operand.is_zero())
+                        .then(|| if below == 0 { text.clone() } else { format!("(* {} {text})", power(below)) })
                 });
                 match &weighted.collect::<Vec<String>>()[..] {
                     [only] => only.clone(),
@@ -145,7 +151,9 @@ impl Integers {
         let modulus = power(term.width());
         let (first, last) = (number.low.div_floor(&modulus), number.high.div_floor(&modulus));
         let name = script.define("Int", number.text);
-        let minus = |laps: &BigInt| if laps.is_zero() { name.clone() } else { format!("(- {name} {})", numeral(&(laps * &modulus))) };
+        let minus = |laps: &BigInt| {
+            if laps.is_zero() { name.clone() } else { format!("(- {name} {})", numeral(&(laps * &modulus))) }
+        };
         if first == last {
             return minus(&first);
         }

@@ -70,7 +70,8 @@ impl Encoded {
 
     /// Reads `((name value) ...)`.
     pub fn read_model(&self, reply: &str) -> Option<Model> {
-        let mut tokens = reply.split(|c: char| c.is_whitespace() || c == '(' || c == ')').filter(|token| !token.is_empty());
+        let mut tokens =
+            reply.split(|c: char| c.is_whitespace() || c == '(' || c == ')').filter(|token| !token.is_empty());
         let mut model = Model::default();
         for (variable, name) in &self.variables {
             tokens.next().filter(|token| token == name)?;
@@ -151,7 +152,8 @@ pub fn encode(terms: &Terms, conditions: &[Term], facts: &Facts, encoding: Encod
 
 fn encode_in<T: Theory>(mut theory: T, terms: &Terms, conditions: &[Term], facts: &Facts) -> Encoded {
     let out = Encoded { script: T::PREAMBLE.into(), variables: Vec::new(), is_exact: true };
-    let mut script = Script { terms, facts, ranges: RangeCache::default(), names: FxHashMap::default(), definitions: 0, out };
+    let mut script =
+        Script { terms, facts, ranges: RangeCache::default(), names: FxHashMap::default(), definitions: 0, out };
     let name = |script: &Script<'_>, term: Term| match terms.value(term) {
         Some(value) if term.is_bool() => (!value.is_zero()).to_string(),
         Some(value) => T::numeral(term.width(), value),

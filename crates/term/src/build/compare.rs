@@ -91,8 +91,9 @@ impl Terms {
             (Op::Ite, &[_, x, y]) => {
                 let decides = |side: Term| side == b || (side.is_constant() && b.is_constant());
                 let hashed = self.involves_hash(b) || self.involves_hash(x) || self.involves_hash(y);
-                (decides(x) || decides(y) || hashed)
-                    .then(|| self.descend((Op::Eq, a, b), |terms| terms.map_branches(a, |terms, side| terms.eq(side, b))))
+                (decides(x) || decides(y) || hashed).then(|| {
+                    self.descend((Op::Eq, a, b), |terms| terms.map_branches(a, |terms, side| terms.eq(side, b)))
+                })
             }
             (Op::Xor, &[x, y]) if b.is_zero() => Some(self.eq(x, y)),
             (Op::Or, &[x, y]) if b.is_zero() => Some(self.all_equal(&[x, y], &[b, b])),
@@ -208,9 +209,8 @@ impl Terms {
             let next = self.constant(a.width(), left.low + U256::ONE);
             return self.ule(next, b);
         }
-        let rewritten = (self.ult_of_narrow(a, b))
-            .or_else(|| self.ult_of_sums(a, b))
-            .or_else(|| self.ult_of_largest_factor(a, b));
+        let rewritten =
+            (self.ult_of_narrow(a, b)).or_else(|| self.ult_of_sums(a, b)).or_else(|| self.ult_of_largest_factor(a, b));
         rewritten.unwrap_or_else(|| self.intern(Op::Ult, Sort::Bool, &[a, b]))
     }
 

@@ -163,7 +163,10 @@ impl Terms {
         match self.preimage_near(constant).map(|(hash, by, input)| (hash, by, input.to_vec())) {
             Some((hash, by, input)) => {
                 let (known, args) = (self.words_of(&input), self.args(symbolic).to_vec());
-                Anchor::Known { hash, same_input: if by == function { self.same_input(&args, &known) } else { Term::FALSE } }
+                Anchor::Known {
+                    hash,
+                    same_input: if by == function { self.same_input(&args, &known) } else { Term::FALSE },
+                }
             }
             None if is_open => Anchor::Open,
             None => {
@@ -222,7 +225,8 @@ impl Terms {
         let mut inputs: Vec<Vec<Term>> = vec![Vec::new()];
         for part in parts {
             let choices = self.instances(part, per_blank);
-            let extend = |input: &Vec<Term>| choices.iter().map(|&next| [&input[..], &[next]].concat()).collect::<Vec<_>>();
+            let extend =
+                |input: &Vec<Term>| choices.iter().map(|&next| [&input[..], &[next]].concat()).collect::<Vec<_>>();
             inputs = inputs.iter().flat_map(extend).take(2 * SEARCH_SIZE).collect();
         }
         let hash_of = |pieces: Vec<Term>| {

@@ -70,7 +70,8 @@ impl Terms {
 
     /// `op(ite(c, 1, 2), 3)` becomes `ite(c, op(1, 3), op(2, 3))`.
     fn push_into_choice(&mut self, op: Op, a: Term, b: Term) -> Option<Term> {
-        let most = if a.is_constant() || b.is_constant() { MOST_LEAVES_WITH_CONSTANT } else { MOST_LEAVES_OF_TWO_TREES };
+        let most =
+            if a.is_constant() || b.is_constant() { MOST_LEAVES_WITH_CONSTANT } else { MOST_LEAVES_OF_TWO_TREES };
         if !(1..=most).contains(&self.leaves(a).saturating_mul(self.leaves(b))) {
             return None;
         }

@@ -1,0 +1,92 @@
+//! The command line.
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use everypath_engine::Level;
+use regex::Regex;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+const MOST_SECONDS: f64 = 1e7;
+
+#[derive(Parser)]
+#[command(version, about)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Prove each property for every input, or find an input that fails
+    #[command(after_help = "Exit status: 0 if every property reaches --require, 1 if one is refuted, \
+        2 for bad input or no property, 3 if one falls short or is vacuous.")]
+    Verify(Verify),
+    /// Show which solvers and compilers were found, and how to get the rest
+    Doctor,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// Folders with a foundry.toml
+    #[arg(default_value = ".", value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Only properties whose name matches
+    #[arg(long = "match", value_name = "REGEX")]
+    pub filter: Option<Regex>,
+    /// The time for each property
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    pub timeout: Duration,
+    /// How many properties to work on at once [default: all cores]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// The lowest verdict that passes
+    #[arg(long, value_name = "LEVEL", default_value = "bounded", ignore_case = true)]
+    pub require: Required,
+    /// Print the report as JSON, and nothing else on standard output
+    #[arg(long)]
+    pub json: bool,
+    /// Print the work done, and how often each summary was made and reused
+    #[arg(long)]
+    pub stats: bool,
+    /// Use a Foundry project's artifacts as they are
+    #[arg(long)]
+    pub no_build: bool,
+    /// Neither read nor write results on disk
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Run each function's body at every call
+    #[arg(long)]
+    pub no_summaries: bool,
+    /// Summarise every function, even where running it would be cheaper
+    #[arg(long, conflicts_with = "no_summaries")]
+    pub summarise_all: bool,
+    /// Keep paths apart where they meet
+    #[arg(long)]
+    pub no_merge: bool,
+    /// The memory for each solver process
+    #[arg(long, value_name = "MEGABYTES", default_value = "2048", value_parser = clap::value_parser!(u64).range(64..=1 << 24))]
+    pub solver_memory: u64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Required {
+    Tested,
+    Bounded,
+    Proved,
+}
+
+impl From<Required> for Level {
+    fn from(required: Required) -> Level {
+        match required {
+            Required::Tested => Level::Tested,
+            Required::Bounded => Level::Bounded,
+            Required::Proved => Level::Proved,
+        }
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse::<f64>().ok().filter(|&seconds| seconds > 0.0 && seconds <= MOST_SECONDS);
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("give a number above 0 and at most {MOST_SECONDS}"))
+}

@@ -1,0 +1,49 @@
+//! The JSON report. Fields may be added, but never renamed or removed.
+
+use crate::jobs::Done;
+use everypath_engine::{Effort, SummaryUse};
+use serde_json::{Map, Value, json};
+
+fn result(Done { name, finding, took }: &Done, with_effort: bool) -> Value {
+    let inputs = finding.counterexample.as_ref().map(|counterexample| {
+        counterexample.inputs.iter().map(|(name, value)| (name.clone(), json!(value))).collect::<Map<_, _>>()
+    });
+    let mut result = json!({
+        "name": name,
+        "verdict": finding.level.name(),
+        "counterexample": inputs,
+        "reason": finding.reason,
+        "location": finding.line.as_ref().map(|line| json!({ "file": line.file, "line": line.number })),
+        "trace": finding.counterexample.as_ref().map_or(&[][..], |counterexample| &counterexample.trace),
+        "bounds": finding.bounds,
+        "assumptions": finding.assumptions,
+        "discarded_paths": finding.rejected_paths,
+        "cached": false,
+        "seconds": took.as_micros() as f64 / 1e6,
+    });
+    if with_effort {
+        let Effort { steps, splits, merges, solver } = finding.effort;
+        result["stats"] = json!({
+            "steps": steps,
+            "splits": splits,
+            "merges": merges,
+            "queries": solver.queries,
+            "solver_queries": solver.sent,
+            "solver_seconds": solver.waited.as_micros() as f64 / 1e6,
+        });
+    }
+    result
+}
+
+pub fn report(results: &[Done], summaries: Option<&[SummaryUse]>, unfinished: usize) -> String {
+    let results: Vec<Value> = results.iter().map(|done| result(done, summaries.is_some())).collect();
+    let mut report = json!({ "schema": 1, "results": results });
+    if unfinished > 0 {
+        report["unfinished"] = json!(unfinished);
+    }
+    if let Some(summaries) = summaries {
+        let row = |SummaryUse { function, made, reused }: &SummaryUse| json!({ "function": function, "made": made, "reused": reused });
+        report["summaries"] = summaries.iter().map(row).collect();
+    }
+    format!("{report:#}\n")
+}
