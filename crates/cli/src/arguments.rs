@@ -1,5 +1,6 @@
 //! The command line.
 
+use crate::machines;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use everypath_engine::Level;
 use regex::Regex;
@@ -22,15 +23,70 @@ pub enum Command {
     #[command(after_help = "Exit status: 0 if every property reaches --require, 1 if one is refuted, \
         2 for bad input or no property, 3 if one falls short or is vacuous.")]
     Verify(Verify),
+    /// Run a program on concrete values
+    Run(Run),
+    /// Prove that two programs agree, or show where they differ
+    Equiv(Equiv),
+    #[cfg(feature = "wasm")]
+    #[command(flatten)]
+    Wasm(machines::wasm::Command),
+    #[cfg(feature = "jvm")]
+    #[command(flatten)]
+    Java(machines::java::Command),
     /// Show which solvers and compilers were found, and how to get the rest
     Doctor,
 }
 
 #[derive(Args)]
 pub struct Verify {
-    /// Folders with a foundry.toml
-    #[arg(default_value = ".", value_name = "PATH")]
+    /// What to verify, which selects the machine [default: .]
+    #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// Write each counterexample as a test in the input's own language
+    #[arg(long, value_name = "DIR")]
+    pub emit_tests: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+    #[cfg(feature = "foundry")]
+    #[command(flatten)]
+    pub foundry: machines::foundry::FoundryOptions,
+    #[cfg(feature = "wasm")]
+    #[command(flatten)]
+    pub wasm: machines::wasm::WasmOptions,
+    #[cfg(feature = "jvm")]
+    #[command(flatten)]
+    pub java: machines::java::JavaOptions,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The program, and then values as NAME=VALUE
+    #[arg(value_name = "PATH | NAME=VALUE")]
+    pub words: Vec<String>,
+    /// Stop after this many steps
+    #[arg(long, value_name = "N")]
+    pub steps: Option<u64>,
+    /// Print the result as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[cfg(feature = "wasm")]
+    #[command(flatten)]
+    pub wasm: machines::wasm::WasmRunOptions,
+}
+
+#[derive(Args)]
+pub struct Equiv {
+    #[arg(value_name = "A")]
+    pub first: PathBuf,
+    #[arg(value_name = "B")]
+    pub second: PathBuf,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+/// The options of every command that proves something.
+#[derive(Args)]
+pub struct Common {
     /// Only properties whose name matches
     #[arg(long = "match", value_name = "REGEX")]
     pub filter: Option<Regex>,
@@ -49,9 +105,6 @@ pub struct Verify {
     /// Print the work done, and how often each summary was made and reused
     #[arg(long)]
     pub stats: bool,
-    /// Use a Foundry project's artifacts as they are
-    #[arg(long)]
-    pub no_build: bool,
     /// Neither read nor write results on disk
     #[arg(long)]
     pub no_cache: bool,

@@ -7,7 +7,6 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 pub const GET_Z3: &str = "Install it with `pip install z3-solver`";
-const GET_FORGE: &str = "Foundry projects need it, unless you pass --no-build. Install it with foundryup";
 /// Older releases, such as Debian's 4.8.12, are much weaker on nonlinear integers.
 const GOOD_Z3: [u32; 2] = [4, 13];
 
@@ -19,7 +18,7 @@ fn version(program: &Path) -> Option<String> {
 }
 
 /// Returns the version, if the program works.
-fn examine(name: &str, remedy: &str) -> Option<String> {
+pub fn examine(name: &str, remedy: &str) -> Option<String> {
     let path = find_program(name).ok();
     let version = path.as_deref().and_then(version);
     match (path, &version) {
@@ -42,6 +41,6 @@ pub fn run() -> Status {
     if numbers.is_some_and(|numbers| numbers[..] < GOOD_Z3[..]) {
         anstream::println!("{DOUBT}old{DOUBT:#}      this Z3 runs, but proves much less than a recent one. {GET_Z3}");
     }
-    examine("forge", GET_FORGE);
+    crate::machines::doctor();
     if z3.is_some() { Status::Passed } else { Status::BadInput }
 }

@@ -13,6 +13,7 @@ fn result(Done { name, finding, took }: &Done, with_effort: bool) -> Value {
         "verdict": finding.level.name(),
         "counterexample": inputs,
         "reason": finding.reason,
+        "method": finding.method,
         "location": finding.line.as_ref().map(|line| json!({ "file": line.file, "line": line.number })),
         "trace": finding.counterexample.as_ref().map_or(&[][..], |counterexample| &counterexample.trace),
         "bounds": finding.bounds,

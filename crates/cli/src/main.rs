@@ -2,9 +2,10 @@
 
 mod arguments;
 mod doctor;
-mod inputs;
 mod jobs;
 mod json;
+mod machines;
+mod session;
 mod text;
 mod verify;
 
@@ -31,6 +32,12 @@ type Complaint = Box<dyn std::error::Error>;
 fn main() -> ExitCode {
     let status = match Arguments::parse().command {
         Command::Verify(arguments) => verify::run(&arguments),
+        Command::Run(arguments) => machines::run(&arguments),
+        Command::Equiv(arguments) => verify::equiv(&arguments),
+        #[cfg(feature = "wasm")]
+        Command::Wasm(command) => machines::wasm::command(&command),
+        #[cfg(feature = "jvm")]
+        Command::Java(command) => machines::java::command(&command),
         Command::Doctor => Ok(doctor::run()),
     };
     ExitCode::from(status.unwrap_or_else(|complaint| {

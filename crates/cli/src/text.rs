@@ -4,6 +4,7 @@ use crate::jobs::Done;
 use anstyle::{AnsiColor, Style};
 use everypath_engine::{Effort, Level, SummaryUse};
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::time::Duration;
 
 pub const ALARM: Style = AnsiColor::Red.on_default().bold();
@@ -11,6 +12,11 @@ pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const DOUBT: Style = AnsiColor::Yellow.on_default().bold();
 const FAINT: Style = Style::new().dimmed();
 const INDENT: &str = "         ";
+
+/// A reader that has gone away changes neither the work nor the exit status.
+pub fn print(text: String) {
+    anstream::stdout().write_all(text.as_bytes()).ok();
+}
 
 fn style(level: Level) -> Style {
     match level {
@@ -42,6 +48,7 @@ pub fn result(Done { name, finding, took }: &Done) -> String {
             .iter()
             .map(|line| format!("  {} | {}", line.number, line.text.chars().take(200).collect::<String>())),
     );
+    details.extend(finding.method.iter().cloned());
     details.extend(finding.bounds.iter().map(|bound| format!("within {bound}")));
     if let Some(counterexample) = &finding.counterexample {
         details.extend((!counterexample.inputs.is_empty()).then(|| "inputs:".into()));

@@ -52,6 +52,8 @@ pub struct Counterexample {
 pub struct Finding {
     pub level: Level,
     pub reason: String,
+    /// How it was proved, if that took more than running every path.
+    pub method: Vec<String>,
     pub line: Option<SourceLine>,
     pub counterexample: Option<Counterexample>,
     pub bounds: Vec<String>,
@@ -84,6 +86,12 @@ pub trait Suite: Sync {
     fn verify(&self, index: usize) -> Finding;
 
     fn summaries(&self) -> Vec<SummaryUse>;
+
+    /// A digest of all that the finding depends on, apart from the engine's version and its `Options`.
+    /// `None` keeps the property out of the cache.
+    fn fingerprint(&self, _index: usize) -> Option<[u8; 32]> {
+        None
+    }
 }
 
 fn placed(text: &str, line: Option<&SourceLine>) -> String {
@@ -95,6 +103,7 @@ impl Finding {
         Finding {
             level: Level::Unknown,
             reason,
+            method: Vec::new(),
             line: None,
             counterexample: None,
             bounds: Vec::new(),
