@@ -1,0 +1,78 @@
+//! Z3, through either encoding, agrees with running the formula.
+
+use crate::formula::Formula;
+use crate::rounds;
+use everypath_solver::{Answer, Backend, Encoding, Solver, find_program};
+use everypath_term::{Term, Terms, U256};
+use std::sync::Arc;
+use std::time::Duration;
+
+const ENCODINGS: [Encoding; 2] = [Encoding::Integers, Encoding::BitVectors];
+
+fn backend() -> Arc<Backend> {
+    Arc::new(Backend::new(find_program("z3").unwrap(), 2048, Arc::default()))
+}
+
+/// `None` if the solver does not know.
+fn is_satisfiable(backend: &Arc<Backend>, encoding: Encoding, terms: &mut Terms, conditions: &[Term]) -> Option<bool> {
+    let mut solver = Solver::new(backend.clone());
+    solver.use_only(encoding);
+    match solver.check(terms, conditions, Duration::from_millis(500)) {
+        Answer::Sat(_) => Some(true),
+        Answer::Unsat => Some(false),
+        Answer::Unknown(_) => None,
+    }
+}
+
+#[test]
+fn narrow_queries_get_the_answer_that_trying_every_input_gives() {
+    let (backend, mut decided) = (backend(), 0);
+    for seed in rounds(200) {
+        let (formula, mut rng) = Formula::random(seed, 3, 14);
+        let mut terms = Terms::new(&[]);
+        let built = formula.build(&mut terms);
+        let wanted = [formula.inputs(&mut rng), formula.inputs(&mut rng)].map(|inputs| formula.evaluate(&inputs));
+        let goals = [(built.len() - 1, &wanted[0]), (built.len() - 2, &wanted[1]), (built.len() - 4, &wanted[1])];
+        let conditions = goals.map(|(at, values)| {
+            let value = terms.constant(3, values[at]);
+            terms.eq(built[at], value)
+        });
+        let truth = (0..512u32).map(|bits| formula.evaluate(&[bits & 7, bits >> 3 & 7, bits >> 6].map(U256::from)));
+        let truth = { truth }.any(|values| goals.iter().all(|&(at, wanted)| values[at] == wanted[at]));
+        for encoding in ENCODINGS {
+            let answer = is_satisfiable(&backend, encoding, &mut terms, &conditions);
+            assert_ne!(answer, Some(!truth), "seed {seed} in {encoding:?}: {formula:?}");
+            decided += usize::from(answer.is_some());
+        }
+    }
+    assert!(decided > 300, "only {decided} were decided");
+}
+
+#[test]
+fn wide_terms_can_take_their_value_and_no_other() {
+    let (backend, mut decided) = (backend(), 0);
+    for seed in rounds(80) {
+        let (formula, mut rng) = Formula::random(seed, [64, 256][seed as usize % 2], 12);
+        let mut terms = Terms::new(&[]);
+        let (built, inputs) = (formula.build(&mut terms), formula.inputs(&mut rng));
+        // The inputs are fixed in a way that intervals cannot see through, so that Z3 has to do the work.
+        let key = terms.var(everypath_term::Role::Input, 9, everypath_term::Sort::Bits(formula.width));
+        let fixed: Vec<Term> = (0..inputs.len())
+            .flat_map(|index| {
+                let value = terms.constant(formula.width, inputs[index]);
+                let hidden = terms.add(built[index], key);
+                [terms.eq(hidden, value), terms.is_zero(key)]
+            })
+            .collect();
+        let value = terms.constant(formula.width, *formula.evaluate(&inputs).last().unwrap());
+        let (same, other) = (terms.eq(*built.last().unwrap(), value), terms.ne(*built.last().unwrap(), value));
+        for (encoding, (goal, truth)) in
+            ENCODINGS.into_iter().flat_map(|encoding| [(encoding, (same, true)), (encoding, (other, false))])
+        {
+            let answer = is_satisfiable(&backend, encoding, &mut terms, &[&fixed[..], &[goal]].concat());
+            assert_ne!(answer, Some(!truth), "seed {seed} in {encoding:?}: {formula:?}");
+            decided += usize::from(answer.is_some());
+        }
+    }
+    assert!(decided > 200, "only {decided} were decided");
+}
