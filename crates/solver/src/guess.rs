@@ -1,7 +1,9 @@
 //! Finds models without a solver: from earlier models and likely values, repaired one false condition at a time.
 
 use crate::slice::Part;
-use everypath_term::{Evaluator, Facts, Model, Op, Term, Terms, U256, interesting_value, mask};
+use everypath_term::{
+    Evaluator, Facts, FloatOp, Model, Op, Term, Terms, U256, interesting_value, mask, special_floats,
+};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -155,6 +157,22 @@ impl Repair<'_> {
                 let divisor = self.value(b).max(U256::ONE);
                 self.aim(b, divisor);
                 self.aim(a, wanted.wrapping_mul(divisor));
+            }
+            (Op::Float(FloatOp::Eq | FloatOp::Le), &[a, b]) if holds && a != b && self.rng.random() => {
+                let (changed, kept) = self.pick(a, b);
+                let kept = self.value(kept);
+                self.aim(changed, kept);
+            }
+            (Op::Float(FloatOp::FromSigned | FloatOp::FromUnsigned), &[a]) => {
+                let value = interesting_value(self.rng, a.width());
+                self.aim(a, value);
+            }
+            (Op::Float(_), args) => {
+                for &arg in args {
+                    let special = special_floats(arg.width());
+                    let value = special[self.rng.random_range(0..special.len())];
+                    self.aim(arg, U256::from(value));
+                }
             }
             (Op::Urem | Op::And | Op::Or, &[a, _]) => self.aim(a, wanted),
             _ => {}

@@ -15,6 +15,7 @@ mod guess;
 mod process;
 mod query;
 mod race;
+mod script;
 mod slice;
 
 pub use encode::Encoding;

@@ -77,6 +77,10 @@ impl Terms {
                 args.iter().zip(values).fold(U256::ZERO, |high, (arg, &low)| high << usize::from(arg.width()) | low)
             }
             Op::Apply(function) => (self.function(function).evaluate)(&bytes_of(args, values)),
+            Op::Float(op) => {
+                let (a, b) = (values[0].wrapping_to(), values[values.len() - 1].wrapping_to());
+                U256::from(crate::float::fold(op, args[0].width(), width, a, b))
+            }
             _ => binary(op, args[0].width(), values[0], values[1]),
         }
     }

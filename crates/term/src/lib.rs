@@ -8,6 +8,7 @@
 mod arena;
 mod build;
 mod facts;
+mod float;
 mod fold;
 mod model;
 mod range;
@@ -20,6 +21,7 @@ pub use build::functions::Function;
 pub use build::hashes::{Anchor, Dictionary, HASH_MARGIN_BITS};
 pub use build::linear::Linear;
 pub use facts::{Facts, RangeCache};
+pub use float::{FloatOp, canonical_nan, float_bits, float_value, special_floats};
 pub use fold::{is_negative, mask};
 pub use model::{Evaluator, Model, Table, interesting_value};
 pub use range::Range;

@@ -167,7 +167,7 @@ impl Terms {
             return Range::exactly(self.fold(op, width, args, &values));
         }
         match op {
-            Op::Not => Range::full(1),
+            Op::Not | Op::Float(_) => Range::full(width),
             Op::All => Range::truth(false, ranges.iter().any(|range| range.high.is_zero())),
             Op::Ite => match ranges[0].single() {
                 Some(condition) => ranges[if condition.is_zero() { 2 } else { 1 }],

@@ -1,5 +1,6 @@
 //! The vocabulary: handles, sorts and operators.
 
+use crate::FloatOp;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::num::NonZeroU64;
@@ -72,6 +73,7 @@ pub enum Op {
     Select,
     /// One of the arena's [`Function`](crate::Function)s, on the bytes of the arguments.
     Apply(u8),
+    Float(FloatOp),
 }
 
 /// A handle into one arena. Small constants need no arena: the handle holds the value.

@@ -134,6 +134,14 @@ impl Terms {
                 let in_bytes = all_bits && args.iter().all(|arg| arg.width() % 8 == 0);
                 in_bytes && self.functions.get(usize::from(id)).is_some_and(|function| function.width == width)
             }
+            (Op::Float(op), _, &[first @ Bits(32 | 64), ..]) => {
+                let fits = match op {
+                    _ if op.is_comparison() => sort == Bool,
+                    _ if op.is_conversion() => matches!(sort, Bits(32 | 64)),
+                    _ => sort == first,
+                };
+                fits && sorts.len() == op.arity() && sorts.iter().all(|&arg| arg == first)
+            }
             _ => false,
         }
     }

@@ -1,10 +1,14 @@
 //! The exact encoding. Arithmetic is done in as few bits as the operands' ranges allow.
 
+use super::floats::Floats;
 use super::{Script, Theory};
 use everypath_term::{Op, Term, U256, is_negative, mask};
 use num_bigint::BigUint;
 
-pub struct BitVectors;
+#[derive(Default)]
+pub struct BitVectors {
+    floats: Floats,
+}
 
 fn resized(name: &str, from: u16, to: u16) -> String {
     match to.cmp(&from) {
@@ -69,6 +73,7 @@ impl Theory for BitVectors {
             Op::Lshr => plain("bvlshr"),
             Op::Ashr => plain("bvashr"),
             Op::Extract(low) => format!("((_ extract {} {low}) {})", low + term.width() - 1, args[0]),
+            Op::Float(op) => self.floats.operation(script, term, op, args),
             Op::Concat => plain("concat"),
             _ => unreachable!("{op:?} was flattened away"),
         }

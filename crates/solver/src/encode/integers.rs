@@ -140,6 +140,15 @@ impl Theory for Integers {
                     parts => format!("(+ {})", parts.join(" ")),
                 }
             }
+            // Left open, which still settles a query that does not hang on its floats.
+            Op::Float(_) => {
+                script.out.is_exact = false;
+                let result = script.declare(if term.is_bool() { "Bool" } else { "Int" });
+                if !term.is_bool() {
+                    Self::restrict_to_width(script, &result, term.width());
+                }
+                result
+            }
             _ => unreachable!("{op:?} was flattened away"),
         }
     }

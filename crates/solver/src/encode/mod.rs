@@ -1,10 +1,11 @@
 //! SMT-LIB for a query. Only generated names and numerals are written, never a user's text.
 
 mod bitvectors;
+mod floats;
 mod integers;
 
 use everypath_term::{Facts, Model, Op, Range, RangeCache, Term, Terms, U256, mask};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::{Arguments, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +21,7 @@ pub struct Profile {
     slices: usize,
     arithmetic: usize,
     products: usize,
+    floats: usize,
 }
 
 impl Profile {
@@ -29,12 +31,17 @@ impl Profile {
             match terms.op(term) {
                 Some(Op::And | Op::Or | Op::Xor | Op::Shl | Op::Lshr | Op::Ashr) => profile.bitwise += 1,
                 Some(Op::Extract(_)) => profile.slices += 1,
+                Some(Op::Float(_)) => profile.floats += 1,
                 Some(Op::Sum) => profile.arithmetic += 1,
                 Some(Op::Var(_) | Op::Not | Op::All | Op::Ite | Op::Eq | Op::Ult | Op::Concat) => {}
                 _ => profile.products += 1,
             }
         }
         profile
+    }
+
+    pub fn has_floats(&self) -> bool {
+        self.floats > 0
     }
 
     fn works_on_bits(&self) -> bool {
@@ -47,7 +54,7 @@ impl Profile {
 
     /// The likelier encoding first.
     pub fn encodings(&self) -> [Encoding; 2] {
-        if self.works_on_bits() && self.products == 0 {
+        if self.has_floats() || (self.works_on_bits() && self.products == 0) {
             [Encoding::BitVectors, Encoding::Integers]
         } else {
             [Encoding::Integers, Encoding::BitVectors]
@@ -93,6 +100,8 @@ struct Script<'a> {
     ranges: RangeCache,
     names: FxHashMap<Term, String>,
     definitions: usize,
+    /// The results of floating-point operators that something takes as bits.
+    bits_are_read: FxHashSet<Term>,
     out: Encoded,
 }
 
@@ -146,20 +155,26 @@ trait Theory {
 pub fn encode(terms: &Terms, conditions: &[Term], facts: &Facts, encoding: Encoding) -> Encoded {
     match encoding {
         Encoding::Integers => encode_in(integers::Integers::default(), terms, conditions, facts),
-        Encoding::BitVectors => encode_in(bitvectors::BitVectors, terms, conditions, facts),
+        Encoding::BitVectors => encode_in(bitvectors::BitVectors::default(), terms, conditions, facts),
     }
 }
 
 fn encode_in<T: Theory>(mut theory: T, terms: &Terms, conditions: &[Term], facts: &Facts) -> Encoded {
-    let out = Encoded { script: T::PREAMBLE.into(), variables: Vec::new(), is_exact: true };
-    let mut script =
-        Script { terms, facts, ranges: RangeCache::default(), names: FxHashMap::default(), definitions: 0, out };
+    let nodes = terms.nodes(conditions);
+    let is_float = |term: &Term| matches!(terms.op(*term), Some(Op::Float(_)));
+    let has_floats = nodes.iter().any(is_float);
+    let preamble = if has_floats { T::PREAMBLE.replace("QF_BV", "QF_BVFP") } else { T::PREAMBLE.into() };
+    let readers = nodes.iter().filter(|&&term| has_floats && !terms.op(term).is_some_and(floats::takes_numbers));
+    let bits_are_read = readers.flat_map(|&term| terms.args(term)).copied().filter(is_float).collect();
+    let out = Encoded { script: preamble, variables: Vec::new(), is_exact: true };
+    let (ranges, names) = (RangeCache::default(), FxHashMap::default());
+    let mut script = Script { terms, facts, ranges, names, definitions: 0, bits_are_read, out };
     let name = |script: &Script<'_>, term: Term| match terms.value(term) {
         Some(value) if term.is_bool() => (!value.is_zero()).to_string(),
         Some(value) => T::numeral(term.width(), value),
         None => script.names[&term].clone(),
     };
-    for term in terms.nodes(conditions) {
+    for term in nodes {
         let sort = if term.is_bool() { "Bool".into() } else { T::sort(term.width()) };
         let args: Vec<String> = terms.args(term).iter().map(|&arg| name(&script, arg)).collect();
         let body = match terms.op(term).expect("a node") {

@@ -4,6 +4,7 @@ mod arithmetic;
 pub(crate) mod arrays;
 mod bitwise;
 mod compare;
+mod floats;
 pub(crate) mod functions;
 pub(crate) mod hashes;
 pub(crate) mod linear;
@@ -33,6 +34,8 @@ impl Terms {
             (Op::Store, _, &[array, index, value]) => self.store(array, index, value),
             (Op::Select, _, &[array, index]) => self.select(array, index),
             (Op::Apply(function), ..) => self.apply(function, args),
+            (Op::Float(op), Sort::Bits(width), _) => self.float_node(op, width, args),
+            (Op::Float(op), ..) => self.float_node(op, 0, args),
             (_, _, &[a, b]) => self.binary(op, a, b),
             _ => unreachable!("{op:?} with {} arguments", args.len()),
         }
