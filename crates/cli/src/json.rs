@@ -18,6 +18,7 @@ fn result(Done { name, finding, took }: &Done, with_effort: bool) -> Value {
         "trace": finding.counterexample.as_ref().map_or(&[][..], |counterexample| &counterexample.trace),
         "bounds": finding.bounds,
         "assumptions": finding.assumptions,
+        "warnings": finding.warnings,
         "discarded_paths": finding.rejected_paths,
         "cached": false,
         "seconds": took.as_micros() as f64 / 1e6,

@@ -50,6 +50,7 @@ pub fn result(Done { name, finding, took }: &Done) -> String {
     );
     details.extend(finding.method.iter().cloned());
     details.extend(finding.bounds.iter().map(|bound| format!("within {bound}")));
+    details.extend(finding.warnings.iter().map(|warning| format!("warning: {warning}")));
     if let Some(counterexample) = &finding.counterexample {
         details.extend((!counterexample.inputs.is_empty()).then(|| "inputs:".into()));
         details.extend(counterexample.inputs.iter().map(|(name, value)| format!("  {name} = {value}")));

@@ -37,6 +37,7 @@ fn decide(suites: &[Box<dyn Suite>], arguments: &Common, session: &Session) -> R
         true => json::report(&results, summaries.as_deref(), unfinished),
         false => text::ending(&results, summaries.as_deref(), unfinished, started.elapsed()),
     });
+    suites.iter().try_for_each(|suite| suite.finish())?;
     Ok(match results.iter().map(|done| done.finding.level).min() {
         _ if unfinished > 0 => Status::Interrupted,
         Some(Level::Refuted) => Status::Refuted,

@@ -3,7 +3,7 @@
 use crate::explore::{BOUNDS, Explorer, Halt, Limits, States};
 use crate::inputs::{Assignment, Inputs};
 use crate::state::{Frame, Key, State};
-use crate::{Engine, Machine};
+use crate::{At, Cx, Engine, Machine};
 use everypath_term::{Term, Wire};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
@@ -12,18 +12,27 @@ use std::time::{Duration, Instant};
 
 /// A generated test that takes more steps than this is skipped.
 const FUEL_PER_TRIAL: u64 = 3_000_000;
+/// Testing stops after this many are skipped, and a few more for each that passed.
+const MOST_SKIPPED: usize = 32;
 /// A replay gets at least this long, however little time its property has left.
 const LEAST_TIME_TO_REPLAY: Duration = Duration::from_secs(5);
+
+const WITHOUT_END: Duration = Duration::from_secs(1 << 30);
 
 /// A run that failed on concrete inputs. Only `replay` makes one.
 pub struct Refutation<M: Machine> {
     failure: M::Failure,
     events: Vec<M::Event>,
+    inputs: Assignment,
 }
 
 impl<M: Machine> Refutation<M> {
     pub fn failure(&self) -> &M::Failure {
         &self.failure
+    }
+
+    pub fn inputs(&self) -> &Assignment {
+        &self.inputs
     }
 
     pub fn events(&self) -> &[M::Event] {
@@ -92,10 +101,12 @@ fn concrete_explorer<M: Machine>(engine: &Engine<M>, inputs: Inputs, time: Durat
     explorer
 }
 
-enum Run {
+/// How a concrete run ended.
+pub enum Run {
     Passed,
     Failed,
     Discarded,
+    /// Completes the sentence "the input ...".
     Inconclusive(String),
 }
 
@@ -126,13 +137,19 @@ pub enum Replay<M: Machine> {
     Inconclusive(String),
 }
 
-pub fn replay<M: Machine>(engine: &Engine<M>, start: &Start<M>, body: &M::Routine, inputs: Assignment) -> Replay<M> {
+pub fn replay<M: Machine>(
+    engine: &Engine<M>,
+    start: &Start<M>,
+    body: &M::Routine,
+    inputs: Assignment,
+    work: u64,
+) -> Replay<M> {
     let time = LEAST_TIME_TO_REPLAY.max(engine.options.timeout / 2);
-    let mut explorer = concrete_explorer(engine, Inputs::Given(inputs), time, u64::MAX);
+    let mut explorer = concrete_explorer(engine, Inputs::Given(inputs.clone()), time, work);
     explorer.context.is_tracing = true;
     match (run_concretely(&mut explorer, start, body), explorer.ledger.failure) {
         (Run::Failed, Some((failure, events))) => {
-            Replay::Failed(Box::new(Refutation { failure, events: events.to_vec() }))
+            Replay::Failed(Box::new(Refutation { failure, events: events.to_vec(), inputs }))
         }
         (Run::Inconclusive(why), _) => Replay::Inconclusive(why),
         _ => Replay::Inconclusive("does not fail when it is run".into()),
@@ -146,19 +163,24 @@ pub fn test<M: Machine>(
     body: &M::Routine,
     deadline: Instant,
 ) -> Result<usize, Box<Refutation<M>>> {
-    let mut passed = 0;
+    let (mut passed, mut skipped) = (0, 0);
     // Most inputs may be discarded, so more are tried than are asked for.
     for seed in 0..engine.options.trials as u64 * 8 {
         let time = deadline.saturating_duration_since(Instant::now());
-        if passed >= engine.options.trials || time.is_zero() || engine.backend.is_cancelled() {
+        if passed >= engine.options.trials
+            || skipped > MOST_SKIPPED + 4 * passed
+            || time.is_zero()
+            || engine.backend.is_cancelled()
+        {
             break;
         }
         let inputs = Inputs::Random(Assignment::default(), SmallRng::seed_from_u64(seed));
         let mut explorer = concrete_explorer(engine, inputs, time, FUEL_PER_TRIAL);
         match (run_concretely(&mut explorer, start, body), explorer.context.inputs) {
             (Run::Passed, _) => passed += 1,
+            (Run::Inconclusive(_), _) => skipped += 1,
             (Run::Failed, Inputs::Random(inputs, _)) => {
-                if let Replay::Failed(refutation) = replay(engine, start, body, inputs) {
+                if let Replay::Failed(refutation) = replay(engine, start, body, inputs, u64::MAX) {
                     return Err(refutation);
                 }
             }
@@ -169,6 +191,19 @@ pub fn test<M: Machine>(
 }
 
 impl<M: Machine> Engine<M> {
+    /// Runs `body` for as long as `watcher`, which sees the state before each step, returns true.
+    pub fn watch(
+        &self,
+        start: &Start<M>,
+        body: &M::Routine,
+        inputs: &Assignment,
+        watcher: impl FnMut(At<'_, M>, &mut Cx<'_, M>) -> bool,
+    ) -> (Run, Option<M::Failure>) {
+        let mut explorer = concrete_explorer(self, Inputs::Given(inputs.clone()), WITHOUT_END, u64::MAX);
+        explorer.watcher = Some(Box::new(watcher));
+        (run_concretely(&mut explorer, start, body), explorer.ledger.failure.map(|(failure, _)| failure))
+    }
+
     /// Runs `body` once, with every input zero, and returns the number of steps if it passed.
     pub fn run_once(&self, start: &Start<M>, body: &M::Routine) -> Option<u64> {
         let mut explorer =

@@ -1,6 +1,9 @@
 //! A machine's view of the state during one instruction.
 
+use crate::enumerate::small_variable;
+use crate::explore::BOUNDS;
 use crate::inputs::Inputs;
+use crate::path::Path;
 use crate::scope::{self, COUNTER_WIDTH, Scope};
 use crate::state::{Key, Location, State};
 use crate::{At, Machine, Pc, Site, Stop};
@@ -38,6 +41,9 @@ pub struct Context<M: Machine> {
     pub reach: Reach,
     pub round: usize,
     pub is_tracing: bool,
+    pub is_inducting: bool,
+    /// The path that was last put to the solver for `Stop::Confirm`.
+    pub confirmed: Option<Path>,
     journal: Vec<Undo<M::Cell>>,
     /// The stack below this height is as the instruction found it; `popped` is what stood above.
     floor: usize,
@@ -56,6 +62,8 @@ impl<M: Machine> Context<M> {
             reach: Reach::default(),
             round: 0,
             is_tracing: false,
+            is_inducting: false,
+            confirmed: None,
             journal: Vec::new(),
             floor: 0,
             popped: Vec::new(),
@@ -208,6 +216,15 @@ impl<M: Machine> Cx<'_, M> {
         Err(Stop::Enumerate(term, what))
     }
 
+    /// Gives each value of the variable in `term` a path, if there is just one and it has few values.
+    pub fn split_if_small(&mut self, term: Term, what: &'static str) -> Result<(), Stop> {
+        let may_split = self.context.scopes.is_empty() && !self.context.is_inducting;
+        match may_split.then(|| small_variable(self.terms, self.state.path.facts(), term)).flatten() {
+            Some(variable) => Err(Stop::Enumerate(variable, what)),
+            None => Ok(()),
+        }
+    }
+
     /// The value of `term` if it has just one. A summary is then made for that value alone.
     #[inline]
     pub fn specialise(&mut self, term: Term) -> Option<U256> {
@@ -230,6 +247,14 @@ impl<M: Machine> Cx<'_, M> {
         // Not undone: on either side of a split, the instruction would come this way again.
         self.state.path = self.state.path.assuming(self.terms, condition).ok_or(Stop::Pruned)?;
         Ok(())
+    }
+
+    /// Passes only on a path that the solver has not ruled out.
+    pub fn confirm_path(&self) -> Result<(), Stop> {
+        self.refuse_in_summary()?;
+        let path = &self.state.path;
+        let is_confirmed = path.len() == 0 || self.context.confirmed.as_ref().is_some_and(|known| known.is(path));
+        if is_confirmed { Ok(()) } else { Err(Stop::Confirm) }
     }
 
     pub fn refuse_in_summary(&self) -> Result<(), Stop> {
@@ -294,6 +319,21 @@ impl<M: Machine> Cx<'_, M> {
     /// Starts at zero and grows each time that bounds are raised.
     pub fn round(&self) -> usize {
         self.context.round
+    }
+
+    /// How often, in this round, something may repeat on unknown conditions.
+    pub fn bound(&self) -> usize {
+        BOUNDS[self.context.round]
+    }
+
+    /// The operand stack, for showing it.
+    pub fn stack(&self) -> &[Term] {
+        &self.state.frame.stack
+    }
+
+    /// How many locals of `bank` there are up to the last that was written, for showing them.
+    pub fn bank_length(&self, bank: usize) -> usize {
+        self.state.frame.bank(bank).len()
     }
 
     /// Whether the engine has any use for `Enter` and `Leave` in this run.

@@ -1,14 +1,18 @@
 //! Runs every path through one subroutine. Paths wait for each other at blocks, in the order of their ranks.
 
 use crate::cx::Context;
+use crate::induct::Pass;
 use crate::inputs::Inputs;
 use crate::invoke::Calls;
 use crate::ledger::Ledger;
 use crate::path::Path;
 use crate::state::{Frame, Laps, Location, State};
-use crate::{At, Cx, Effort, Ending, Engine, Flow, GapKind, Machine, Pc, Rank, Refutation, Start, Step, Stop, scope};
+use crate::{
+    At, Cx, Effort, Ending, Engine, Flow, GapKind, Machine, Method, Pc, Rank, Refutation, Site, Start, Step, Stop,
+    scope,
+};
 use everypath_solver::{Answer, Solver};
-use everypath_term::{Evaluator, Term, Terms, U256};
+use everypath_term::{Term, Terms, U256};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -17,11 +21,17 @@ pub const BOUNDS: [usize; 4] = [4, 32, 260, 2100];
 /// Clocks and limits are looked at after this many steps.
 const STEPS_BETWEEN_CHECKS: u64 = 4096;
 /// What a split costs, in steps.
-const WORK_OF_SPLIT: u64 = 100;
+pub const WORK_OF_SPLIT: u64 = 100;
+/// After this many checks on one path, its loop is worth a try at induction.
+const CHECKS_OF_LONG_LOOP: u32 = 1000;
+pub const LONG_LOOP: &str = "a loop on known conditions is long";
 const MOST_ARENA_BYTES: usize = 1 << 30;
 const MOST_WAITING_STATES: usize = 100_000;
 
 pub type States<M> = Vec<Box<State<M>>>;
+
+/// Sees the state before each step of a concrete run, and ends the run by returning false.
+pub type Watcher<'w, M> = Box<dyn FnMut(At<'_, M>, &mut Cx<'_, M>) -> bool + 'w>;
 
 /// Ends more than the current path.
 pub enum Halt<M: Machine> {
@@ -57,6 +67,16 @@ pub struct Explorer<'e, M: Machine> {
     is_winding_down: bool,
     /// The states that wait in all subroutines under way.
     pub waiting: usize,
+    pub method: Method<M>,
+    pub induction: Option<Pass<M>>,
+    /// How many variables induction has made.
+    pub generalised: u32,
+    /// The heads of the loops that met their bound.
+    pub cut_loops: Vec<Site<M>>,
+    /// While this is set, it counts down to `LONG_LOOP`.
+    pub long_loop_checks: Option<u32>,
+    pub nested_cases: usize,
+    pub watcher: Option<Watcher<'e, M>>,
 }
 
 /// One run of one subroutine.
@@ -69,9 +89,23 @@ pub struct Activation<'r, M: Machine> {
     parked: BTreeMap<(u32, Pc), States<M>>,
     parked_count: usize,
     pub ended: States<M>,
+    /// Set if only one lap of a loop is run.
+    pub lap: Option<Lap<M>>,
 }
 
-impl<M: Machine> Activation<'_, M> {
+pub struct Lap<M: Machine> {
+    /// The rank of the loop's head, and one past its blocks.
+    ranks: [u32; 2],
+    pub again: States<M>,
+    pub left: States<M>,
+}
+
+impl<'r, M: Machine> Activation<'r, M> {
+    fn new(routine: &'r M::Routine, entry: Pc, height: usize, path: Path) -> Activation<'r, M> {
+        let (ready, parked, ended) = (Vec::new(), BTreeMap::new(), Vec::new());
+        Activation { routine, entry, path, height, ready, parked, parked_count: 0, ended, lap: None }
+    }
+
     pub fn waiting(&self) -> usize {
         self.ready.len() + self.parked_count
     }
@@ -94,6 +128,13 @@ impl<'e, M: Machine> Explorer<'e, M> {
             next_check: 0,
             is_winding_down: false,
             waiting: 0,
+            method: Method::default(),
+            induction: None,
+            generalised: 0,
+            cut_loops: Vec::new(),
+            long_loop_checks: None,
+            nested_cases: 0,
+            watcher: None,
         }
     }
 
@@ -120,15 +161,40 @@ impl<'e, M: Machine> Explorer<'e, M> {
     /// Returns the states that leave the subroutine at `entry`, or end its frame.
     pub fn run(&mut self, routine: &M::Routine, entry: Pc, mut state: Box<State<M>>) -> Result<States<M>, Halt<M>> {
         state.progress = crate::state::Progress { pc: entry, ..Default::default() };
-        let (path, height) = (state.path.clone(), state.frame.stack.len());
-        let (ready, parked, ended) = (Vec::new(), BTreeMap::new(), Vec::new());
-        let mut run = Activation { routine, entry, path, height, ready, parked, parked_count: 0, ended };
-        self.advance(&mut run, state)?;
+        let mut run = Activation::new(routine, entry, state.frame.stack.len(), state.path.clone());
+        self.drain(&mut run, state)?;
+        Ok(run.ended)
+    }
+
+    /// Runs `state` to the end of the subroutine, without waiting for the other states of `run`.
+    pub fn run_apart(&mut self, run: &mut Activation<'_, M>, state: Box<State<M>>) -> Result<(), Halt<M>> {
+        let mut own = Activation::new(run.routine, run.entry, run.height, state.path.clone());
+        self.drain(&mut own, state)?;
+        run.ended.append(&mut own.ended);
+        Ok(())
+    }
+
+    /// Runs `state` from the head of a loop until it is back or out. Also returns the states that end the subroutine.
+    pub fn run_lap(
+        &mut self,
+        run: &Activation<'_, M>,
+        state: Box<State<M>>,
+        ranks: [u32; 2],
+    ) -> Result<(Lap<M>, States<M>), Halt<M>> {
+        let mut own = Activation::new(run.routine, run.entry, run.height, state.path.clone());
+        own.lap = Some(Lap { ranks, again: Vec::new(), left: Vec::new() });
+        self.drain(&mut own, state)?;
+        let lap = own.lap.expect("it was set above");
+        Ok((Lap { again: self.merge_all(lap.again), ..lap }, own.ended))
+    }
+
+    fn drain(&mut self, run: &mut Activation<'_, M>, first: Box<State<M>>) -> Result<(), Halt<M>> {
+        self.advance(run, first)?;
         loop {
             while let Some(state) = run.ready.pop() {
-                self.advance(&mut run, state)?;
+                self.advance(run, state)?;
             }
-            let Some((_, group)) = run.parked.pop_first() else { return Ok(run.ended) };
+            let Some((_, group)) = run.parked.pop_first() else { return Ok(()) };
             run.parked_count -= group.len();
             let mut group = self.merge_all(group);
             // States that cannot be merged multiply, so it pays to look whether they are real.
@@ -179,7 +245,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
     fn execute(&mut self, run: &Activation<'_, M>, state: &mut State<M>) -> Step<M> {
         let mut at = At { routine: run.routine, entry: run.entry, pc: state.progress.pc };
         let machine = &self.engine.machine;
-        let is_alone = run.waiting() == 0;
+        let is_alone = run.waiting() == 0 && self.induction.is_none();
         let mut cx = Cx { terms: &mut self.terms, machine, context: &mut self.context, state };
         if let Some(ending) = cx.state.ending.take() {
             cx.begin();
@@ -187,6 +253,10 @@ impl<'e, M: Machine> Explorer<'e, M> {
                 cx.undo();
                 cx.state.ending = Some(ending);
             });
+        }
+        if let Some(watcher) = &mut self.watcher {
+            self.work += 1;
+            return if watcher(at, &mut cx) { cx.attempt(at).inspect_err(|_| cx.undo()) } else { Err(Stop::Pruned) };
         }
         let mut steps = 0;
         let outcome = loop {
@@ -204,6 +274,9 @@ impl<'e, M: Machine> Explorer<'e, M> {
         if outcome.is_err() {
             cx.undo();
         }
+        if steps >= STEPS_BETWEEN_CHECKS {
+            self.long_loop_checks = self.long_loop_checks.map(|left| left.saturating_sub(1));
+        }
         self.work += steps;
         self.effort.steps += steps;
         outcome
@@ -215,6 +288,8 @@ impl<'e, M: Machine> Explorer<'e, M> {
         self.is_winding_down = now >= self.limits.wind_down;
         if now >= self.limits.deadline || self.engine.backend.is_cancelled() {
             Err(Halt::Exhausted("the time ran out"))
+        } else if self.long_loop_checks == Some(0) && self.context.scopes.is_empty() {
+            Err(Halt::Exhausted(LONG_LOOP))
         } else if self.terms.footprint() > MOST_ARENA_BYTES {
             Err(Halt::Exhausted("the terms outgrew 1 GB of memory"))
         } else if self.work >= self.limits.work && !self.context.scopes.is_empty() {
@@ -228,6 +303,10 @@ impl<'e, M: Machine> Explorer<'e, M> {
         }
     }
 
+    pub fn watch_for_long_loops(&mut self) {
+        self.long_loop_checks = Some(CHECKS_OF_LONG_LOOP);
+    }
+
     /// Asks the solver, and has the clock read soon after.
     pub fn check(&mut self, conditions: &[Term], patience: Duration) -> Answer {
         self.next_check = self.work;
@@ -236,21 +315,27 @@ impl<'e, M: Machine> Explorer<'e, M> {
     }
 
     /// At the start of a block. Gives the state back if no other could meet it there.
-    fn arrive(
+    pub fn arrive(
         &mut self,
         run: &mut Activation<'_, M>,
         mut state: Box<State<M>>,
     ) -> Result<Option<Box<State<M>>>, Halt<M>> {
-        if run.waiting() == 0 && state.path.is(&run.path) {
+        if run.waiting() == 0 && state.path.is(&run.path) && self.induction.is_none() {
             return Ok(Some(state));
         }
         let at = At { routine: run.routine, entry: run.entry, pc: state.progress.pc };
         let growth = state.frame.stack.len() as isize - run.height as isize;
         let Some(Rank { position, loop_end }) = self.engine.machine.rank(at, growth) else { return Ok(Some(state)) };
+        if let Some(Lap { ranks: [head, end], again, left }) = &mut run.lap
+            && !(*head + 1..*end).contains(&position)
+        {
+            if position == *head { again } else { left }.push(state);
+            return Ok(None);
+        }
         let previous = std::mem::replace(&mut state.progress.rank, position);
         state.unwinding = false;
         let goes_back = position <= previous;
-        if goes_back && !self.count_lap(&run.path, &mut state)? {
+        if goes_back && !self.count_lap(run, &mut state, loop_end)? {
             return Ok(None);
         }
         let key = (if goes_back { loop_end.unwrap_or(previous) } else { position }, at.pc);
@@ -262,21 +347,36 @@ impl<'e, M: Machine> Explorer<'e, M> {
         Ok(None)
     }
 
-    /// Returns whether the state may go round again.
-    fn count_lap(&mut self, start: &Path, state: &mut State<M>) -> Result<bool, Halt<M>> {
-        let (head, laps) = (state.progress.rank, &mut state.progress.laps);
+    /// Returns whether the state is to go round again.
+    fn count_lap(
+        &mut self,
+        run: &mut Activation<'_, M>,
+        state: &mut State<M>,
+        loop_end: Option<u32>,
+    ) -> Result<bool, Halt<M>> {
+        let (head, pc, laps) = (state.progress.rank, state.progress.pc, &mut state.progress.laps);
         laps.retain(|laps| laps.head <= head);
         if laps.iter().all(|laps| laps.head != head) {
-            laps.push(Laps { head, count: 0, path: start.clone() });
+            laps.push(Laps { head, count: 0, all: 0, path: run.path.clone() });
         }
         let laps = laps.iter_mut().find(|laps| laps.head == head).expect("it was just added");
         let earlier = std::mem::replace(&mut laps.path, state.path.clone());
-        if earlier.is(&state.path) {
+        let is_known = earlier.is(&state.path);
+        (laps.all, laps.count) = (laps.all + 1, laps.count + usize::from(!is_known));
+        let (all, count) = (laps.all, laps.count);
+        if let (Some(pass), Some(end), true) = (&self.induction, loop_end, self.context.scopes.is_empty())
+            && pass.takes_over(run.routine, pc, all, count, self.bound())
+        {
+            return self.induct(run, state, [head, end]).map(|()| false);
+        } else if is_known {
             return Ok(true);
         }
-        laps.count += 1;
-        let count = laps.count;
-        self.may_repeat(state, &earlier, count, "iterations of a loop")
+        if count > self.bound() && !self.cut_loops.iter().any(|cut| cut.pc == pc && cut.routine == *run.routine) {
+            self.cut_loops.push(Site { routine: run.routine.clone(), pc });
+        }
+        let goes_on = self.may_repeat(state, &earlier, count, "iterations of a loop")?;
+        self.method.most_laps = self.method.most_laps.max(if goes_on { count } else { 0 });
+        Ok(goes_on)
     }
 
     /// Whether a loop or recursion that has split `count` times, lately since `earlier`, may go on.
@@ -304,6 +404,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
                 self.effort.splits += 1;
                 let opposite = self.terms.not(condition);
                 match [condition, opposite].map(|side| state.path.assuming(&mut self.terms, side)) {
+                    [Some(only), Some(_)] if self.watcher.is_some() => state.path = only,
                     [Some(taken), Some(other)] => {
                         run.ready.push(state.on_path(other));
                         state.path = taken;
@@ -313,8 +414,12 @@ impl<'e, M: Machine> Explorer<'e, M> {
                 }
                 run.ready.push(state);
             }
-            Stop::Enumerate(term, what) => self.enumerate(run, state, term, what),
-            Stop::Pruned => {}
+            Stop::Enumerate(term, what) => return self.enumerate(run, state, term, what),
+            Stop::Confirm if self.may_be_feasible(&state.path) => {
+                self.context.confirmed = Some(state.path.clone());
+                run.ready.push(state);
+            }
+            Stop::Pruned | Stop::Confirm => {}
             Stop::Rejected => self.record_rejection(&state),
             Stop::Cut(bound) => self.record_gap(&state, GapKind::Bound, bound.into()),
             Stop::Unsupported(what) => self.record_gap(&state, GapKind::Unsupported, what.into()),
@@ -322,41 +427,5 @@ impl<'e, M: Machine> Explorer<'e, M> {
             Stop::NeedsCaller => return Err(Halt::Abandoned),
         }
         Ok(())
-    }
-
-    /// Gives each value of `term` a state, small values first.
-    fn enumerate(&mut self, run: &mut Activation<'_, M>, mut rest: Box<State<M>>, term: Term, what: &str) {
-        let patience = self.engine.options.timeout / 20;
-        for _ in 0..=self.bound() {
-            let mut conditions = rest.path.conditions();
-            let mut model = match self.check(&conditions, patience) {
-                Answer::Sat(model) => model,
-                Answer::Unsat => return,
-                Answer::Unknown(doubt) => {
-                    return self.record_gap(&rest, GapKind::Undecided, format!("{what} is symbolic, and {doubt}"));
-                }
-            };
-            let least = rest.path.facts().range(&self.terms, term).low;
-            for reach in [0, 1024] {
-                let limit = least.saturating_add(U256::from(reach));
-                if Evaluator::default().value(&self.terms, &model, term) > limit {
-                    let limit = self.terms.constant(term.width(), limit);
-                    conditions.push(self.terms.ule(term, limit));
-                    if let Answer::Sat(smaller) = self.check(&conditions, patience / 10) {
-                        model = smaller;
-                    }
-                    conditions.pop();
-                }
-            }
-            let value = Evaluator::default().value(&self.terms, &model, term);
-            let value = self.terms.constant(term.width(), value);
-            self.work += WORK_OF_SPLIT;
-            self.effort.splits += 1;
-            run.ready.extend(rest.path.assuming_value(&mut self.terms, term, value).map(|path| rest.on_path(path)));
-            let differs = self.terms.ne(term, value);
-            let Some(path) = rest.path.assuming(&mut self.terms, differs) else { return };
-            rest.path = path;
-        }
-        self.record_gap(&rest, GapKind::Bound, format!("only {} of the values of {what}", self.bound() + 1));
     }
 }

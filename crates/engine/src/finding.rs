@@ -1,6 +1,6 @@
 //! Results in words, free of any machine: what the command line prints.
 
-use crate::{Effort, Gap, Machine, Refutation, Report, Site, Verdict};
+use crate::{Effort, Gap, Induction, Machine, Method, Playback, Refutation, Report, Site, Verdict};
 use std::fmt;
 
 /// From the worst to the best.
@@ -48,6 +48,14 @@ pub struct Counterexample {
     pub trace: Vec<String>,
 }
 
+/// A number that the user asked for, with an input that gives it.
+#[derive(Clone, Debug)]
+pub struct Figure {
+    pub name: String,
+    pub value: String,
+    pub inputs: Vec<(String, String)>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub level: Level,
@@ -58,6 +66,9 @@ pub struct Finding {
     pub counterexample: Option<Counterexample>,
     pub bounds: Vec<String>,
     pub assumptions: Vec<String>,
+    /// What the user should know, though it does not change the verdict.
+    pub warnings: Vec<String>,
+    pub figures: Vec<Figure>,
     pub rejected_paths: usize,
     pub effort: Effort,
 }
@@ -87,6 +98,16 @@ pub trait Suite: Sync {
 
     fn summaries(&self) -> Vec<SummaryUse>;
 
+    /// Verifies the property, and returns the run that refutes it. The error is the finding, if there is no such run.
+    fn playback(&self, _index: usize) -> Result<Box<dyn Playback + '_>, Box<Finding>> {
+        Err(Box::new(Finding::unknown("this machine's counterexamples cannot be stepped through".into())))
+    }
+
+    /// Writes what is gathered from all properties, after the last one.
+    fn finish(&self) -> std::io::Result<()> {
+        Ok(())
+    }
+
     /// A digest of all that the finding depends on, apart from the engine's version and its `Options`.
     /// `None` keeps the property out of the cache.
     fn fingerprint(&self, _index: usize) -> Option<[u8; 32]> {
@@ -96,6 +117,21 @@ pub trait Suite: Sync {
 
 fn placed(text: &str, line: Option<&SourceLine>) -> String {
     line.map_or_else(|| text.to_owned(), |line| format!("{text} at {line}"))
+}
+
+fn spell_method<M: Machine>(method: &Method<M>, narrator: &impl Narrator<M>) -> Vec<String> {
+    let mut lines = Vec::new();
+    for Induction { sites, invariant, measure } in &method.inductions {
+        let mut line = placed("by induction over the loop", narrator.locate(sites).as_ref());
+        line.extend((!invariant.is_empty()).then(|| format!(", where after k more laps {}", invariant.join(" and "))));
+        line.extend(measure.iter().map(|measure| format!("; it ends because {measure} falls")));
+        lines.extend((!lines.contains(&line)).then_some(line));
+    }
+    if method.inductions.is_empty() && method.most_laps > 0 {
+        lines.push(format!("by unrolling every loop to its end, within {} laps", method.most_laps + 1));
+    }
+    lines.extend((method.most_values > 1).then(|| format!("by splitting into {} cases", method.most_values)));
+    lines
 }
 
 impl Finding {
@@ -108,20 +144,25 @@ impl Finding {
             counterexample: None,
             bounds: Vec::new(),
             assumptions: Vec::new(),
+            warnings: Vec::new(),
+            figures: Vec::new(),
             rejected_paths: 0,
             effort: Effort::default(),
         }
     }
 
     pub fn of<M: Machine>(report: Report<M>, narrator: &impl Narrator<M>) -> Finding {
-        let Report { verdict, assumptions, assumed_not_hashes, rejected_paths, effort } = report;
+        let Report { verdict, method, assumptions, assumed_not_hashes, rejected_paths, effort } = report;
         let mut finding = Finding { rejected_paths, effort, ..Finding::unknown(String::new()) };
         finding.assumptions.extend(assumptions.into_iter().map(String::from));
         let no_preimage = |constant| format!("no input hashes to {constant:#066x}, for which none is known");
         finding.assumptions.extend(assumed_not_hashes.into_iter().map(no_preimage));
         let located = |gap: &Gap<M>| (gap.text.clone(), narrator.locate(&gap.sites));
         let (level, (reason, line)) = match &verdict {
-            Verdict::Proved => (Level::Proved, ("holds for every input".into(), None)),
+            Verdict::Proved => {
+                finding.method = spell_method(&method, narrator);
+                (Level::Proved, ("holds for every input".into(), None))
+            }
             Verdict::Vacuous => (Level::Vacuous, ("every input is discarded, so nothing was checked".into(), None)),
             Verdict::Unknown(gap) => (Level::Unknown, located(gap)),
             Verdict::Tested(passed, gap) => {

@@ -13,7 +13,12 @@ type Value = (U256, Table);
 pub struct Assignment(FxHashMap<(u32, Sort), Value>);
 
 impl Assignment {
-    pub fn of_model(terms: &Terms, model: &Model) -> Assignment {
+    /// The value of the input that a run takes after `index` others.
+    pub fn get(&self, index: u32, sort: Sort) -> U256 {
+        self.0.get(&(index, sort)).map_or(U256::ZERO, |(value, _)| *value)
+    }
+
+    pub(crate) fn of_model(terms: &Terms, model: &Model) -> Assignment {
         let numbers = model.values.iter().map(|(&variable, &value)| (variable, (value, Table::new())));
         let tables = model.tables.iter().map(|(&variable, table)| (variable, (U256::ZERO, table.clone())));
         let inputs = numbers.chain(tables).filter_map(|(variable, value)| match terms.op(variable) {

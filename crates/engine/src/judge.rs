@@ -1,10 +1,11 @@
 //! From explorations to a verdict: raise the bounds round by round, fall back on tests, and account for every gap.
 
-use crate::explore::{BOUNDS, Explorer, Halt, Limits};
+use crate::explore::{BOUNDS, Explorer, Halt, LONG_LOOP, Limits, States};
+use crate::induct::Pass;
 use crate::inputs::Inputs;
 use crate::library::Library;
 use crate::path::Path;
-use crate::{Gap, GapKind, Machine, Refutation, Report, Start, SummaryStats, Verdict, concrete};
+use crate::{Gap, GapKind, Machine, Method, Refutation, Report, Site, Start, SummaryStats, Verdict, concrete};
 use everypath_solver::{Answer, Backend, Doubt};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,7 +16,11 @@ pub const STACK_BYTES: usize = 256 << 20;
 /// How many times as long as a round the next one is expected to take.
 const GROWTH: [u32; BOUNDS.len() - 1] = [6, 12, 400];
 
-const NOT_SHOWN_REACHABLE: &str = "some input gets past the assumptions, which the solver could neither show nor deny";
+/// The most time for the first try at induction, which holds up the search for deep failures.
+const FIRST_TRY_AT_INDUCTION: Duration = Duration::from_secs(3);
+
+const NOT_SHOWN_REACHABLE: &str =
+    "some input gets past the assumptions and to the end, which was neither shown nor ruled out";
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -54,7 +59,21 @@ impl<M: Machine> Engine<M> {
 
     /// The property holds if every path of `body` exits, or is discarded.
     pub fn verify(&self, start: &Start<M>, body: &M::Routine) -> Report<M> {
-        let deadline = Instant::now() + self.options.timeout;
+        self.verify_within(start, body, self.options.timeout)
+    }
+
+    /// For a property that is made of several parts, which share its time.
+    pub fn verify_within(&self, start: &Start<M>, body: &M::Routine, time: Duration) -> Report<M> {
+        self.verify_until(start, body, Instant::now() + time).0
+    }
+
+    /// Also returns the explorer, and the states that passed in its last exploration.
+    pub(crate) fn verify_until<'e>(
+        &'e self,
+        start: &'e Start<M>,
+        body: &'e M::Routine,
+        deadline: Instant,
+    ) -> (Report<M>, Explorer<'e, M>, States<M>) {
         let mut misled: Option<Explorer<'_, M>> = None;
         loop {
             let mut explorer =
@@ -64,21 +83,24 @@ impl<M: Machine> Engine<M> {
             if let Some(earlier) = &misled {
                 explorer.terms.learn_hashes_from(&earlier.terms);
             }
-            let mut trial = Trial { explorer, start, body, deadline, passed_tests: None, rejected_paths: 0 };
+            let mut trial =
+                Trial { explorer, start, body, deadline, passing: Vec::new(), passed_tests: None, rejected_paths: 0 };
             let verdict = trial.decide().unwrap_or_else(Verdict::Refuted);
-            let Trial { explorer, rejected_paths, .. } = trial;
+            let Trial { mut explorer, passing, rejected_paths, .. } = trial;
             if explorer.terms.is_misled() && matches!(verdict, Verdict::Proved | Verdict::Bounded(_) | Verdict::Vacuous)
             {
                 misled = Some(explorer);
                 continue;
             }
-            return Report {
+            let report = Report {
                 verdict,
-                assumptions: explorer.context.notes.into_iter().collect(),
+                method: std::mem::take(&mut explorer.method),
+                assumptions: explorer.context.notes.iter().copied().collect(),
                 assumed_not_hashes: explorer.terms.assumed_apart().collect(),
                 rejected_paths,
                 effort: crate::Effort { solver: explorer.solver.stats, ..explorer.effort },
             };
+            return (report, explorer, passing);
         }
     }
 }
@@ -89,6 +111,8 @@ struct Trial<'e, M: Machine> {
     start: &'e Start<M>,
     body: &'e M::Routine,
     deadline: Instant,
+    /// In the last exploration.
+    passing: States<M>,
     passed_tests: Option<usize>,
     rejected_paths: usize,
 }
@@ -101,6 +125,12 @@ enum Reachable {
     Unknown,
 }
 
+/// What a try at induction lacked.
+enum Shortfall {
+    Time,
+    Invariant,
+}
+
 /// The error is a refutation, which ends the work from wherever it is found.
 type Outcome<T, M> = Result<T, Box<Refutation<M>>>;
 
@@ -111,22 +141,40 @@ impl<M: Machine> Trial<'_, M> {
 
     fn decide(&mut self) -> Outcome<Verdict<M>, M> {
         let mut bounded: Option<Vec<Gap<M>>> = None;
+        // How many loops induction was last tried on, and what to try again with more time.
+        let (mut tried, mut doubted) = (0, None);
         let mut round = 0;
+        self.explorer.watch_for_long_loops();
         let mut gaps = loop {
             let started = Instant::now();
-            let (passing, gaps) = self.explore(round)?;
+            let gaps = self.explore(round)?;
             let took = started.elapsed();
-            if gaps.iter().any(|gap| gap.kind != GapKind::Bound) {
-                break gaps;
-            }
-            let reachable = self.reachable(&passing)?;
-            if gaps.is_empty() {
-                if reachable == Reachable::Unknown {
-                    self.explorer.context.note(NOT_SHOWN_REACHABLE);
+            if gaps.iter().any(|gap| gap.text == LONG_LOOP) {
+                self.explorer.long_loop_checks = None;
+                match self.induct(round, &[], FIRST_TRY_AT_INDUCTION)? {
+                    Ok(()) => return self.accounted_for(bounded.is_some()),
+                    Err(_) => continue,
                 }
-                return Ok(if reachable == Reachable::No { Verdict::Vacuous } else { Verdict::Proved });
+            } else if gaps.iter().any(|gap| gap.kind != GapKind::Bound) {
+                break gaps;
+            } else if gaps.is_empty() {
+                return self.accounted_for(false);
             }
-            let is_last = GROWTH.get(round).is_none_or(|&growth| took * growth > self.time_left());
+            let reachable = self.reachable()?;
+            let loops = std::mem::take(&mut self.explorer.cut_loops);
+            let is_loop =
+                |gap: &Gap<M>| gap.sites.first().is_some_and(|site| loops.iter().any(|head| head.pc == site.pc));
+            if gaps.iter().all(is_loop) && std::mem::replace(&mut tried, loops.len()) != loops.len() {
+                match self.induct(round, &loops, FIRST_TRY_AT_INDUCTION)? {
+                    Ok(()) => return self.accounted_for(reachable == Reachable::Yes),
+                    Err(Shortfall::Time) => doubted = Some((round, loops)),
+                    Err(Shortfall::Invariant) => {}
+                }
+            }
+            // Bounds that the user fixed do not grow.
+            let texts = |gaps: &[Gap<M>]| gaps.iter().map(|gap| gap.text.clone()).collect::<Vec<_>>();
+            let is_last = bounded.as_ref().is_some_and(|earlier| texts(earlier) == texts(&gaps))
+                || GROWTH.get(round).is_none_or(|&growth| took * growth > self.time_left());
             match reachable {
                 Reachable::Yes => bounded = Some(gaps),
                 _ if is_last => break gaps,
@@ -137,6 +185,12 @@ impl<M: Machine> Trial<'_, M> {
             }
             round += 1;
         };
+        self.explorer.long_loop_checks = None;
+        if let Some((round, loops)) = doubted
+            && self.induct(round, &loops, self.time_left() / 2)?.is_ok()
+        {
+            return self.accounted_for(bounded.is_some());
+        }
         let passed = self.run_tests()?;
         gaps.sort_by_key(|gap| gap.kind);
         Ok(match (gaps.into_iter().next(), bounded) {
@@ -152,20 +206,50 @@ impl<M: Machine> Trial<'_, M> {
         })
     }
 
-    /// Returns the paths that pass, and everything that was not accounted for.
-    fn explore(&mut self, round: usize) -> Outcome<(Vec<Path>, Vec<Gap<M>>), M> {
-        let (now, left) = (Instant::now(), self.time_left());
-        let explorer = &mut self.explorer;
-        explorer.context.round = round;
-        explorer.limits.wind_down = now + left.mul_f32(0.8);
-        explorer.limits.deadline = now + left.mul_f32(0.9);
-        let passing = match explorer.run_property(self.start, self.body) {
-            Ok(states) => states.into_iter().map(|state| state.path).collect(),
-            Err(halt) => {
-                self.account_for(halt)?;
-                Vec::new()
+    /// The verdict when the last exploration left no gap.
+    fn accounted_for(&mut self, is_reachable: bool) -> Outcome<Verdict<M>, M> {
+        let reachable = if is_reachable { Reachable::Yes } else { self.reachable()? };
+        if reachable == Reachable::Unknown {
+            self.explorer.context.note(NOT_SHOWN_REACHABLE);
+        }
+        Ok(if reachable == Reachable::No { Verdict::Vacuous } else { Verdict::Proved })
+    }
+
+    /// Explores with `loops` generalised, or with the long ones if there are none. Succeeds only if no gap is left.
+    fn induct(&mut self, round: usize, loops: &[Site<M>], most_time: Duration) -> Outcome<Result<(), Shortfall>, M> {
+        let time = most_time.min(self.explorer.engine.options.timeout / 5).min(self.time_left());
+        let (deadline, mut shortfall) = (Instant::now() + time, Shortfall::Invariant);
+        let (watch, rejected_paths) = (self.explorer.long_loop_checks.take(), self.rejected_paths);
+        for is_thorough in [false, true] {
+            self.explorer.induction = Some(Pass::new(loops.to_vec(), loops.is_empty(), is_thorough, time / 8));
+            self.explorer.context.is_inducting = true;
+            let gaps = self.explore_until(round, deadline, deadline)?;
+            self.explorer.context.is_inducting = false;
+            let pass = self.explorer.induction.take().expect("it was set above");
+            if gaps.is_empty() {
+                self.explorer.method.inductions = pass.proofs;
+                return Ok(Ok(()));
+            } else if pass.has_doubted || Instant::now() >= deadline {
+                shortfall = Shortfall::Time;
             }
-        };
+        }
+        self.explorer.cut_loops.clear();
+        (self.explorer.long_loop_checks, self.rejected_paths) = (watch, rejected_paths);
+        Ok(Err(shortfall))
+    }
+
+    fn explore(&mut self, round: usize) -> Outcome<Vec<Gap<M>>, M> {
+        let (now, left) = (Instant::now(), self.time_left());
+        self.explore_until(round, now + left.mul_f32(0.8), now + left.mul_f32(0.9))
+    }
+
+    /// Returns everything that was not accounted for.
+    fn explore_until(&mut self, round: usize, wind_down: Instant, deadline: Instant) -> Outcome<Vec<Gap<M>>, M> {
+        let explorer = &mut self.explorer;
+        (explorer.context.round, explorer.method) = (round, Method::default());
+        (explorer.limits.wind_down, explorer.limits.deadline) = (wind_down, deadline);
+        self.passing =
+            explorer.run_property(self.start, self.body).or_else(|halt| self.account_for(halt).map(|()| Vec::new()))?;
         if !self.explorer.ledger.suspects.is_empty() {
             self.run_tests()?;
             self.examine_suspects()?;
@@ -173,7 +257,7 @@ impl<M: Machine> Trial<'_, M> {
         let rejections = std::mem::take(&mut self.explorer.ledger.rejections);
         let is_real = |path: &&Path| matches!(self.explorer.check(&path.conditions(), Duration::ZERO), Answer::Sat(_));
         self.rejected_paths = self.rejected_paths.max(rejections.iter().filter(is_real).count());
-        Ok((passing, std::mem::take(&mut self.explorer.ledger.gaps)))
+        Ok(std::mem::take(&mut self.explorer.ledger.gaps))
     }
 
     fn account_for(&mut self, halt: Halt<M>) -> Outcome<(), M> {
@@ -203,9 +287,12 @@ impl<M: Machine> Trial<'_, M> {
         Ok(())
     }
 
-    fn reachable(&mut self, passing: &[Path]) -> Outcome<Reachable, M> {
+    fn reachable(&mut self) -> Outcome<Reachable, M> {
         self.explorer.limits.deadline = self.deadline;
+        let passing: Vec<Path> = self.passing.iter().map(|state| state.path.clone()).collect();
         let mut open: Vec<&Path> = passing.iter().collect();
+        // An invariant may let inputs through that the loop does not, and only a real run can tell.
+        let is_exact = self.explorer.method.inductions.is_empty();
         let short = Duration::from_millis(300);
         for patience in [Duration::ZERO, short, self.time_left() / 2] {
             if patience > short && self.run_tests()? > 0 {
@@ -217,7 +304,8 @@ impl<M: Machine> Trial<'_, M> {
                     .explorer
                     .check(&path.conditions(), if patience > short { patience / count } else { patience })
                 {
-                    Answer::Sat(_) => return Ok(Reachable::Yes),
+                    Answer::Sat(_) if is_exact || self.run_tests()? > 0 => return Ok(Reachable::Yes),
+                    Answer::Sat(_) => return Ok(Reachable::Unknown),
                     Answer::Unsat => {}
                     Answer::Unknown(_) => open.push(path),
                 }

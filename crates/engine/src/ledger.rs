@@ -73,9 +73,16 @@ impl<M: Machine> Explorer<'_, M> {
         survives
     }
 
-    /// Returns false outside a summary.
+    pub fn is_rehearsing(&self) -> bool {
+        self.context.scopes.is_empty() && self.induction.as_ref().is_some_and(|pass| pass.overheard.is_some())
+    }
+
+    /// Returns false outside a summary or a rehearsal.
     pub fn add_to_residual(&mut self, state: &State<M>) -> bool {
-        let Some(scope) = self.context.scopes.last_mut() else { return false };
+        let Some(scope) = self.context.scopes.last_mut() else {
+            let overheard = self.induction.as_mut().and_then(|pass| pass.overheard.as_mut());
+            return overheard.map(|paths| paths.push(state.path.clone())).is_some();
+        };
         scope.residual.push(self.terms.all(state.path.conditions()));
         true
     }
@@ -113,6 +120,8 @@ impl<M: Machine> Explorer<'_, M> {
                 self.ledger.failure = Some((failure, state.events.clone()));
             }
             return Ok(());
+        } else if self.induction.is_some() {
+            return self.examine_generalised(&state.path);
         }
         let suspect = Suspect { path: state.path.clone(), sites: self.context.backtrace(state) };
         let patience = PATIENCE_AT_FIRST.min(self.engine.options.timeout / 8) / (1 + self.ledger.suspects.len() as u32);
@@ -130,7 +139,7 @@ impl<M: Machine> Explorer<'_, M> {
             Answer::Unknown(doubt) => doubt.to_string(),
             Answer::Sat(model) => {
                 let (start, body) = self.property.expect("a symbolic run has a property");
-                match replay(self.engine, start, body, Assignment::of_model(&self.terms, &model)) {
+                match replay(self.engine, start, body, Assignment::of_model(&self.terms, &model), u64::MAX) {
                     Replay::Failed(refutation) => return Err(Halt::Refuted(refutation)),
                     Replay::Inconclusive(why) => format!("the input that the solver found {why}"),
                 }

@@ -6,8 +6,11 @@
 
 mod concrete;
 mod cx;
+mod enumerate;
 mod explore;
+mod extremes;
 mod finding;
+mod induct;
 mod inputs;
 mod invoke;
 mod judge;
@@ -18,17 +21,22 @@ mod merge;
 mod order;
 mod path;
 mod scope;
+mod spell;
 mod state;
+mod stepping;
 mod summary;
 mod verdict;
 
-pub use concrete::{Refutation, Start};
+pub use concrete::{Refutation, Run, Start};
 pub use cx::Cx;
 pub use everypath_solver::Backend;
-pub use finding::{Counterexample, Finding, Level, Narrator, SourceLine, Suite, SummaryUse};
+pub use extremes::Extreme;
+pub use finding::{Counterexample, Figure, Finding, Level, Narrator, SourceLine, Suite, SummaryUse};
+pub use inputs::Assignment;
 pub use judge::{Engine, Options, STACK_BYTES};
 pub use library::SummaryStats;
 pub use machine::{At, Callee, Ending, Flow, Machine, Pc, Place, Site, Step, Stop};
 pub use order::{Rank, rank_blocks};
 pub use state::BANKS;
-pub use verdict::{Effort, Gap, GapKind, Report, Verdict};
+pub use stepping::{Moment, Panel, Playback, Position, View};
+pub use verdict::{Effort, Gap, GapKind, Induction, Method, Report, Verdict};

@@ -49,6 +49,26 @@ pub trait Machine: Sized + Sync {
 
     /// A hint: whether two paths with these different values at `place` are better left unmerged.
     fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool;
+
+    /// Whether a property also claims that every loop ends.
+    fn claims_termination(&self) -> bool {
+        true
+    }
+
+    /// A hint: what the user says holds at the head of this loop, each claim with its text. It is never trusted.
+    fn invariants(&self, _at: At<'_, Self>, _cx: &mut Cx<'_, Self>) -> Vec<(Term, String)> {
+        Vec::new()
+    }
+
+    /// For reports.
+    fn name_of(&self, _place: Place<Self>) -> Option<String> {
+        None
+    }
+
+    /// For reports. Inputs are numbered as a run takes them.
+    fn name_of_input(&self, _index: u32) -> Option<String> {
+        None
+    }
 }
 
 pub struct At<'a, M: Machine> {
@@ -133,6 +153,8 @@ pub enum Stop {
     Split(Term),
     /// Run it again for each value of this term, which is the named thing.
     Enumerate(Term, &'static str),
+    /// Run it again, unless the solver finds that no input comes this way.
+    Confirm,
     /// An assumption excludes the input.
     Pruned,
     /// The program turned the input away, which the property allows. The report counts these.

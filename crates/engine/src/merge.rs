@@ -19,7 +19,7 @@ fn results<M: Machine>(state: &State<M>) -> &[Term] {
     }
 }
 
-fn same_control<M: Machine>(a: &State<M>, b: &State<M>) -> bool {
+pub fn same_control<M: Machine>(a: &State<M>, b: &State<M>) -> bool {
     let same_ending = match (&a.ending, &b.ending) {
         (None, None) => a.progress.pc == b.progress.pc,
         (Some(Ending::Leave), Some(Ending::Leave)) => true,
@@ -30,7 +30,7 @@ fn same_control<M: Machine>(a: &State<M>, b: &State<M>) -> bool {
 }
 
 /// Every location where the two may differ.
-fn differences<M: Machine>(a: &State<M>, b: &State<M>) -> Vec<Location<M::Cell>> {
+pub fn differences<M: Machine>(a: &State<M>, b: &State<M>) -> Vec<Location<M::Cell>> {
     let stack = a.frame.stack.iter().rev().zip(b.frame.stack.iter().rev()).enumerate();
     let mut found: Vec<_> = stack.filter(|(_, (x, y))| x != y).map(|(depth, _)| Location::Stack(depth)).collect();
     for bank in (0..BANKS).filter(|&bank| !std::ptr::eq(a.frame.bank(bank), b.frame.bank(bank))) {
@@ -138,11 +138,7 @@ impl<M: Machine> Explorer<'_, M> {
         for location in differences(&a, b) {
             let (x, y) = (self.read(&a, location), self.read(b, location));
             let value = self.terms.ite(on_a, x, y);
-            match location {
-                Location::Stack(depth) => *a.frame.stack.iter_mut().nth_back(depth).expect("equal heights") = value,
-                Location::Local(bank, index) => drop(a.frame.write(bank, index, Some(value))),
-                Location::Cell(key) => drop(a.write(key, Some(value))),
-            }
+            a.put(location, value);
         }
         if let Some(Ending::Exit(_, own)) = &mut a.ending {
             *own = own.iter().zip(results(b)).map(|(&x, &y)| self.terms.ite(on_a, x, y)).collect::<Rc<[Term]>>();

@@ -2,7 +2,7 @@
 
 use crate::path::Path;
 use crate::{Ending, Machine, Pc};
-use everypath_term::Term;
+use everypath_term::{Substitution, Term, Terms};
 use imbl::OrdMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -78,6 +78,8 @@ pub type Cells<M> = OrdMap<Key<<M as Machine>::Cell>, Term>;
 pub struct Laps {
     pub head: u32,
     pub count: usize,
+    /// With those on known conditions, as far as they were seen.
+    pub all: usize,
     /// The path at the end of the last lap.
     pub path: Path,
 }
@@ -152,6 +154,29 @@ impl<M: Machine> State<M> {
         match value {
             Some(value) => cells.insert(key, value),
             None => cells.remove(&key),
+        }
+    }
+
+    pub fn put(&mut self, location: Location<M::Cell>, value: Term) {
+        match location {
+            Location::Stack(depth) => *self.frame.stack.iter_mut().nth_back(depth).expect("the item is there") = value,
+            Location::Local(bank, index) => _ = self.frame.write(bank, index, Some(value)),
+            Location::Cell(key) => _ = self.write(key, Some(value)),
+        }
+    }
+
+    /// The path must imply that the two are equal.
+    pub fn substitute(&mut self, terms: &mut Terms, variable: Term, value: Term) {
+        let stack = self.frame.stack.iter().rev().enumerate().map(|(depth, &term)| (Location::Stack(depth), term));
+        let locals = (0..BANKS).flat_map(|bank| {
+            let values = self.frame.bank(bank).iter().enumerate();
+            values.filter_map(move |(index, term)| Some((Location::Local(bank, index), (*term)?)))
+        });
+        let all = stack.chain(locals).chain(self.written_cells().map(|(key, term)| (Location::Cell(key), term)));
+        let mut substitution = Substitution::from_iter([(variable, value)]);
+        let replaced = all.map(|(location, term)| (location, term, substitution.apply(terms, term)));
+        for (location, _, new) in replaced.filter(|(_, old, new)| old != new).collect::<Vec<_>>() {
+            self.put(location, new);
         }
     }
 

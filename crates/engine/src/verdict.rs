@@ -47,8 +47,33 @@ pub struct Effort {
     pub solver: SolverStats,
 }
 
+/// A loop that was proved for any number of laps.
+pub struct Induction<M: Machine> {
+    pub sites: Vec<Site<M>>,
+    /// Claims in which `k` counts the laps since the entry.
+    pub invariant: Vec<String>,
+    /// What falls with each lap, if the loop is claimed to end.
+    pub measure: Option<String>,
+}
+
+/// What the last exploration needed.
+pub struct Method<M: Machine> {
+    pub inductions: Vec<Induction<M>>,
+    /// The most laps of a loop that were unrolled on unknown conditions.
+    pub most_laps: usize,
+    /// The most values that a term was split into.
+    pub most_values: usize,
+}
+
+impl<M: Machine> Default for Method<M> {
+    fn default() -> Self {
+        Method { inductions: Vec::new(), most_laps: 0, most_values: 0 }
+    }
+}
+
 pub struct Report<M: Machine> {
     pub verdict: Verdict<M>,
+    pub method: Method<M>,
     pub assumptions: Vec<&'static str>,
     /// The constants that no symbolic hash was assumed to equal.
     pub assumed_not_hashes: Vec<U256>,

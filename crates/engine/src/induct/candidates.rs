@@ -1,0 +1,175 @@
+//! Guesses at invariants and measures. A wrong guess costs only time.
+
+use super::shape::{Part, Shape};
+use super::{Rehearsal, Step};
+use everypath_term::{Facts, MAX_WIDTH, Op, Substitution, Term, Terms, U256, is_negative, mask};
+
+const MOST_COMPARISONS: usize = 16;
+const MOST_RELATED: usize = 6;
+
+#[derive(Default)]
+pub struct Proposal {
+    /// Likely numbers of laps.
+    pub counts: Vec<Term>,
+    pub on_laps: Vec<Term>,
+    pub on_values: Vec<Term>,
+    /// Unsigned terms that may fall with each lap.
+    pub measures: Vec<Term>,
+}
+
+/// The comparisons in `conditions` that depend on the lap, and on nothing that is new in it.
+fn comparisons<C: Clone>(terms: &Terms, shape: &Shape<C>, conditions: &[Term]) -> Vec<(Term, [Term; 2])> {
+    let variables = shape.variables();
+    let is_wanted = |&atom: &Term| shape.is_fixed(terms, atom, &variables) && !shape.is_fixed(terms, atom, &[]);
+    let sides = |atom: Term| Some((atom, terms.matching(atom, Op::Eq).or_else(|| terms.matching(atom, Op::Ult))?));
+    let atoms = terms.below(conditions, |_, term| term.is_bool()).into_iter().filter_map(sides);
+    atoms.filter(|(atom, [side, _])| !side.is_bool() && is_wanted(atom)).take(MOST_COMPARISONS).collect()
+}
+
+/// After how many laps `difference` reaches zero, if it keeps its first pace.
+fn count<C: Clone>(terms: &mut Terms, shape: &Shape<C>, difference: Term) -> Option<Term> {
+    shape.is_fixed(terms, difference, &[shape.laps]).then_some(())?;
+    let (start, pace) = shape.line_through(terms, difference);
+    let falls = is_negative(pace.width(), terms.value(pace).filter(|pace| !pace.is_zero())?);
+    let (distance, pace) = if falls { (start, terms.neg(pace)) } else { (terms.neg(start), pace) };
+    let laps = terms.binary(Op::Udiv, distance, pace);
+    Some(terms.resize(laps, MAX_WIDTH))
+}
+
+fn both_ways(terms: &mut Terms, a: Term, b: Term) -> [Term; 4] {
+    [terms.ule(a, b), terms.ule(b, a), terms.sle(a, b), terms.sle(b, a)]
+}
+
+fn bounds<C>(terms: &mut Terms, part: &Part<C>, limits: &[Term]) -> Vec<Term> {
+    if part.value.is_bool() {
+        return vec![part.value, terms.not(part.value)];
+    }
+    let width = part.value.width();
+    let limits = limits.iter().copied().filter(|limit| limit.width() == width).chain([part.entry, Term::zero(width)]);
+    let mut found: Vec<Term> = limits.flat_map(|limit| both_ways(terms, part.value, limit)).collect();
+    let [parity, first_parity] = [part.value, part.entry].map(|term| terms.resize(term, 1));
+    found.push(terms.eq(parity, first_parity));
+    found
+}
+
+/// A part that gains a little on each lap gains no more than that times the laps.
+fn paced<C>(terms: &mut Terms, laps: Term, part: &Part<C>, nexts: impl Iterator<Item = Term>) -> Vec<Term> {
+    let (width, reach) = (part.value.width(), U256::ONE << (part.value.width() / 2));
+    let gains: Vec<Term> = nexts.map(|next| terms.sub(next, part.value)).collect();
+    let losses: Vec<Term> = gains.iter().map(|&gain| terms.neg(gain)).collect();
+    let mut found = Vec::new();
+    for (changes, moved) in [(gains, terms.sub(part.value, part.entry)), (losses, terms.sub(part.entry, part.value))] {
+        let ranges = changes.iter().map(|&change| terms.range(change));
+        let (least, most) =
+            ranges.fold((U256::MAX, U256::ZERO), |(least, most), range| (least.min(range.low), most.max(range.high)));
+        if most < reach && least <= most && width > 1 {
+            let [least, most] = [least, most].map(|pace| terms.constant(MAX_WIDTH, pace));
+            let (moved, least, most) = (terms.resize(moved, MAX_WIDTH), terms.mul(laps, least), terms.mul(laps, most));
+            found.extend([terms.ule(least, moved), terms.ule(moved, most)]);
+        }
+    }
+    found
+}
+
+fn relations<C>(terms: &mut Terms, a: &Part<C>, b: &Part<C>) -> Vec<Term> {
+    let mut found = both_ways(terms, a.value, b.value).to_vec();
+    for combine in [Terms::add, Terms::sub] {
+        let (now, first) = (combine(terms, a.value, b.value), combine(terms, a.entry, b.entry));
+        found.push(terms.eq(now, first));
+    }
+    found
+}
+
+impl Proposal {
+    fn add_guard<C: Clone>(
+        &mut self,
+        terms: &mut Terms,
+        facts: &Facts,
+        shape: &Shape<C>,
+        (atom, [a, b]): (Term, [Term; 2]),
+    ) {
+        let difference = terms.sub(a, b);
+        self.measures.extend([difference, terms.neg(difference)]);
+        let Some(count) = count(terms, shape, difference) else { return };
+        let (one_more, most) =
+            (terms.offset(count, U256::ONE), facts.range(terms, count).high.saturating_add(U256::ONE));
+        let most = terms.constant(MAX_WIDTH, most);
+        self.counts.extend([count, one_more]);
+        self.on_laps.extend([count, one_more, most].map(|limit| terms.ule(shape.laps, limit)));
+        let (previous, is_first) = (terms.offset(shape.laps, U256::MAX), terms.is_zero(shape.laps));
+        let held = Substitution::from_iter([(shape.laps, previous)]).apply(terms, atom);
+        self.on_values.extend([held, terms.not(held)].map(|earlier| terms.or(is_first, earlier)));
+    }
+
+    fn add_values<C: Clone>(
+        &mut self,
+        terms: &mut Terms,
+        shape: &Shape<C>,
+        steps: &[Step],
+        seen: &[(Term, [Term; 2])],
+    ) {
+        let limits: Vec<Term> =
+            seen.iter().flat_map(|&(_, sides)| sides).filter(|&side| shape.is_fixed(terms, side, &[])).collect();
+        let read = terms.variables(
+            &steps.iter().flat_map(|step| [&step.conditions[..], &step.next].concat()).collect::<Vec<Term>>(),
+        );
+        // What the body overwrites unread is most often scratch; a closed form with a product is too hard to bound.
+        let matters =
+            |part: &Part<C>| !part.value.is_array() && part.gain.map_or(read.contains(&part.value), Term::is_constant);
+        let mut related: Vec<&Part<C>> = Vec::new();
+        for (position, part) in shape.parts.iter().enumerate().filter(|(_, part)| matters(part)) {
+            self.on_values.extend(bounds(terms, part, if part.gain.is_none() { &limits } else { &[] }));
+            if part.value.is_bool() {
+                continue;
+            } else if part.gain.is_none() {
+                self.on_values.extend(paced(terms, shape.laps, part, steps.iter().map(|step| step.next[position])));
+                let (signed, ones) =
+                    (terms.offset(part.value, U256::ONE << (part.value.width() - 1)), mask(part.value.width()));
+                let ones = terms.constant(part.value.width(), ones);
+                self.measures
+                    .extend([part.value, signed].into_iter().flat_map(|measure| [measure, terms.sub(ones, measure)]));
+            }
+            let is_comparable =
+                |other: &&&Part<C>| other.value.width() == part.value.width() && part.gain.and(other.gain).is_none();
+            related.iter().filter(is_comparable).for_each(|other| self.on_values.extend(relations(terms, part, other)));
+            related.extend((related.len() < MOST_RELATED).then_some(part));
+        }
+        // What is only written, but always the same as another part or the same constant, such as a flag.
+        for (position, part) in
+            shape.parts.iter().enumerate().filter(|(_, part)| part.gain.is_none() && !part.value.is_array())
+        {
+            let twins = shape
+                .parts
+                .iter()
+                .enumerate()
+                .filter(|&(other, _)| steps.iter().all(|step| step.next[other] == step.next[position]));
+            self.on_values.extend(
+                twins
+                    .map(|(_, twin)| twin.value)
+                    .chain([part.entry])
+                    .map(|same| terms.eq(part.value, same))
+                    .collect::<Vec<_>>(),
+            );
+        }
+        self.on_values.extend(seen.iter().flat_map(|&(atom, _)| [atom, terms.not(atom)]).collect::<Vec<_>>());
+        if terms.variables(&shape.values()).contains(&shape.triangle) {
+            let square = terms.mul(shape.laps, shape.laps);
+            let sum = terms.total(MAX_WIDTH, &[shape.triangle, shape.triangle, shape.laps]);
+            let (is_exact, half) = (terms.eq(sum, square), terms.constant(MAX_WIDTH, U256::ONE << (MAX_WIDTH - 2)));
+            self.on_values.extend([is_exact, terms.ult(shape.triangle, half)]);
+        }
+    }
+}
+
+pub fn propose<C: Clone>(terms: &mut Terms, facts: &Facts, shape: &Shape<C>, rehearsal: &Rehearsal) -> Proposal {
+    let mut proposal = Proposal::default();
+    let to_go_on: Vec<Term> = rehearsal.steps.iter().flat_map(|step| step.conditions.iter().copied()).collect();
+    for guard in comparisons(terms, shape, &to_go_on) {
+        proposal.add_guard(terms, facts, shape, guard);
+    }
+    let seen = comparisons(terms, shape, &[&to_go_on[..], &rehearsal.other_conditions].concat());
+    proposal.add_values(terms, shape, &rehearsal.steps, &seen);
+    let laps_left: Vec<Term> = proposal.counts.iter().map(|&count| terms.sub(count, shape.laps)).collect();
+    proposal.measures = [laps_left, proposal.measures, vec![terms.complement(shape.laps)]].concat();
+    proposal
+}

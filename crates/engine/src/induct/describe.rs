@@ -1,0 +1,68 @@
+//! An invariant in words.
+
+use super::shape::{Part, Shape};
+use crate::explore::Explorer;
+use crate::spell::{name_of_location, spell};
+use crate::state::State;
+use crate::{Induction, Machine};
+use everypath_solver::Answer;
+use everypath_term::{Op, Role, Term, Var};
+use std::time::Duration;
+
+const MOST_SHOWN: usize = 12;
+const PATIENCE_TO_TIDY: Duration = Duration::from_millis(20);
+
+impl<M: Machine> Explorer<'_, M> {
+    pub(super) fn describe(
+        &mut self,
+        entry: &State<M>,
+        shape: &Shape<M::Cell>,
+        invariant: &[Term],
+        given: &[(Term, String)],
+        measure: Option<Term>,
+    ) -> Induction<M> {
+        let text_of = |claim: Term| given.iter().find(|(other, _)| *other == claim).map(|(_, text)| text.clone());
+        let mut needed = invariant.to_vec();
+        for &claim in invariant.iter().rev().filter(|&&claim| text_of(claim).is_none()).take(4 * MOST_SHOWN) {
+            let others: Vec<Term> = needed.iter().copied().filter(|&other| other != claim).collect();
+            let denial = self.terms.not(claim);
+            if matches!(
+                self.check(&[&entry.path.conditions()[..], &others, &[denial]].concat(), PATIENCE_TO_TIDY),
+                Answer::Unsat
+            ) {
+                needed = others;
+            }
+        }
+
+        let (machine, terms) = (&self.engine.machine, &self.terms);
+        let name_of_input = |variable: Term| match terms.op(variable) {
+            Some(Op::Var(Var { role: Role::Input, index })) => machine.name_of_input(index),
+            _ => None,
+        };
+        let name_of_part = |part: &Part<M::Cell>| {
+            let index =
+                part.index.map_or_else(String::new, |index| format!("[{}]", spell(terms, index, &name_of_input)));
+            name_of_location(machine, part.location) + &index
+        };
+        let name = |term: Term| match shape.parts.iter().find(|part| part.gain.is_none() && part.value == term) {
+            Some(part) => Some(name_of_part(part)),
+            None if term == shape.laps => Some("k".into()),
+            None if term == shape.triangle => Some("(0 + 1 + ... + (k - 1))".into()),
+            None => name_of_input(term),
+        };
+        let closed = shape.parts.iter().filter(|part| part.gain.is_some());
+        let closed = closed.map(|part| format!("{} == {}", name_of_part(part), spell(terms, part.value, &name)));
+        let (own, inferred): (Vec<Term>, Vec<Term>) = needed.into_iter().partition(|&claim| text_of(claim).is_some());
+        let inferred = inferred.into_iter().map(|claim| spell(terms, claim, &name));
+        let mut claims: Vec<String> = own.into_iter().filter_map(text_of).chain(closed).chain(inferred).collect();
+        if claims.len() > MOST_SHOWN {
+            let more = claims.split_off(MOST_SHOWN).len();
+            claims.push(format!("{more} more"));
+        }
+        Induction {
+            sites: self.context.backtrace(entry),
+            invariant: claims,
+            measure: measure.map(|measure| spell(terms, measure, &name)),
+        }
+    }
+}

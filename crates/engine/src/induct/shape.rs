@@ -1,0 +1,243 @@
+//! What a loop writes, and the terms that stand for it at an arbitrary arrival at the head.
+
+use super::{Rehearsal, Step};
+use crate::Machine;
+use crate::explore::Explorer;
+use crate::merge::{differences, same_control};
+use crate::state::{Key, Location, State};
+use everypath_term::{MAX_WIDTH, Op, Role, Sort, Substitution, Term, Terms, U256, Var};
+
+/// Induction numbers its variables from here, clear of those that machines ask for.
+const FIRST_VARIABLE: u32 = 1 << 31;
+const NO_LAPS: Term = Term::zero(MAX_WIDTH);
+const ONE_LAP: Term = Term::small(MAX_WIDTH, 1);
+
+/// A location, or one element of the array there.
+#[derive(Clone)]
+pub struct Part<C> {
+    pub location: Location<C>,
+    pub index: Option<Term>,
+    pub entry: Term,
+    /// A variable, or a closed form in the number of laps.
+    pub value: Term,
+    /// For a closed form, what the next lap adds to it.
+    pub gain: Option<Term>,
+}
+
+#[derive(Clone)]
+pub struct Shape<C> {
+    pub parts: Vec<Part<C>>,
+    /// The laps since the entry, and the sum of all smaller numbers. Both wrap.
+    pub laps: Term,
+    pub triangle: Term,
+    /// How many inputs, unknowns and variables of other loops there were on entry.
+    older: [u32; 3],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Guessing {
+    /// Only gains that are plain from the terms.
+    None,
+    /// Also those that the first laps suggest.
+    FromSamples,
+}
+
+impl<C: Clone> Shape<C> {
+    pub fn values(&self) -> Vec<Term> {
+        self.parts.iter().map(|part| part.value).collect()
+    }
+
+    fn is_older(&self, terms: &Terms, variable: Term) -> bool {
+        let [inputs, unknowns, generalised] = self.older;
+        match terms.op(variable) {
+            Some(Op::Var(Var { role: Role::Input, index })) => index < inputs,
+            Some(Op::Var(Var { role: Role::Unknown, index })) => {
+                index < unknowns || (FIRST_VARIABLE..generalised).contains(&index)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether no lap changes `term`, apart from through `changing`. An input that the body takes is new each lap.
+    pub fn is_fixed(&self, terms: &Terms, term: Term, changing: &[Term]) -> bool {
+        terms
+            .variables(&[term])
+            .into_iter()
+            .all(|variable| changing.contains(&variable) || self.is_older(terms, variable))
+    }
+
+    fn open_parts(&self) -> impl Iterator<Item = (usize, &Part<C>)> {
+        self.parts.iter().enumerate().filter(|(_, part)| part.gain.is_none())
+    }
+
+    /// All that stands for something that changes.
+    pub fn variables(&self) -> Vec<Term> {
+        self.open_parts().map(|(_, part)| part.value).chain([self.laps, self.triangle]).collect()
+    }
+
+    /// From terms about any arrival to terms about the first.
+    pub fn on_entry(&self) -> Substitution {
+        self.open_parts()
+            .map(|(_, part)| (part.value, part.entry))
+            .chain([(self.laps, NO_LAPS), (self.triangle, NO_LAPS)])
+            .collect()
+    }
+
+    /// From terms about any arrival to terms about the next.
+    pub fn after(&self, terms: &mut Terms, step: &Step) -> Substitution {
+        let counts = [(self.laps, terms.add(self.laps, ONE_LAP)), (self.triangle, terms.add(self.triangle, self.laps))];
+        self.open_parts().map(|(position, part)| (part.value, step.next[position])).chain(counts).collect()
+    }
+
+    /// A closed form grows by its gain when `laps` and `triangle` go on. It is right if the body adds the same.
+    pub fn closed_form_goals(&self, terms: &mut Terms, step: &Step) -> Vec<Term> {
+        let goal = |(part, &next): (&Part<C>, &Term)| {
+            let expected = terms.add(part.value, part.gain?);
+            Some(terms.eq(next, expected))
+        };
+        self.parts.iter().zip(&step.next).filter_map(goal).collect()
+    }
+
+    /// The value of `term` after no lap, and what the first adds.
+    pub fn line_through(&self, terms: &mut Terms, term: Term) -> (Term, Term) {
+        let [first, second] =
+            [NO_LAPS, ONE_LAP].map(|laps| Substitution::from_iter([(self.laps, laps)]).apply(terms, term));
+        (first, terms.sub(second, first))
+    }
+
+    /// What the first lap adds to a part, and by how much each later one adds more.
+    fn growth(&self, terms: &mut Terms, position: usize, steps: &[Step], guessing: Guessing) -> Option<(Term, Term)> {
+        let (part, next) = (&self.parts[position], steps.first()?.next[position]);
+        let gain = terms.sub(next, part.value);
+        if steps.iter().any(|step| step.next[position] != next) {
+            return None;
+        } else if self.is_fixed(terms, gain, &[self.laps]) {
+            let (first, more) = self.line_through(terms, gain);
+            let laps = terms.resize(self.laps, gain.width());
+            let later = terms.mul(laps, more);
+            if terms.add(first, later) == gain || guessing == Guessing::FromSamples {
+                return Some((first, more));
+            }
+        }
+        let once = Substitution::from_iter([(part.value, part.entry)]).apply(terms, next);
+        let twice = Substitution::from_iter([(part.value, once)]).apply(terms, next);
+        let first = terms.sub(once, part.entry);
+        let is_steady = guessing == Guessing::FromSamples && first.is_constant() && terms.sub(twice, once) == first;
+        is_steady.then_some((first, Term::zero(first.width())))
+    }
+
+    /// Writes each part that grows steadily as a polynomial in the laps.
+    pub fn with_closed_forms(
+        &self,
+        terms: &mut Terms,
+        rehearsal: &Rehearsal,
+        guessing: Guessing,
+    ) -> (Shape<C>, Rehearsal) {
+        let (mut shape, mut steps, mut other_conditions) =
+            (self.clone(), rehearsal.steps.clone(), rehearsal.other_conditions.clone());
+        // The second time, for parts that grow by those that were closed the first time.
+        for position in (0..2).flat_map(|_| 0..self.parts.len()) {
+            let Part { entry, value, gain: None, .. } = shape.parts[position] else { continue };
+            let Sort::Bits(width) = terms.sort(value) else { continue };
+            let Some((first, more)) = shape.growth(terms, position, &steps, guessing) else { continue };
+            let [laps, triangle] = [shape.laps, shape.triangle].map(|count| terms.resize(count, width));
+            let (steady, rising, later) = (terms.mul(laps, first), terms.mul(triangle, more), terms.mul(laps, more));
+            let closed = terms.total(width, &[entry, steady, rising]);
+            (shape.parts[position].value, shape.parts[position].gain) = (closed, Some(terms.add(first, later)));
+            let mut substitution = Substitution::from_iter([(value, closed)]);
+            let in_steps = steps.iter_mut().flat_map(|step| step.conditions.iter_mut().chain(&mut step.next));
+            in_steps.chain(&mut other_conditions).for_each(|term| *term = substitution.apply(terms, *term));
+        }
+        (shape, Rehearsal { steps, other_conditions })
+    }
+
+    /// The indices outside which `array` equals `entry`, if they are few and fixed.
+    fn written_indices(&self, terms: &Terms, entry: Term, array: Term) -> Option<Vec<Term>> {
+        // A store at the same symbolic index takes the place of the entry's last one.
+        let last = terms.matching(entry, Op::Store).filter(|&[_, index, _]| !index.is_constant());
+        let is_above =
+            |_: &Terms, term: Term| term.is_array() && term != entry && last.is_none_or(|[below, ..]| below != term);
+        if array != entry && !is_above(terms, array) {
+            return None;
+        }
+        let mut indices: Vec<Term> = last.map(|[_, index, _]| index).into_iter().collect();
+        for term in terms.below(&[array], is_above) {
+            match (terms.op(term)?, terms.args(term)) {
+                (Op::Store, &[_, index, _]) if self.is_fixed(terms, index, &[]) => indices.push(index),
+                (Op::Ite, _) => {}
+                _ => return None,
+            }
+        }
+        Some(indices)
+    }
+}
+
+impl<M: Machine> Explorer<'_, M> {
+    fn fresh_variable(&mut self, sort: Sort) -> Term {
+        self.generalised += 1;
+        self.terms.var(Role::Unknown, FIRST_VARIABLE + self.generalised - 1, sort)
+    }
+
+    pub(super) fn empty_shape(&mut self, entry: &State<M>) -> Shape<M::Cell> {
+        let [inputs, unknowns] = [Key::InputCount, Key::UnknownCount].map(|key| {
+            let count = self.read(entry, Location::Cell(key));
+            self.terms.value(count).unwrap_or(U256::ZERO).saturating_to()
+        });
+        let older = [inputs, unknowns, FIRST_VARIABLE + self.generalised];
+        let [laps, triangle] = [(); 2].map(|()| self.fresh_variable(Sort::Bits(MAX_WIDTH)));
+        Shape { parts: Vec::new(), laps, triangle, older }
+    }
+
+    pub(super) fn read_part(&mut self, state: &State<M>, part: &Part<M::Cell>) -> Term {
+        let whole = self.read(state, part.location);
+        part.index.map_or(whole, |index| self.terms.select(whole, index))
+    }
+
+    pub(super) fn generalise(&mut self, entry: &State<M>, shape: &Shape<M::Cell>) -> Box<State<M>> {
+        let mut state = Box::new(entry.clone());
+        for part in &shape.parts {
+            let whole = self.read(&state, part.location);
+            state.put(part.location, part.index.map_or(part.value, |index| self.terms.store(whole, index, part.value)));
+        }
+        state
+    }
+
+    /// Makes `shape` cover all in which `later` differs from `entry`. `None` if no shape can.
+    pub(super) fn widen(&mut self, shape: &mut Shape<M::Cell>, entry: &State<M>, later: &State<M>) -> Option<()> {
+        same_control(entry, later).then_some(())?;
+        for location in differences(entry, later) {
+            let (before, after) = (self.read(entry, location), self.read(later, location));
+            (self.terms.sort(before) == self.terms.sort(after)).then_some(())?;
+            let has = |shape: &Shape<M::Cell>, index| {
+                shape.parts.iter().any(|part| (part.location, part.index) == (location, index))
+            };
+            // One lap stands for all, so its inputs may take the numbers of the first.
+            if before == after
+                || has(shape, None)
+                || matches!(location, Location::Cell(Key::InputCount | Key::UnknownCount))
+            {
+                continue;
+            }
+            let indices = match before.is_array().then(|| shape.written_indices(&self.terms, before, after)).flatten() {
+                Some(indices) => indices.into_iter().map(Some).collect(),
+                None => {
+                    shape.parts.retain(|part| part.location != location);
+                    vec![None]
+                }
+            };
+            for index in indices {
+                if !has(shape, index) {
+                    let entry = index.map_or(before, |index| self.terms.select(before, index));
+                    shape.parts.push(Part {
+                        location,
+                        index,
+                        entry,
+                        value: self.fresh_variable(self.terms.sort(entry)),
+                        gain: None,
+                    });
+                }
+            }
+        }
+        Some(())
+    }
+}

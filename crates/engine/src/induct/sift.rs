@@ -1,0 +1,64 @@
+//! Keeps the largest set of candidates that holds on entry and that every step preserves.
+
+use super::Step;
+use super::shape::Shape;
+use crate::Machine;
+use crate::explore::Explorer;
+use crate::path::Path;
+use everypath_solver::Answer;
+use everypath_term::{Evaluator, Substitution, Term};
+
+impl<M: Machine> Explorer<'_, M> {
+    /// Each tier is sifted with the survivors of those before it assumed, which keeps the queries easy.
+    pub(super) fn sift(
+        &mut self,
+        entry: &Path,
+        shape: &Shape<M::Cell>,
+        steps: &[Step],
+        tiers: [Vec<Term>; 3],
+    ) -> Vec<Term> {
+        let (mut kept, mut open, variables) = (Vec::new(), Vec::new(), shape.variables());
+        for tier in tiers.into_iter().filter(|tier| !tier.is_empty()) {
+            let mut new = Vec::new();
+            for candidate in tier {
+                let is_known = [&kept, &open, &new].iter().any(|list| list.contains(&candidate));
+                new.extend(
+                    (!is_known && !candidate.is_constant() && shape.is_fixed(&self.terms, candidate, &variables))
+                        .then_some(candidate),
+                );
+            }
+            while self.drop_some(&entry.conditions(), &mut shape.on_entry(), &mut new) {}
+            open.extend(new);
+            let mut survivors = open.clone();
+            while steps.iter().any(|step| {
+                let premises = [&entry.conditions()[..], &kept, &survivors, &step.conditions].concat();
+                let mut after = shape.after(&mut self.terms, step);
+                self.drop_some(&premises, &mut after, &mut survivors)
+            }) {}
+            open.retain(|candidate| !survivors.contains(candidate));
+            kept.extend(survivors);
+        }
+        kept
+    }
+
+    /// Returns false only if every candidate, after `substitution`, follows from `premises`.
+    fn drop_some(&mut self, premises: &[Term], substitution: &mut Substitution, candidates: &mut Vec<Term>) -> bool {
+        let goals: Vec<Term> =
+            candidates.iter().map(|&candidate| substitution.apply(&mut self.terms, candidate)).collect();
+        let (all, count) = (self.terms.all(goals.iter().copied()), candidates.len());
+        let mut goals = goals.into_iter();
+        match self.objection(premises, all) {
+            None => return false,
+            Some(Answer::Sat(model)) => {
+                let mut evaluator = Evaluator::default();
+                let mut holding = goals.clone().map(|goal| evaluator.holds(&self.terms, &model, goal));
+                candidates.retain(|_| holding.next() == Some(true));
+            }
+            Some(_) => {}
+        }
+        if candidates.len() == count {
+            candidates.retain(|_| goals.next().is_some_and(|goal| self.follows(premises, goal)));
+        }
+        candidates.len() < count
+    }
+}
