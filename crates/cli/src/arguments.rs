@@ -25,6 +25,8 @@ pub enum Command {
     Verify(Verify),
     /// Run a program on concrete values
     Run(Run),
+    /// Step through a run or a counterexample, forwards and back
+    Step(Step),
     /// Prove that two programs agree, or show where they differ
     Equiv(Equiv),
     #[cfg(feature = "wasm")]
@@ -56,6 +58,18 @@ pub struct Verify {
     #[cfg(feature = "jvm")]
     #[command(flatten)]
     pub java: machines::java::JavaOptions,
+    #[command(flatten)]
+    pub iam: machines::iam::IamOptions,
+}
+
+#[derive(Args)]
+#[command(mut_arg("paths", |paths| paths.value_name("PATH | NAME=VALUE").help("What to step through, and for an IAM run its inputs")))]
+pub struct Step {
+    /// Verify an IAM program and open the first counterexample, as is always done for other inputs
+    #[arg(long)]
+    pub counterexample: bool,
+    #[command(flatten)]
+    pub verify: Verify,
 }
 
 #[derive(Args)]
@@ -82,6 +96,8 @@ pub struct Equiv {
     pub second: PathBuf,
     #[command(flatten)]
     pub common: Common,
+    #[command(flatten)]
+    pub iam: machines::iam::IamEquivOptions,
 }
 
 /// The options of every command that proves something.
@@ -117,6 +133,9 @@ pub struct Common {
     /// Keep paths apart where they meet
     #[arg(long)]
     pub no_merge: bool,
+    /// Keep each query to a solver, with its reply, in this folder
+    #[arg(long, value_name = "DIR")]
+    pub dump_smt: Option<PathBuf>,
     /// The memory for each solver process
     #[arg(long, value_name = "MEGABYTES", default_value = "2048", value_parser = clap::value_parser!(u64).range(64..=1 << 24))]
     pub solver_memory: u64,

@@ -4,10 +4,12 @@ use crate::jobs::Done;
 use everypath_engine::{Effort, SummaryUse};
 use serde_json::{Map, Value, json};
 
+fn by_name(inputs: &[(String, String)]) -> Map<String, Value> {
+    inputs.iter().map(|(name, value)| (name.clone(), json!(value))).collect()
+}
+
 fn result(Done { name, finding, took }: &Done, with_effort: bool) -> Value {
-    let inputs = finding.counterexample.as_ref().map(|counterexample| {
-        counterexample.inputs.iter().map(|(name, value)| (name.clone(), json!(value))).collect::<Map<_, _>>()
-    });
+    let inputs = finding.counterexample.as_ref().map(|counterexample| by_name(&counterexample.inputs));
     let mut result = json!({
         "name": name,
         "verdict": finding.level.name(),
@@ -23,6 +25,9 @@ fn result(Done { name, finding, took }: &Done, with_effort: bool) -> Value {
         "cached": false,
         "seconds": took.as_micros() as f64 / 1e6,
     });
+    for figure in &finding.figures {
+        result["figures"][&figure.name] = json!({ "value": figure.value, "inputs": by_name(&figure.inputs) });
+    }
     if with_effort {
         let Effort { steps, splits, merges, solver } = finding.effort;
         result["stats"] = json!({

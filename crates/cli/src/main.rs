@@ -6,6 +6,7 @@ mod jobs;
 mod json;
 mod machines;
 mod session;
+mod stepper;
 mod text;
 mod verify;
 
@@ -30,9 +31,17 @@ enum Status {
 type Complaint = Box<dyn std::error::Error>;
 
 fn main() -> ExitCode {
-    let status = match Arguments::parse().command {
+    let command = Arguments::parse().command;
+    // The engine and the evaluators recurse deeply.
+    let worker = std::thread::Builder::new().stack_size(everypath_engine::STACK_BYTES).spawn(|| obey(command));
+    worker.ok().and_then(|worker| worker.join().ok()).unwrap_or(ExitCode::from(Status::BadInput as u8))
+}
+
+fn obey(command: Command) -> ExitCode {
+    let status = match command {
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Run(arguments) => machines::run(&arguments),
+        Command::Step(arguments) => stepper::run(&arguments),
         Command::Equiv(arguments) => verify::equiv(&arguments),
         #[cfg(feature = "wasm")]
         Command::Wasm(command) => machines::wasm::command(&command),

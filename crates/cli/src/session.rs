@@ -24,11 +24,13 @@ impl Session {
             summarise_all: arguments.summarise_all,
             ..Options::default()
         };
-        Ok(Session {
-            backend: Arc::new(Backend::new(z3, arguments.solver_memory, cancelled.clone())),
-            options,
-            cancelled,
-        })
+        let mut backend = Backend::new(z3, arguments.solver_memory, cancelled.clone());
+        if let Some(folder) = &arguments.dump_smt {
+            backend = backend
+                .with_transcripts(folder)
+                .map_err(|cause| format!("cannot create {}: {cause}", folder.display()))?;
+        }
+        Ok(Session { backend: Arc::new(backend), options, cancelled })
     }
 
     /// From now on Ctrl-C ends the proofs, and not the process.

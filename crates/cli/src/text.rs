@@ -2,7 +2,7 @@
 
 use crate::jobs::Done;
 use anstyle::{AnsiColor, Style};
-use everypath_engine::{Effort, Level, SummaryUse};
+use everypath_engine::{Effort, Figure, Level, SummaryUse};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::time::Duration;
@@ -27,7 +27,7 @@ fn style(level: Level) -> Style {
 }
 
 /// Text from the code under analysis must not steer the terminal.
-fn harmless(text: &str) -> String {
+pub fn harmless(text: &str) -> String {
     text.chars()
         .map(|letter| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() })
         .collect()
@@ -48,6 +48,10 @@ pub fn result(Done { name, finding, took }: &Done) -> String {
             .iter()
             .map(|line| format!("  {} | {}", line.number, line.text.chars().take(200).collect::<String>())),
     );
+    for Figure { name, value, inputs } in &finding.figures {
+        let inputs: Vec<String> = inputs.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        details.push(format!("{name}: {value}{}{}", if inputs.is_empty() { "" } else { " at " }, inputs.join(", ")));
+    }
     details.extend(finding.method.iter().cloned());
     details.extend(finding.bounds.iter().map(|bound| format!("within {bound}")));
     details.extend(finding.warnings.iter().map(|warning| format!("warning: {warning}")));

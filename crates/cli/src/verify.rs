@@ -46,7 +46,7 @@ fn decide(suites: &[Box<dyn Suite>], arguments: &Common, session: &Session) -> R
     })
 }
 
-fn select<'s>(arguments: &Common, suites: &'s [Box<dyn Suite>]) -> Result<Vec<Job<'s>>, Complaint> {
+pub fn select<'s>(arguments: &Common, suites: &'s [Box<dyn Suite>]) -> Result<Vec<Job<'s>>, Complaint> {
     let mut jobs = Vec::new();
     for suite in suites {
         jobs.extend(suite.names().into_iter().enumerate().map(|(index, name)| Job { name, suite: &**suite, index }));

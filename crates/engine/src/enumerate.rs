@@ -52,7 +52,8 @@ impl<M: Machine> Explorer<'_, M> {
             return Ok(());
         }
         self.nested_cases += 1;
-        let outcome = cases.into_iter().try_for_each(|case| self.run_apart(run, case));
+        let outcome =
+            cases.into_iter().try_for_each(|case| self.run_apart(run, case).map(|ended| run.ended.extend(ended)));
         self.nested_cases -= 1;
         outcome
     }

@@ -24,6 +24,7 @@ const STEPS_BETWEEN_CHECKS: u64 = 4096;
 pub const WORK_OF_SPLIT: u64 = 100;
 /// After this many checks on one path, its loop is worth a try at induction.
 const CHECKS_OF_LONG_LOOP: u32 = 1000;
+const LAPS_LIKE_A_CHECK: usize = 512;
 pub const LONG_LOOP: &str = "a loop on known conditions is long";
 const MOST_ARENA_BYTES: usize = 1 << 30;
 const MOST_WAITING_STATES: usize = 100_000;
@@ -167,11 +168,9 @@ impl<'e, M: Machine> Explorer<'e, M> {
     }
 
     /// Runs `state` to the end of the subroutine, without waiting for the other states of `run`.
-    pub fn run_apart(&mut self, run: &mut Activation<'_, M>, state: Box<State<M>>) -> Result<(), Halt<M>> {
+    pub fn run_apart(&mut self, run: &Activation<'_, M>, state: Box<State<M>>) -> Result<States<M>, Halt<M>> {
         let mut own = Activation::new(run.routine, run.entry, run.height, state.path.clone());
-        self.drain(&mut own, state)?;
-        run.ended.append(&mut own.ended);
-        Ok(())
+        self.drain(&mut own, state).map(|()| own.ended)
     }
 
     /// Runs `state` from the head of a loop until it is back or out. Also returns the states that end the subroutine.
@@ -274,9 +273,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
         if outcome.is_err() {
             cx.undo();
         }
-        if steps >= STEPS_BETWEEN_CHECKS {
-            self.long_loop_checks = self.long_loop_checks.map(|left| left.saturating_sub(1));
-        }
+        self.count_long_loop(steps >= STEPS_BETWEEN_CHECKS);
         self.work += steps;
         self.effort.steps += steps;
         outcome
@@ -301,6 +298,10 @@ impl<'e, M: Machine> Explorer<'e, M> {
         } else {
             Ok(())
         }
+    }
+
+    fn count_long_loop(&mut self, has_gone_far: bool) {
+        self.long_loop_checks = self.long_loop_checks.map(|left| left.saturating_sub(has_gone_far.into()));
     }
 
     pub fn watch_for_long_loops(&mut self) {
@@ -369,6 +370,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
         {
             return self.induct(run, state, [head, end]).map(|()| false);
         } else if is_known {
+            self.count_long_loop(all % LAPS_LIKE_A_CHECK == 0);
             return Ok(true);
         }
         if count > self.bound() && !self.cut_loops.iter().any(|cut| cut.pc == pc && cut.routine == *run.routine) {

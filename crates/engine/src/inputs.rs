@@ -29,6 +29,13 @@ impl Assignment {
     }
 }
 
+/// From the sort and value of each input, in the order in which a run takes them.
+impl FromIterator<(Sort, U256)> for Assignment {
+    fn from_iter<I: IntoIterator<Item = (Sort, U256)>>(values: I) -> Assignment {
+        Assignment((0..).zip(values).map(|(index, (sort, value))| ((index, sort), (value, Table::new()))).collect())
+    }
+}
+
 pub enum Inputs {
     Symbolic,
     /// The run must do without.

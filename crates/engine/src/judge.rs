@@ -220,6 +220,7 @@ impl<M: Machine> Trial<'_, M> {
         let time = most_time.min(self.explorer.engine.options.timeout / 5).min(self.time_left());
         let (deadline, mut shortfall) = (Instant::now() + time, Shortfall::Invariant);
         let (watch, rejected_paths) = (self.explorer.long_loop_checks.take(), self.rejected_paths);
+        let notes = self.explorer.context.notes.clone();
         for is_thorough in [false, true] {
             self.explorer.induction = Some(Pass::new(loops.to_vec(), loops.is_empty(), is_thorough, time / 8));
             self.explorer.context.is_inducting = true;
@@ -232,6 +233,7 @@ impl<M: Machine> Trial<'_, M> {
             } else if pass.has_doubted || Instant::now() >= deadline {
                 shortfall = Shortfall::Time;
             }
+            self.explorer.context.notes = notes.clone();
         }
         self.explorer.cut_loops.clear();
         (self.explorer.long_loop_checks, self.rejected_paths) = (watch, rejected_paths);

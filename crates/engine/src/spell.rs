@@ -79,7 +79,7 @@ impl Speller<'_> {
         match (self.terms.op(term), self.terms.args(term)) {
             (Some(Op::Not), &[inner]) => self.bare(inner),
             (Some(Op::Eq), args) => self.joined(args, " != ", Level::Comparison, Level::Bits),
-            (Some(Op::Ult), &[a, b]) => self.joined(&[b, a], " <= ", Level::Comparison, Level::Bits),
+            (Some(Op::Ult), &[a, b]) => self.comparison(b, " <= ", a),
             (Some(Op::All), args) => {
                 (args.iter().map(|&arg| self.negation(arg).0).collect::<Vec<_>>().join(" or "), Level::Or)
             }
@@ -87,13 +87,43 @@ impl Speller<'_> {
         }
     }
 
-    fn sum(&self, width: u16, args: &[Term]) -> (String, Level) {
-        let summands = args[1..]
-            .chunks(2)
-            .map(|pair| (pair[0], Some(pair[1])))
-            .chain((!args[0].is_zero()).then_some((args[0], None)));
-        let signed = summands.map(|(factor, term)| {
-            let factor = self.terms.value(factor).unwrap_or_default();
+    /// The narrow term and the bias, if `term` is how a sign extension begins.
+    fn sign_extended(&self, term: Term) -> Option<(Term, U256)> {
+        let [_, biased] = self.terms.matching(term, Op::Concat).filter(|[top, _]| top.is_zero())?;
+        let [bias, factor, narrow] = self.terms.matching(biased, Op::Sum)?;
+        let half = U256::ONE << (biased.width() - 1);
+        (self.terms.value(bias)? == half && factor.as_small() == Some(1)).then_some((narrow, half))
+    }
+
+    /// A signed comparison adds half the range to both sides. This takes it off again.
+    fn unbiased(&self, term: Term) -> Option<String> {
+        let (width, half) = (term.width(), U256::ONE << (term.width() - 1));
+        let args =
+            if self.terms.op(term) == Some(Op::Sum) { self.terms.args(term) } else { std::slice::from_ref(&term) };
+        let constant = self.terms.value(args[0])?;
+        (width > 8 && constant.abs_diff(half) < half >> 2).then(|| self.sum(width, constant ^ half, &args[1..]).0)
+    }
+
+    fn comparison(&self, a: Term, operator: &str, b: Term) -> (String, Level) {
+        match self.unbiased(a).zip(self.unbiased(b)) {
+            Some((a, b)) => (format!("{a}{operator}{b} (signed)"), Level::Comparison),
+            None => self.joined(&[a, b], operator, Level::Comparison, Level::Bits),
+        }
+    }
+
+    fn sum(&self, width: u16, mut constant: U256, pairs: &[Term]) -> (String, Level) {
+        let mut summands = Vec::new();
+        for pair in pairs.chunks(2) {
+            let factor = self.terms.value(pair[0]).unwrap_or_default();
+            let (term, bias) = self.sign_extended(pair[1]).unwrap_or((pair[1], U256::ZERO));
+            constant = constant.wrapping_add(bias.wrapping_mul(factor)) & mask(width);
+            summands.push((factor, Some(term)));
+        }
+        match summands[..] {
+            [(U256::ONE, Some(only))] if constant.is_zero() => return self.bare(only),
+            _ => summands.extend((!constant.is_zero() || pairs.is_empty()).then_some((constant, None))),
+        }
+        let signed = summands.into_iter().map(|(factor, term)| {
             let negative = as_negative(width, factor).or((factor == mask(width)).then_some(U256::ONE));
             let text = match (negative.unwrap_or(factor), term) {
                 (size, None) => number(size),
@@ -143,8 +173,8 @@ impl Speller<'_> {
                 Level::Choice,
             ),
             (Op::Eq, _) => self.joined(args, " == ", Level::Comparison, Level::Bits),
-            (Op::Ult, _) => self.joined(args, " < ", Level::Comparison, Level::Bits),
-            (Op::Sum, _) => self.sum(term.width(), args),
+            (Op::Ult, &[a, b]) => self.comparison(a, " < ", b),
+            (Op::Sum, _) => self.sum(term.width(), terms.value(args[0]).unwrap_or_default(), &args[1..]),
             (Op::Mul, _) => product(" * "),
             (Op::Udiv, _) => product(" / "),
             (Op::Urem, _) => product(" % "),

@@ -23,6 +23,9 @@ pub trait Moment {
     /// `None` in code that has no source.
     fn position(&mut self) -> Option<Position>;
 
+    /// Whether the step is all of its line, and not one of several.
+    fn is_whole_line(&self) -> bool;
+
     /// The value of a register or cell. The error says which there are.
     fn value(&mut self, name: &str) -> Result<String, String>;
 

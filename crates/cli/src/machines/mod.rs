@@ -2,6 +2,7 @@
 
 #[cfg(feature = "foundry")]
 pub mod foundry;
+pub mod iam;
 #[cfg(feature = "jvm")]
 pub mod java;
 #[cfg(feature = "wasm")]
@@ -23,6 +24,7 @@ struct Verifier {
 
 /// The first that takes a path gets it.
 const VERIFIERS: &[Verifier] = &[
+    Verifier { takes: iam::takes, open: iam::open },
     #[cfg(feature = "wasm")]
     Verifier { takes: wasm::takes, open: wasm::open },
     #[cfg(feature = "foundry")]
@@ -44,6 +46,8 @@ pub fn open(arguments: &Verify, session: &Session) -> Result<Suites, Complaint> 
     #[cfg(not(feature = "wasm"))]
     let mut suites = Suites::new();
     let here = (arguments.paths.is_empty() && suites.is_empty()).then(|| PathBuf::from("."));
+    #[cfg(feature = "foundry")]
+    let here = arguments.foundry.root.clone().or(here);
     let mut groups = vec![Vec::new(); VERIFIERS.len()];
     for path in arguments.paths.iter().cloned().chain(here) {
         let taker = VERIFIERS.iter().position(|verifier| path.exists() && (verifier.takes)(&path));
@@ -62,11 +66,12 @@ pub fn run(arguments: &Run) -> Result<Status, Complaint> {
         return wasm::run(arguments);
     }
     let path = Path::new(arguments.words.first().ok_or("give the program to run")?);
-    Err(unrecognised(path, "an IAM program, a law file or a WebAssembly module"))
+    if iam::takes(path) { iam::run(path, arguments) } else { Err(unrecognised(path, "an IAM program, a law file or a WebAssembly module")) }
 }
 
 pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Complaint> {
     match &arguments.first {
+        path if iam::takes(path) => iam::equiv(arguments, session),
         #[cfg(feature = "wasm")]
         path if wasm::takes(path) => wasm::equiv(arguments, session),
         #[cfg(feature = "foundry")]

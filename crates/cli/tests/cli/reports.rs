@@ -4,10 +4,22 @@ use serde_json::json;
 
 #[test]
 fn each_verdict_has_its_exit_status() {
-    for (name, statuses) in [("proved", [0, 0, 0]), ("bounded", [0, 0, 3]), ("tested", [0, 3, 3]), ("unknown", [3; 3]), ("vacuous", [3; 3]), ("refuted", [1; 3])] {
+    for (name, statuses) in [
+        ("proved", [0, 0, 0]),
+        ("bounded", [0, 0, 3]),
+        ("tested", [0, 3, 3]),
+        ("unknown", [3; 3]),
+        ("vacuous", [3; 3]),
+        ("refuted", [1; 3]),
+    ] {
         for (level, status) in ["tested", "bounded", "proved"].into_iter().zip(statuses) {
             let ran = verify(&["--json", "--timeout", "5", "--match", &format!("_{name}$"), "--require", level]);
-            assert_eq!((ran.verdicts().into_values().collect::<Vec<_>>(), ran.status), (vec![name.into()], status), "{}", ran.out);
+            assert_eq!(
+                (ran.verdicts().into_values().collect::<Vec<_>>(), ran.status),
+                (vec![name.into()], status),
+                "{}",
+                ran.out
+            );
         }
     }
 }
@@ -57,13 +69,24 @@ fn the_examples_fail_only_where_a_bug_was_planted() {
 fn deep_call_chains_are_decided_under_both_compilers_and_never_flip() {
     let project = copy_of(&repository("cases/foundry-depth"));
     let shallow = ["--no-build", "--match", "depth[24]$"];
-    let settings = [&[][..], &["--no-build", "--summarise-all"], &[&shallow[..], &["--no-summaries"]].concat(), &[&shallow[..], &["--no-merge"]].concat()];
-    for (profile, setting) in ["default", "ir"].into_iter().flat_map(|profile| settings.map(|setting| (profile, setting))) {
+    let settings = [
+        &[][..],
+        &["--no-build", "--summarise-all"],
+        &[&shallow[..], &["--no-summaries"]].concat(),
+        &[&shallow[..], &["--no-merge"]].concat(),
+    ];
+    for (profile, setting) in
+        ["default", "ir"].into_iter().flat_map(|profile| settings.map(|setting| (profile, setting)))
+    {
         let mut command = everypath(project.path(), &[&["verify", "--json", "--no-cache"], setting].concat());
         let verdicts = finish(command.env("FOUNDRY_PROFILE", profile)).verdicts();
         assert_eq!(verdicts.len(), if setting.contains(&"--match") { 12 } else { 42 });
         for (name, verdict) in verdicts {
-            assert_eq!(verdict, if name.contains("_ok_") { "proved" } else { "refuted" }, "{name} in {profile} with {setting:?}");
+            assert_eq!(
+                verdict,
+                if name.contains("_ok_") { "proved" } else { "refuted" },
+                "{name} in {profile} with {setting:?}"
+            );
         }
     }
 }

@@ -8,7 +8,8 @@ use tempfile::TempDir;
 
 /// Verifies with a script in place of Z3. The script records its process in the file `started`.
 fn with_solver(script: &str, arguments: &[&str]) -> (TempDir, Command) {
-    let folder = folder_with(&[("z3", &format!("#!/bin/sh\nPATH=/bin:/usr/bin\necho $$ >> \"$0.started\"\n{script}\n"))]);
+    let folder =
+        folder_with(&[("z3", &format!("#!/bin/sh\nPATH=/bin:/usr/bin\necho $$ >> \"$0.started\"\n{script}\n"))]);
     std::fs::set_permissions(folder.path().join("z3"), PermissionsExt::from_mode(0o755)).unwrap();
     let mut command = everypath(built(), &[&["verify", "--no-build", "--no-cache"], arguments].concat());
     command.env("PATH", folder.path());
@@ -16,7 +17,12 @@ fn with_solver(script: &str, arguments: &[&str]) -> (TempDir, Command) {
 }
 
 fn signal(name: &str, process: &str) -> bool {
-    Command::new("sh").args(["-c", "kill -s \"$0\" \"$1\"", name, process]).stderr(Stdio::null()).status().unwrap().success()
+    Command::new("sh")
+        .args(["-c", "kill -s \"$0\" \"$1\"", name, process])
+        .stderr(Stdio::null())
+        .status()
+        .unwrap()
+        .success()
 }
 
 fn assert_none_is_left(folder: &TempDir) {
@@ -26,7 +32,9 @@ fn assert_none_is_left(folder: &TempDir) {
 
 #[test]
 fn a_solver_that_crashes_hangs_or_babbles_costs_one_verdict() {
-    let answer = |reply: &str| format!("while read -r line; do case $line in *echo*) printf '{reply}\\neverypath-end\\n';; esac; done");
+    let answer = |reply: &str| {
+        format!("while read -r line; do case $line in *echo*) printf '{reply}\\neverypath-end\\n';; esac; done")
+    };
     for script in ["kill -s SEGV $$", "exec sleep 600", &answer("(error \"x\")\\nunsat"), &answer("sat")] {
         let (folder, mut command) = with_solver(script, &["--json", "--timeout", "2", "--match", "check_proved"]);
         let ran = finish(&mut command);
@@ -38,7 +46,8 @@ fn a_solver_that_crashes_hangs_or_babbles_costs_one_verdict() {
 
 #[test]
 fn an_interrupt_prints_what_is_finished_and_leaves_no_process() {
-    let (folder, mut command) = with_solver("exec sleep 600", &["--timeout", "600", "--match", "testExample|check_proved$"]);
+    let (folder, mut command) =
+        with_solver("exec sleep 600", &["--timeout", "600", "--match", "testExample|check_proved$"]);
     let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
     let (mut output, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());
     output.read_line(&mut text).unwrap();

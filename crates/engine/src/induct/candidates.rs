@@ -48,7 +48,7 @@ fn bounds<C>(terms: &mut Terms, part: &Part<C>, limits: &[Term]) -> Vec<Term> {
     let limits = limits.iter().copied().filter(|limit| limit.width() == width).chain([part.entry, Term::zero(width)]);
     let mut found: Vec<Term> = limits.flat_map(|limit| both_ways(terms, part.value, limit)).collect();
     let [parity, first_parity] = [part.value, part.entry].map(|term| terms.resize(term, 1));
-    found.push(terms.eq(parity, first_parity));
+    found.extend([terms.eq(parity, first_parity), terms.is_nonzero(part.value)]);
     found
 }
 
@@ -110,6 +110,8 @@ impl Proposal {
     ) {
         let limits: Vec<Term> =
             seen.iter().flat_map(|&(_, sides)| sides).filter(|&side| shape.is_fixed(terms, side, &[])).collect();
+        let limits: Vec<Term> =
+            limits.into_iter().chain(shape.parts.iter().map(|part| part.entry)).take(MOST_COMPARISONS).collect();
         let read = terms.variables(
             &steps.iter().flat_map(|step| [&step.conditions[..], &step.next].concat()).collect::<Vec<Term>>(),
         );

@@ -10,7 +10,7 @@ mod shape;
 mod sift;
 
 use crate::concrete::{Replay, replay};
-use crate::explore::{Activation, Explorer, Halt, Lap};
+use crate::explore::{Activation, Explorer, Halt, Lap, States};
 use crate::path::Path;
 use crate::state::State;
 use crate::{Assignment, At, Cx, Induction, Machine, Pc, Site};
@@ -152,13 +152,27 @@ impl<M: Machine> Explorer<'_, M> {
                 self.widen(shape, entry, state).ok_or(Halt::Exhausted(NO_INVARIANT))?;
             }
             if shape.values() == before {
-                let others = lap.left.iter().chain(&ended).map(|state| &state.path).chain(&failed);
-                let other_conditions = others.flat_map(|path| path.since(entry.path.len())).collect();
+                let others = lap.left.iter().chain(&ended).map(|state| state.path.clone()).chain(failed);
+                let others: Vec<Path> =
+                    others.collect::<Vec<Path>>().into_iter().chain(self.look_ahead(run, lap.left)).collect();
+                let other_conditions = others.iter().rev().flat_map(|path| path.since(entry.path.len())).collect();
                 let steps = lap.again.iter().map(|state| self.step_of(&entry.path, shape, state)).collect();
                 return Ok(Rehearsal { steps, other_conditions });
             }
         }
         Err(Halt::Exhausted(NO_INVARIANT))
+    }
+
+    /// The paths that fail after the loop. What they test is often the invariant itself.
+    fn look_ahead(&mut self, run: &Activation<'_, M>, left: States<M>) -> Vec<Path> {
+        if !self.pass().is_thorough || self.pass().overheard.is_some() || run.lap.is_some() {
+            return Vec::new();
+        }
+        self.pass().overheard = Some(Vec::new());
+        // A rehearsal that halts has only told less.
+        let ended: States<M> =
+            left.into_iter().flat_map(|state| self.run_apart(run, state).unwrap_or_default()).collect();
+        ended.into_iter().map(|state| state.path).chain(self.pass().overheard.take().unwrap_or_default()).collect()
     }
 
     fn step_of(&mut self, start: &Path, shape: &Shape<M::Cell>, state: &State<M>) -> Step {

@@ -119,6 +119,13 @@ impl<C: Clone> Shape<C> {
                 return Some((first, more));
             }
         }
+        // What is overwritten with something steady, such as a flag or a copy of the counter.
+        if self.is_fixed(terms, next, &[self.laps]) {
+            let (first, more) = self.line_through(terms, next);
+            if terms.sub(first, more) == part.entry && (more.is_constant() || guessing == Guessing::FromSamples) {
+                return Some((more, Term::zero(more.width())));
+            }
+        }
         let once = Substitution::from_iter([(part.value, part.entry)]).apply(terms, next);
         let twice = Substitution::from_iter([(part.value, once)]).apply(terms, next);
         let first = terms.sub(once, part.entry);

@@ -1,0 +1,107 @@
+//! IAM programs on the command line.
+
+use super::Suites;
+use crate::arguments::{Equiv, Run, Verify};
+use crate::session::Session;
+use crate::{Complaint, Status, text};
+use clap::Args;
+use everypath_engine::Suite;
+use everypath_iam::{Ending, IamSuite, Program, Simulation, Snapshot};
+use everypath_syntax::Source;
+use serde_json::{Map, Value, json};
+use std::path::{Path, PathBuf};
+
+const MOST_STEPS_BY_DEFAULT: u64 = 10_000_000;
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "IAM")]
+pub struct IamOptions {
+    /// Also find the exact best and worst clock, each with an input that reaches it
+    #[arg(long)]
+    pub timing: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "IAM")]
+pub struct IamEquivOptions {
+    /// What the programs must agree on: a register, a cell, or any expression of a law. Give it once for each
+    #[arg(long = "output", alias = "outputs", value_name = "EXPRESSION", value_delimiter = ',')]
+    pub outputs: Vec<String>,
+}
+
+pub fn takes(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("iam"))
+}
+
+fn read(path: &Path) -> Result<Program, String> {
+    Program::assemble(&Source::read(path)?)
+}
+
+pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<Suites, Complaint> {
+    let suite = |path: &PathBuf| -> Result<Box<dyn Suite>, Complaint> {
+        Ok(Box::new(IamSuite::of_laws(
+            read(path)?,
+            arguments.iam.timing,
+            session.backend.clone(),
+            session.options.clone(),
+        )?))
+    };
+    paths.iter().map(suite).collect()
+}
+
+pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Complaint> {
+    // A comma between a call's arguments does not end an output.
+    let mut outputs = Vec::<String>::new();
+    for piece in &arguments.iam.outputs {
+        match outputs.last_mut().filter(|last| last.matches('(').count() > last.matches(')').count()) {
+            Some(open) => open.extend([",", piece]),
+            None => outputs.push(piece.trim().into()),
+        }
+    }
+    let programs = [read(&arguments.first)?, read(&arguments.second)?];
+    Ok(Box::new(IamSuite::of_equivalence(programs, &outputs, session.backend.clone(), session.options.clone())?))
+}
+
+pub fn simulation(path: &Path, settings: &[String]) -> Result<Simulation, String> {
+    Simulation::new(read(path)?, settings)
+}
+
+fn as_json(state: &Snapshot) -> Value {
+    let registers =
+        state.registers.iter().enumerate().map(|(register, value)| (format!("r{register}"), value.to_string().into()));
+    let changed = state.changed_cells().map(|cell| (cell.to_string(), state.memory[cell].to_string().into()));
+    json!({
+        "registers": registers.collect::<Map<_, _>>(),
+        "zero": state.zero,
+        "overflow": state.overflow,
+        "clock": state.clock.to_string(),
+        "steps": state.steps.to_string(),
+        "changed_memory": changed.collect::<Map<_, _>>(),
+    })
+}
+
+pub fn run(path: &Path, arguments: &Run) -> Result<Status, Complaint> {
+    let most_steps = arguments.steps.unwrap_or(MOST_STEPS_BY_DEFAULT);
+    let (ending, state) = simulation(path, &arguments.words[1..])?.run(most_steps);
+    let (outcome, reason, status) = match ending {
+        Ending::Halted => ("halted", "it halts".into(), Status::Passed),
+        Ending::OutOfSteps if arguments.steps.is_some() => {
+            ("stopped", format!("it is stopped after {most_steps} steps, and has not halted"), Status::Passed)
+        }
+        Ending::OutOfSteps => (
+            "stopped",
+            format!("it does not halt within {most_steps} steps. Pass --steps to run for longer"),
+            Status::Short,
+        ),
+        Ending::Failed(why) => ("failed", why, Status::Refuted),
+        Ending::Unchecked(why) => ("unknown", why, Status::Short),
+    };
+    text::print(match arguments.json {
+        true => format!(
+            "{:#}\n",
+            json!({ "schema": 1, "outcome": outcome, "reason": reason, "state": state.as_ref().map(as_json) })
+        ),
+        false => [reason].into_iter().chain(state.iter().flat_map(Snapshot::lines)).map(|line| line + "\n").collect(),
+    });
+    Ok(status)
+}

@@ -1,0 +1,110 @@
+//! Finds what cannot be evaluated, before anything runs.
+
+use super::{Quantity, bank_named, mentions};
+use crate::program::{Program, WORDS};
+use everypath_syntax::{Binary, Expr, ExprKind, Mistake, Parameter, Unary};
+use num_bigint::BigInt;
+use std::collections::BTreeSet;
+
+const ONLY_INTEGERS: &str = "the laws of an IAM program are about integers";
+
+fn literal(expr: &Expr) -> Option<BigInt> {
+    match &expr.kind {
+        ExprKind::Integer(value) => Some(value.clone()),
+        ExprKind::Unary(Unary::Negate, inner) => literal(inner).map(|value| -value),
+        _ => None,
+    }
+}
+
+fn check_expression(program: &Program, expr: &Expr, parameters: &[Parameter]) -> Result<(), Mistake> {
+    let arity = |name: &str| program.functions.definitions.get(name).map(|definition| definition.parameters.len());
+    let is_variable = |name: &str| {
+        parameters.iter().any(|parameter| parameter.name.text == name)
+            || program.inputs.iter().any(|input| input.name == name)
+    };
+    let complaint = match &expr.kind {
+        ExprKind::Float(_) | ExprKind::List(_) => ONLY_INTEGERS.into(),
+        ExprKind::Binary(Binary::Divide, ..) => {
+            format!("`/` gives a Float, but {ONLY_INTEGERS}. Multiply out, and use `%`")
+        }
+        ExprKind::Cast(_, kind) if kind.text != "i64" && kind.text != "int" => {
+            format!("{ONLY_INTEGERS}, so only `as i64` applies")
+        }
+        ExprKind::Variable(name) if !is_variable(name) && Quantity::named(name).is_none() && arity(name) != Some(0) => {
+            format!("`{name}` is not known. Declare an input with `free {name}`")
+        }
+        ExprKind::Call(name, arguments) if arity(&name.text) != Some(arguments.len()) => match arity(&name.text) {
+            Some(count) => format!("`{}` takes {count} arguments, not {}", name.text, arguments.len()),
+            None => format!("there is no function `{}`", name.text),
+        },
+        ExprKind::Bracketed(name, items) if bank_named(&name.text).is_none() || items.len() != 1 => {
+            "expected `mem[i]` or `old[i]`".into()
+        }
+        ExprKind::Bracketed(_, items)
+            if literal(&items[0]).is_some_and(|cell| !(BigInt::ZERO..WORDS.into()).contains(&cell)) =>
+        {
+            format!("an address must be from 0 to {}", WORDS - 1)
+        }
+        other => {
+            return other.children().into_iter().try_for_each(|child| check_expression(program, child, parameters));
+        }
+    };
+    Err(Mistake::new(expr.span, complaint))
+}
+
+pub fn check_output(program: &Program, output: &Expr) -> Result<(), Mistake> {
+    check_expression(program, output, &[])
+}
+
+fn reads_state(expr: &Expr, readers: &BTreeSet<&str>) -> bool {
+    matches!(expr.kind, ExprKind::Bracketed(..))
+        || matches!(&expr.kind, ExprKind::Variable(name) if Quantity::named(name).is_some() || readers.contains(&name[..]))
+        || matches!(&expr.kind, ExprKind::Call(name, _) if readers.contains(&name.text[..]))
+        || expr.kind.children().into_iter().any(|child| reads_state(child, readers))
+}
+
+fn check_initial_values(program: &Program) -> Result<(), Mistake> {
+    let (definitions, mut readers) = (&program.functions.definitions, BTreeSet::new());
+    while let Some((name, _)) = definitions
+        .iter()
+        .find(|(name, definition)| !readers.contains(&name[..]) && reads_state(&definition.body, &readers))
+    {
+        readers.insert(name);
+    }
+    for value in program.initial.values() {
+        check_expression(program, value, &[])?;
+        if reads_state(value, &readers) {
+            return Err(Mistake::new(value.span, "an initial value may depend only on named inputs"));
+        } else if literal(value).is_some_and(|value| i64::try_from(&value).is_err() && u64::try_from(&value).is_err()) {
+            return Err(Mistake::new(value.span, "this does not fit in a word of 64 bits"));
+        }
+    }
+    Ok(())
+}
+
+/// Also works out which functions may recurse.
+pub fn check(program: &mut Program) -> Result<(), Mistake> {
+    let definitions = &program.functions.definitions;
+    let declared = definitions
+        .values()
+        .flat_map(|definition| &definition.parameters)
+        .chain(program.laws.iter().flat_map(|law| &law.variables));
+    if let Some(kind) = declared.filter_map(|parameter| parameter.kind.as_ref()).find(|kind| kind.text != "int") {
+        return Err(Mistake::new(kind.span, ONLY_INTEGERS));
+    }
+    for definition in definitions.values() {
+        check_expression(program, &definition.body, &definition.parameters)?;
+    }
+    for claim in program.laws.iter().map(|law| &law.claim).chain(program.invariants.iter().map(|(_, claim)| claim)) {
+        check_expression(program, claim, &[])?;
+    }
+    check_initial_values(program)?;
+    let mut open: BTreeSet<String> = definitions.keys().cloned().collect();
+    while let Some(name) =
+        open.iter().find(|name| !mentions(&definitions[*name].body, &|other| open.contains(other))).cloned()
+    {
+        open.remove(&name);
+    }
+    program.functions.recursive = open;
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! An assembled file.
+
+use crate::laws::Functions;
+use everypath_syntax::{Expr, Law, Source, Span};
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+pub const REGISTERS: usize = 4;
+pub const WORDS: usize = 256;
+pub const MOST_INSTRUCTIONS: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+/// Operands are a register, then an address or a constant. A jump holds the index of its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Instruction {
+    Load(usize, usize),
+    Store(usize, usize),
+    LoadIndirect(usize, usize),
+    Set(usize, i8),
+    Compute(Operation, usize, usize),
+    Abs(usize),
+    Jump(usize),
+    JumpIfZero(usize),
+    Halt,
+}
+
+#[derive(Clone)]
+pub struct Input {
+    /// `mem[3]` for a cell.
+    pub name: String,
+    pub range: RangeInclusive<i64>,
+    pub cell: Option<usize>,
+}
+
+pub struct Program {
+    pub(crate) source: Source,
+    pub(crate) instructions: Vec<(Instruction, Span)>,
+    /// In lower case.
+    pub(crate) labels: BTreeMap<String, usize>,
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) initial: BTreeMap<usize, Expr>,
+    pub(crate) most_steps: Option<(u64, Span)>,
+    /// With the index of the instruction that they stand before.
+    pub(crate) invariants: Vec<(usize, Expr)>,
+    pub(crate) functions: Functions,
+    pub(crate) laws: Vec<Law>,
+}
+
+impl Program {
+    /// The index of each instruction that may run next. One past the last is a fault, and `None` is the end.
+    pub(crate) fn successors(&self, index: usize) -> Vec<Option<usize>> {
+        match self.instructions.get(index) {
+            None => Vec::new(),
+            Some(&(Instruction::Halt, _)) => vec![None],
+            Some(&(Instruction::Jump(target), _)) => vec![Some(target)],
+            Some(&(Instruction::JumpIfZero(target), _)) => vec![Some(index + 1), Some(target)],
+            Some(_) => vec![Some(index + 1)],
+        }
+    }
+
+    /// Past the end, that of the last instruction.
+    pub(crate) fn span(&self, index: usize) -> Span {
+        self.instructions[index.min(self.instructions.len() - 1)].1
+    }
+
+    pub(crate) fn name_of_law(&self, law: &Law) -> String {
+        law.name.as_ref().map_or_else(|| self.source.excerpt(law.claim.span), |name| name.text.clone())
+    }
+}
