@@ -145,6 +145,14 @@ impl Terms {
         linear.summands.retain(|(_, coefficient)| !coefficient.is_zero());
     }
 
+    /// The sum of many terms, without the partial sums.
+    pub fn total(&mut self, width: u16, parts: &[Term]) -> Term {
+        let mut linear = Linear::of_constant(width, U256::ZERO);
+        parts.iter().for_each(|&part| linear.append(self.linear(part)));
+        self.normalise(&mut linear);
+        self.sum(linear)
+    }
+
     pub fn sum(&mut self, linear: Linear) -> Term {
         let Linear { width, constant, ref summands } = linear;
         match summands[..] {
