@@ -10,6 +10,7 @@ use alloy_primitives::Keccak256;
 use everypath_term::{Term, Terms, U256};
 use rustc_hash::FxHashMap;
 use std::hash::{Hash, Hasher};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 pub struct Code {
@@ -24,12 +25,14 @@ pub struct Code {
     /// For each position, one more than its number among the jump targets, or zero.
     targets: Vec<u32>,
     pub(crate) reads_memory_size: bool,
+    /// By position, if the host watches any.
+    pub(crate) flags: Vec<Option<Arc<AtomicBool>>>,
     subroutines: OnceLock<Subroutines>,
 }
 
 impl Code {
     /// `unknown` has, for each hole, its index and the mask of the bits that are not known.
-    fn new(id: U256, mut bytes: Vec<u8>, unknown: &[(usize, U256)]) -> Code {
+    fn new(id: U256, mut bytes: Vec<u8>, unknown: &[(usize, U256)], watched: Vec<(usize, Arc<AtomicBool>)>) -> Code {
         let unknown_bits: FxHashMap<usize, U256> = unknown.iter().copied().collect();
         let is_unknown = |pc: usize| unknown_bits.get(&(pc / 32)).is_some_and(|bits| bits.byte(31 - pc % 32) != 0);
         let (mut targets, mut count) = (vec![0; bytes.len()], 0);
@@ -49,9 +52,11 @@ impl Code {
                 _ => is_reachable &= SHAPES[usize::from(opcode)].is_some(),
             }
         }
+        let mut flags = vec![None; if watched.is_empty() { 0 } else { bytes.len() }];
+        watched.into_iter().for_each(|(pc, flag)| flags[pc] = Some(flag));
         bytes.extend([STOP; 33]);
         let holes = unknown.iter().map(|&(index, _)| index).collect();
-        Code { id, padded: bytes, holes, known_until, targets, reads_memory_size, subroutines: OnceLock::new() }
+        Code { id, padded: bytes, holes, known_until, targets, reads_memory_size, flags, subroutines: OnceLock::new() }
     }
 
     /// Unknown bits read as zero.
@@ -108,7 +113,12 @@ pub(crate) struct Codes(RwLock<FxHashMap<U256, Arc<Code>>>);
 
 impl Codes {
     /// Returns the code, and the values of its holes.
-    pub fn intern(&self, terms: &Terms, data: &Data) -> (Arc<Code>, Vec<Term>) {
+    pub fn intern(
+        &self,
+        terms: &Terms,
+        data: &Data,
+        watch: impl FnOnce(&[u8]) -> Vec<(usize, Arc<AtomicBool>)>,
+    ) -> (Arc<Code>, Vec<Term>) {
         let bytes = data.known_bytes(terms);
         let open = data.words.iter().copied().enumerate().filter(|(_, word)| !word.is_constant());
         let unknown: Vec<(usize, U256)> =
@@ -126,7 +136,8 @@ impl Codes {
             (false, false) => !hash,
         };
         let code = self.find(id).unwrap_or_else(|| {
-            let code = Arc::new(Code::new(id, bytes, &unknown));
+            let watched = watch(&bytes);
+            let code = Arc::new(Code::new(id, bytes, &unknown, watched));
             self.0.write().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert(code).clone()
         });
         (code, open.map(|(_, word)| word).collect())
@@ -139,7 +150,7 @@ impl Codes {
     pub fn get(&self, terms: &Terms, id: U256) -> Arc<Code> {
         self.find(id).unwrap_or_else(|| {
             assert!(id.is_zero(), "a cell names code that was never interned");
-            self.intern(terms, &Data::default()).0
+            self.intern(terms, &Data::default(), |_| Vec::new()).0
         })
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::data::{splice, straddle};
 use crate::machine::Trap;
-use crate::{Code, Cx, Data, Fault, Host, word};
+use crate::{Code, Cx, Data, Fault, Host, address_of, word};
+use alloy_primitives::Address;
 use everypath_engine::Stop;
 use everypath_term::{Term, U256};
 
@@ -36,6 +37,8 @@ pub enum Slot {
     /// Zero for the host's own messages.
     Depth,
     CalldataSize,
+    /// The key of the account at `Address`.
+    Account,
     ReturndataSize,
     MemorySize,
     /// What `GAS` last gave, or zero.
@@ -49,7 +52,7 @@ pub fn context<H: Host>(cx: &mut Cx<'_, H>, slot: Slot) -> Term {
     cx.local(CONTEXT, slot as usize)
 }
 
-pub(crate) fn set_context<H: Host>(cx: &mut Cx<'_, H>, slot: Slot, value: Term) {
+pub fn set_context<H: Host>(cx: &mut Cx<'_, H>, slot: Slot, value: Term) {
     cx.set_local(CONTEXT, slot as usize, value);
 }
 
@@ -57,6 +60,12 @@ pub(crate) fn set_context<H: Host>(cx: &mut Cx<'_, H>, slot: Slot, value: Term) 
 pub(crate) fn context_number<H: Host>(cx: &mut Cx<'_, H>, slot: Slot) -> Result<usize, Stop> {
     let value = context(cx, slot);
     Ok(cx.concrete(value, "the size of some data")?.saturating_to())
+}
+
+/// The key of the account that the frame runs in.
+pub(crate) fn own_account<H: Host>(cx: &mut Cx<'_, H>) -> Result<Address, Stop> {
+    let key = context(cx, Slot::Account);
+    cx.concrete(key, "an address").map(address_of)
 }
 
 /// Like `decide`, but a summary is made only for the answer that its caller gives.

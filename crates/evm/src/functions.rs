@@ -23,13 +23,15 @@ pub enum Opaque {
     SignatureR,
     SignatureS,
     SignatureParity,
+    PublicKeyX,
+    PublicKeyY,
 }
 
 const fn opaque(name: &'static str, width: u16, evaluate: fn(&[u8]) -> U256) -> Function {
     Function { name, width, is_hash: false, evaluate }
 }
 
-pub(crate) static FUNCTIONS: [Function; 10] = [
+pub(crate) static FUNCTIONS: [Function; 12] = [
     Function { name: "keccak256", width: 256, is_hash: true, evaluate: |input| keccak256(input).into() },
     Function { name: "sha256", width: 256, is_hash: true, evaluate: |input| output(hash::sha256_run(input, u64::MAX)) },
     opaque("ripemd160", 160, |input| output(hash::ripemd160_run(input, u64::MAX))),
@@ -45,6 +47,8 @@ pub(crate) static FUNCTIONS: [Function; 10] = [
     opaque("a signature", 256, |input| sign(input)[0]),
     opaque("a signature", 256, |input| sign(input)[1]),
     opaque("a signature", 1, |input| sign(input)[2]),
+    opaque("a public key", 256, |key| coordinate(key, 0)),
+    opaque("a public key", 256, |key| coordinate(key, 1)),
 ];
 
 fn output(result: revm_precompile::EthPrecompileResult) -> U256 {
@@ -54,6 +58,11 @@ fn output(result: revm_precompile::EthPrecompileResult) -> U256 {
 /// `None` for zero, and from the order of the curve up.
 pub fn secret_key(bytes: &[u8]) -> Option<SigningKey> {
     SigningKey::from_slice(bytes).ok()
+}
+
+fn coordinate(key: &[u8], which: usize) -> U256 {
+    let point = secret_key(key).map(|key| key.verifying_key().to_encoded_point(false));
+    point.map_or(U256::ZERO, |point| U256::from_be_slice(&point.as_bytes()[1 + 32 * which..][..32]))
 }
 
 fn sign(key_and_digest: &[u8]) -> [U256; 3] {

@@ -1,16 +1,25 @@
 //! What surrounds the EVM: a test harness, with its cheatcodes.
 
-use crate::{Cx, Data, Evm, Message, Outcome, Step};
+use crate::{Cx, Data, Evm, Message, Outcome, Reply, Step};
 use alloy_primitives::Address;
 use everypath_engine::{Pc, Stop};
-use everypath_term::Dictionary;
+use everypath_term::{Dictionary, Term};
 use std::fmt::Debug;
 use std::hash::Hash;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+#[derive(Clone)]
+pub struct Log {
+    pub emitter: Term,
+    pub topics: Vec<Term>,
+    pub data: Data,
+}
 
 pub trait Host: Sized + Sync {
     /// Runs in a frame of its own, as bytecode does.
     type Routine: Copy + Eq + Hash + Send + Sync + 'static;
-    /// Starts as the word zero, and survives reverts.
+    /// Starts as the word zero.
     type Cell: Copy + Ord + Hash + Debug + Send + Sync;
     type Failure: Clone + Send;
     type Event: Clone + Send;
@@ -29,14 +38,50 @@ pub trait Host: Sized + Sync {
         cx: &mut Cx<'_, Self>,
     ) -> Step<Self>;
 
-    /// May change a call or creation that bytecode makes, unless it goes to the host.
-    fn before_message(&self, _message: &mut Message, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
+    /// May change a call or creation that bytecode makes, unless it goes to the host, or answer in the callee's place.
+    fn before_message(
+        _evm: &Evm<Self>,
+        _message: &mut Message,
+        _cx: &mut Cx<'_, Self>,
+    ) -> Result<Option<(Outcome, Data)>, Stop> {
+        Ok(None)
+    }
+
+    /// Follows each `before_message`, in the same frame, and may change what the caller sees.
+    fn after_message(&self, _reply: &mut Reply, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
         Ok(())
     }
 
-    /// Follows each `before_message`, in the same frame.
-    fn after_message(&self, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
+    /// `log` reads the entry, which is left unread if nobody listens.
+    fn on_log(
+        &self,
+        _log: impl FnOnce(&mut Cx<'_, Self>) -> Result<Log, Stop>,
+        _cx: &mut Cx<'_, Self>,
+    ) -> Result<(), Stop> {
         Ok(())
+    }
+
+    fn on_storage(&self, _account: Address, _slot: Term, _is_write: bool, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    /// Whether to assume that no transfer overflows a balance. Otherwise such a transfer fails.
+    fn assumes_balances_fit(&self, _cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
+        Ok(false)
+    }
+
+    fn survives_rollback(_cell: Self::Cell) -> bool {
+        true
+    }
+
+    /// Whether paths that differ in this cell are better left unmerged.
+    fn keeps_apart(_cell: Self::Cell) -> bool {
+        false
+    }
+
+    /// Positions in `code`, each with a flag to raise when some input runs the instruction there.
+    fn watch(&self, _code: &[u8]) -> Vec<(usize, Arc<AtomicBool>)> {
+        Vec::new()
     }
 
     /// Likely inputs of hashes.

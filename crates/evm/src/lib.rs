@@ -4,6 +4,7 @@
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
+mod accounts;
 mod code;
 mod data;
 mod frame;
@@ -14,16 +15,18 @@ mod machine;
 mod message;
 pub mod opcode;
 mod precompile;
+mod snapshot;
 mod subroutines;
 mod trace;
 mod world;
 
 pub use code::Code;
 pub use data::{Data, ONE, ZERO, word};
-pub use frame::{Slot, calldata, context};
+pub use frame::{Slot, calldata, context, set_context};
 pub use functions::{Opaque, secret_key};
-pub use host::Host;
+pub use host::{Host, Log};
 pub use machine::{Cx, Evm, Exit, Fault, Fork, Outcome, Routine, Step, exit_with};
-pub use message::{CallKind, FRAME_ENTRY, Message};
+pub use message::{CallKind, FRAME_ENTRY, Message, Reply};
+pub use snapshot::World;
 pub use trace::Event;
 pub use world::{Cell, Env, address_of, address_word};

@@ -6,7 +6,7 @@ use crate::functions::FUNCTIONS;
 use crate::message::FRAME_ENTRY;
 use crate::{Cell, Code, Data, Env, Event, Host, ZERO, instructions};
 use alloy_primitives::Address;
-use everypath_engine::{At, Ending, Flow, Machine, Place, Rank, Stop};
+use everypath_engine::{At, Callee, Ending, Flow, Machine, Place, Rank, Stop};
 use everypath_term::{Term, Terms, U256};
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
@@ -147,6 +147,21 @@ impl<H: Host> Evm<H> {
         Evm { host, fork, environment, codes: Codes::default() }
     }
 
+    /// Runs one of the host's routines in a frame of its own, so that the paths through it can be merged.
+    pub fn enter_host(routine: H::Routine) -> Flow<Self> {
+        let routine = Routine::Host(routine);
+        Flow::Call(Box::new(Callee { routine, pc: 0, banks: Default::default(), variant: None, merge_exits: true }))
+    }
+
+    /// Ends a routine of the host that no message began.
+    pub fn leave_host() -> Flow<Self> {
+        Flow::Exit(Exit { outcome: Outcome::Return, length: 0 }, Default::default())
+    }
+
+    pub fn fork(&self) -> Fork {
+        self.fork
+    }
+
     #[inline(never)]
     fn step_outside_code(&self, at: At<'_, Self>, cx: &mut Cx<'_, H>) -> Step<H> {
         let attempt = match at.routine {
@@ -179,7 +194,7 @@ impl<H: Host> Machine for Evm<H> {
 
     fn initial(&self, cell: Self::Cell, terms: &mut Terms) -> Term {
         match cell {
-            Cell::Storage(_) | Cell::Transient(_) => terms.filled(256, ZERO),
+            Cell::Storage(_) | Cell::Transient(_) | Cell::BlockHashes | Cell::HasBlockHash => terms.filled(256, ZERO),
             Cell::Balances => terms.filled(160, ZERO),
             Cell::Env(name) => terms.constant(256, self.environment.get(&name).copied().unwrap_or_default()),
             _ => ZERO,
@@ -213,7 +228,10 @@ impl<H: Host> Machine for Evm<H> {
     }
 
     fn survives_rollback(cell: Self::Cell) -> bool {
-        matches!(cell, Cell::Env(_) | Cell::Host(_))
+        match cell {
+            Cell::Host(cell) => H::survives_rollback(cell),
+            _ => matches!(cell, Cell::Env(_) | Cell::Saved(..) | Cell::BlockHashes | Cell::HasBlockHash),
+        }
     }
 
     fn rank(&self, at: At<'_, Self>, growth: isize) -> Option<Rank> {
@@ -226,7 +244,16 @@ impl<H: Host> Machine for Evm<H> {
             Place::Local { bank, index } => {
                 (bank, index) == (MEMORY, FREE_MEMORY_POINTER) && a.is_constant() && b.is_constant()
             }
-            Place::Cell(cell) => matches!(cell, Cell::Code(_) | Cell::Nonce(_) | Cell::AccountCount | Cell::Account(_)),
+            Place::Cell(Cell::Host(cell)) => H::keeps_apart(cell),
+            Place::Cell(cell) => matches!(
+                cell,
+                Cell::Code(_)
+                    | Cell::Nonce(_)
+                    | Cell::AccountCount
+                    | Cell::AliasCount
+                    | Cell::Account(_)
+                    | Cell::Saved(..)
+            ),
             Place::Result(exit) => exit.outcome != Outcome::Return && a.is_constant() && b.is_constant(),
             Place::Stack => false,
         }

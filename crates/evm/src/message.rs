@@ -1,10 +1,10 @@
 //! Calls and creations: finding the callee, and opening its frame.
 
-use crate::frame::{CALLDATA, CALLDATA_SHIFT, CONTEXT, HOLES, context_number, settle};
+use crate::frame::{CALLDATA, CALLDATA_SHIFT, CONTEXT, HOLES, context_number, own_account, settle};
 use crate::machine::Attempt;
 use crate::{
-    Cell, Cx, Data, Event, Evm, Fault, Host, ONE, Opaque, Routine, Slot, Step, ZERO, address_of, address_word, context,
-    word,
+    Cell, Cx, Data, Event, Evm, Fault, Host, ONE, Opaque, Outcome, Routine, Slot, Step, ZERO, address_of, address_word,
+    context, word,
 };
 use alloy_primitives::Address;
 use everypath_engine::{BANKS, Callee, Flow, Pc, Stop};
@@ -16,6 +16,7 @@ pub const FRAME_ENTRY: Pc = Pc::MAX;
 pub(crate) const UNLIMITED_GAS: Term = word(1 << 50);
 
 const NOT_THE_HOST: &str = "a symbolic address that is called is none of the test harness's own";
+const BALANCES_FIT: &str = "no transfer takes a balance past 2^256 wei";
 /// Marks the code of an account that delegates to another (EIP-7702).
 const DELEGATION: [u8; 3] = [0xef, 0x01, 0x00];
 
@@ -38,12 +39,38 @@ pub struct Message {
     pub value: Term,
     /// Calldata, or the code of a creation.
     pub input: Data,
+    /// The key of the account at `address`, if that is not the callee's.
+    pub(crate) account: Option<Term>,
     pub(crate) is_static: Term,
     pub(crate) gas_cap: Term,
     pub(crate) depth: Term,
 }
 
+/// How a message ended, as its sender is about to see it.
+pub struct Reply {
+    pub kind: CallKind,
+    /// The account that the message ran in. For a creation that succeeds, what the sender is given.
+    pub address: Term,
+    pub outcome: Outcome,
+    pub output: Data,
+}
+
 impl Message {
+    /// Runs the message in the account at `address`, whichever code it targets.
+    pub fn run_in<H: Host>(&mut self, cx: &mut Cx<'_, H>, address: Term) -> Result<(), Stop> {
+        let account = Evm::account(cx, address)?;
+        (self.address, self.account) = (address, Some(address_word(cx.terms, account)));
+        Ok(())
+    }
+
+    /// A message from the current frame, which passes on all that it has.
+    pub fn from_frame<H: Host>(cx: &mut Cx<'_, H>, kind: CallKind, target: Term, value: Term, input: Data) -> Message {
+        let [caller, is_static, gas_cap, depth] =
+            [Slot::Address, Slot::IsStatic, Slot::GasCap, Slot::Depth].map(|slot| context(cx, slot));
+        let depth = cx.terms.add(depth, ONE);
+        Message { is_static, gas_cap, depth, ..Message::outermost(kind, caller, target, value, input) }
+    }
+
     /// The first message of a transaction.
     pub fn outermost(kind: CallKind, caller: Term, target: Term, value: Term, input: Data) -> Message {
         Message {
@@ -53,6 +80,7 @@ impl Message {
             target,
             value,
             input,
+            account: None,
             is_static: ZERO,
             gas_cap: UNLIMITED_GAS,
             depth: ZERO,
@@ -65,7 +93,7 @@ impl<H: Host> Evm<H> {
         H::ACCOUNTS.iter().find(|(own, _)| *own == address).map(|&(_, routine)| routine)
     }
 
-    /// The address of what `target` runs, on a path for each. `None` if it is symbolic and runs nothing.
+    /// The key of what `target` runs, on a path for each. `None` if it is symbolic and runs nothing.
     pub(crate) fn find_callee(&self, cx: &mut Cx<'_, H>, target: Term) -> Result<Option<Address>, Stop> {
         if cx.specialise(target).is_some() || cx.terms.is_finite(target) {
             return Self::resolve(cx, target);
@@ -106,8 +134,8 @@ impl<H: Host> Evm<H> {
         if matches!(&routine, Routine::Code(code) if code.bytes().starts_with(&DELEGATION)) {
             return Err(Stop::unsupported("a call to an account that delegates its code (EIP-7702)"));
         }
-        if let Some(address) = callee.filter(|_| message.address == message.target) {
-            message.address = address_word(cx.terms, address);
+        if let Some(account) = callee.filter(|_| message.account.is_none()) {
+            (message.address, message.account) = (Self::address(cx, account), Some(address_word(cx.terms, account)));
         }
         Ok(Self::new_frame(cx, &message, routine, holes))
     }
@@ -120,36 +148,43 @@ impl<H: Host> Evm<H> {
         salt: Option<Term>,
     ) -> Result<(Term, Flow<Self>), Stop> {
         cx.refuse_in_summary()?;
-        let creator = address_of(cx.concrete(message.caller, "the address of a creator")?);
+        let creator = Self::account(cx, message.caller)?;
         let nonce = Self::number_in(cx, Cell::Nonce(creator))?.saturating_to::<u64>();
-        let address = match salt {
-            None => creator.create(nonce),
+        let creator_address = Self::address(cx, creator);
+        message.address = match salt {
+            None => Self::address_by_nonce(cx, creator_address, nonce),
             Some(salt) => {
-                let mut preimage = Data::from_bytes(cx.terms, &[&[0xff], creator.as_slice()].concat());
-                let rest = Data::from_words(vec![salt, Opaque::Keccak.of(cx, &message.input)]);
-                preimage.append(cx.terms, &rest);
-                let hash = Opaque::Keccak.of(cx, &preimage);
-                let symbolic = || Stop::unsupported("CREATE2 with a symbolic salt or code");
-                address_of(cx.terms.is_finite(hash).then(|| cx.concrete(hash, "a new address")).ok_or_else(symbolic)??)
+                let code_hash = Opaque::Keccak.of(cx, &message.input);
+                Self::address_by_salt(cx, creator_address, salt, code_hash)
             }
         };
         let next = cx.terms.number(256, nonce.saturating_add(1));
         Self::set_nonce(cx, creator, next)?;
-        message.address = address_word(cx.terms, address);
         message.target = message.address;
-        let (code, holes) = self.codes.intern(cx.terms, &std::mem::take(&mut message.input));
+        message.run_in(cx, message.target)?;
+        let (code, holes) = self.intern(cx.terms, &std::mem::take(&mut message.input));
         Ok((message.address, Self::new_frame(cx, &message, Routine::Code(code), holes)))
     }
 
     fn new_frame(cx: &mut Cx<'_, H>, message: &Message, routine: Routine<H>, holes: Vec<Term>) -> Flow<Self> {
-        let &Message { kind, caller, address, target, value, ref input, is_static, gas_cap, depth } = message;
+        let &Message { kind, caller, address, target, value, ref input, account, is_static, gas_cap, depth } = message;
         let code = if let Routine::Code(code) = &routine { Some(code.clone()) } else { None };
         let mut banks: [Vec<Term>; BANKS] = Default::default();
         let transfer = if kind == CallKind::DelegateCall { ZERO } else { value };
         let is_creation = word(usize::from(kind == CallKind::Create));
         // In the order of `Slot`.
-        banks[CONTEXT] =
-            vec![address, caller, value, transfer, is_static, is_creation, gas_cap, depth, word(input.length)];
+        banks[CONTEXT] = vec![
+            address,
+            caller,
+            value,
+            transfer,
+            is_static,
+            is_creation,
+            gas_cap,
+            depth,
+            word(input.length),
+            account.unwrap_or(ZERO),
+        ];
         let offsets =
             (0..input.length + CALLDATA_SHIFT).step_by(32).map(|offset| offset as isize - CALLDATA_SHIFT as isize);
         banks[CALLDATA] = offsets.map(|offset| input.word_at(cx.terms, offset)).collect();
@@ -175,7 +210,7 @@ impl<H: Host> Evm<H> {
         let (caller, address, value) =
             (context(cx, Slot::Caller), context(cx, Slot::Address), context(cx, Slot::Transfer));
         if context_number(cx, Slot::IsCreation)? != 0 {
-            let account = address_of(cx.concrete(address, "a new address")?);
+            let account = own_account(cx)?;
             if !(Self::number_in(cx, Cell::Nonce(account))? | Self::number_in(cx, Cell::Code(account))?).is_zero() {
                 return Err(Fault::AddressTaken.into());
             }
@@ -184,22 +219,32 @@ impl<H: Host> Evm<H> {
         }
         if cx.likely(value).is_some_and(|value| value.is_zero()) {
             cx.specialise(value);
-            return Ok(Flow::Next(0));
+        } else if !self.transfer(cx, caller, address, value)? {
+            return Err(Fault::Funds.into());
         }
-        let funds = Self::balance(cx, caller);
+        Ok(Flow::Next(0))
+    }
+
+    /// Returns whether it could be done. If not, nothing has changed.
+    pub fn transfer(&self, cx: &mut Cx<'_, H>, from: Term, to: Term, value: Term) -> Result<bool, Stop> {
+        let (balances, funds) = (cx.get(Cell::Balances), Self::balance(cx, from));
         let is_short = cx.terms.ult(funds, value);
         if cx.decide(is_short)? {
-            return Err(Fault::Funds.into());
+            return Ok(false);
         }
         let left = cx.terms.sub(funds, value);
-        Self::set_balance(cx, caller, left);
-        let before = Self::balance(cx, address);
+        Self::set_balance(cx, from, left);
+        let before = Self::balance(cx, to);
         let after = cx.terms.add(before, value);
-        let overflows = cx.terms.ult(after, before);
-        if settle(cx, overflows)? {
-            return Err(Fault::Funds.into());
+        let fits = cx.terms.ule(before, after);
+        if fits != Term::TRUE && self.host.assumes_balances_fit(cx)? {
+            cx.note(BALANCES_FIT);
+            cx.assume(fits)?;
+        } else if !settle(cx, fits)? {
+            cx.set(Cell::Balances, balances);
+            return Ok(false);
         }
-        Self::set_balance(cx, address, after);
-        Ok(Flow::Next(0))
+        Self::set_balance(cx, to, after);
+        Ok(true)
     }
 }

@@ -1,9 +1,10 @@
 //! Precompiled contracts: revm's on concrete input, and opaque functions or a copy on symbolic input.
 
 use crate::machine::Attempt;
-use crate::{Cx, Data, Evm, Fault, Fork, Host, Opaque, Outcome, calldata, exit_with};
+use crate::{Cx, Data, Evm, Fault, Fork, Host, Opaque, Outcome, address_word, calldata, exit_with};
 use alloy_primitives::Address;
 use everypath_engine::Stop;
+use everypath_term::Term;
 use revm_precompile::Precompiles;
 
 /// Forge's default limit. Without one, a precompile could be asked for any amount of work.
@@ -26,6 +27,14 @@ impl<H: Host> Evm<H> {
 
     pub fn is_precompile(&self, address: Address) -> bool {
         self.precompiles().contains(&address)
+    }
+
+    /// The same question, of a word.
+    pub fn is_any_precompile(&self, cx: &mut Cx<'_, H>, address: Term) -> Term {
+        let mut known: Vec<Term> = self.precompiles().addresses().map(|&own| address_word(cx.terms, own)).collect();
+        known.sort_unstable();
+        let each: Vec<Term> = known.into_iter().map(|own| cx.terms.eq(address, own)).collect();
+        cx.terms.any(each)
     }
 
     pub(crate) fn run_precompile(&self, address: Address, cx: &mut Cx<'_, H>) -> Attempt<H> {

@@ -1,7 +1,7 @@
 //! Accounts and the block: the state that outlives a frame.
 
 use crate::frame::settle;
-use crate::{Code, Cx, Data, Evm, Host, ONE, Opaque, ZERO, word};
+use crate::{Code, Cx, Data, Evm, Host, Opaque, ZERO};
 use alloy_primitives::{Address, KECCAK256_EMPTY};
 use everypath_engine::{Machine, Stop};
 use everypath_term::{Term, Terms, U256};
@@ -21,6 +21,22 @@ pub enum Env {
     BlobBaseFee,
 }
 
+impl Env {
+    pub(crate) const ALL: [Env; 10] = [
+        Env::Origin,
+        Env::GasPrice,
+        Env::Coinbase,
+        Env::Timestamp,
+        Env::Number,
+        Env::Prevrandao,
+        Env::GasLimit,
+        Env::ChainId,
+        Env::BaseFee,
+        Env::BlobBaseFee,
+    ];
+}
+
+/// An account is named by its key: its address, or a made-up one if that is symbolic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cell<C> {
     Storage(Address),
@@ -33,11 +49,19 @@ pub enum Cell<C> {
     Hole(Address, u32),
     CreatedInTransaction(Address),
     Destroyed(Address),
-    /// The list of accounts that may have code or a nonce.
+    /// The list of accounts that may have code, storage or a nonce.
     AccountCount,
     Account(u32),
     IsListed(Address),
+    /// How many keys were made up, and the address that each stands for.
+    AliasCount,
+    Alias(u32),
     Env(Env),
+    /// By block number: the hashes that the host has set, and one for each of them.
+    BlockHashes,
+    HasBlockHash,
+    /// A snapshot's terms, in order.
+    Saved(u32, u32),
     Host(C),
 }
 
@@ -84,22 +108,6 @@ impl<H: Host> Evm<H> {
         cx.concrete(value, "the state of an account")
     }
 
-    pub fn accounts(cx: &mut Cx<'_, H>) -> Result<Vec<Address>, Stop> {
-        let count = Self::number_in(cx, Cell::AccountCount)?.to::<u32>();
-        (0..count).map(|index| Self::number_in(cx, Cell::Account(index)).map(address_of)).collect()
-    }
-
-    fn list(cx: &mut Cx<'_, H>, address: Address) -> Result<(), Stop> {
-        if Self::number_in(cx, Cell::IsListed(address))?.is_zero() {
-            let (count, entry) =
-                (Self::number_in(cx, Cell::AccountCount)?.to::<u32>(), address_word(cx.terms, address));
-            cx.set(Cell::Account(count), entry);
-            cx.set(Cell::AccountCount, word(count as usize + 1));
-            cx.set(Cell::IsListed(address), ONE);
-        }
-        Ok(())
-    }
-
     pub fn set_nonce(cx: &mut Cx<'_, H>, address: Address, nonce: Term) -> Result<(), Stop> {
         cx.set(Cell::Nonce(address), nonce);
         Self::list(cx, address)
@@ -108,11 +116,15 @@ impl<H: Host> Evm<H> {
     pub fn set_code(&self, cx: &mut Cx<'_, H>, address: Address, data: &Data) -> Result<(), Stop> {
         // A parameter would make a hole of every word.
         cx.refuse_in_summary()?;
-        let (code, holes) = self.codes.intern(cx.terms, data);
+        let (code, holes) = self.intern(cx.terms, data);
         let id = cx.terms.constant(256, code.id);
         cx.set(Cell::Code(address), id);
         (0..).zip(holes).for_each(|(index, value)| cx.set(Cell::Hole(address, index), value));
         Self::list(cx, address)
+    }
+
+    pub(crate) fn intern(&self, terms: &Terms, data: &Data) -> (Arc<Code>, Vec<Term>) {
+        self.codes.intern(terms, data, |bytes| self.host.watch(bytes))
     }
 
     /// The account's code, and the values of its holes.
@@ -121,38 +133,6 @@ impl<H: Host> Evm<H> {
         let code = self.codes.get(cx.terms, id);
         let holes = (0..code.holes.len() as u32).map(|index| cx.get(Cell::Hole(address, index))).collect();
         Ok((code, holes))
-    }
-
-    /// Which account `address` is, on a path for each. `None` if it is symbolic and has no code.
-    pub fn resolve(cx: &mut Cx<'_, H>, address: Term) -> Result<Option<Address>, Stop> {
-        if cx.specialise(address).is_some() || cx.terms.is_finite(address) {
-            return Ok(Some(address_of(cx.concrete(address, "an address")?)));
-        }
-        for account in Self::accounts(cx)? {
-            let known = address_word(cx.terms, account);
-            let is_this = cx.terms.eq(address, known);
-            if !Self::number_in(cx, Cell::Code(account))?.is_zero() && cx.decide(is_this)? {
-                return Ok(Some(account));
-            }
-        }
-        Ok(None)
-    }
-
-    /// What `property` gives for the account at `address`, or `otherwise` if it has neither code nor nonce.
-    pub fn for_account(
-        cx: &mut Cx<'_, H>,
-        address: Term,
-        otherwise: Term,
-        mut property: impl FnMut(&mut Cx<'_, H>, Address) -> Result<Term, Stop>,
-    ) -> Result<Term, Stop> {
-        if let Some(known) = cx.specialise(address) {
-            return property(cx, address_of(known));
-        }
-        Self::accounts(cx)?.into_iter().try_fold(otherwise, |otherwise, account| {
-            let (value, known) = (property(cx, account)?, address_word(cx.terms, account));
-            let is_this = cx.terms.eq(address, known);
-            Ok(cx.terms.ite(is_this, value, otherwise))
-        })
     }
 
     pub(crate) fn code_hash(&self, cx: &mut Cx<'_, H>, address: Term) -> Result<Term, Stop> {
@@ -180,7 +160,7 @@ impl<H: Host> Evm<H> {
             let is_destroyed = cx.terms.is_nonzero(destroyed);
             if settle(cx, is_destroyed)? {
                 cells.extend([Cell::Storage, Cell::Nonce, Cell::Code, Cell::Destroyed].map(|cell| cell(account)));
-                let address = address_word(cx.terms, account);
+                let address = Self::address(cx, account);
                 Self::set_balance(cx, address, ZERO);
             }
             for cell in cells {

@@ -3,12 +3,17 @@
 //! This crate is internal to Everypath and has no stable interface.
 
 mod cheatcodes;
+mod coverage;
+mod emit;
 mod error;
 mod explain;
 mod harness;
+mod invariants;
+mod outside;
 mod project;
 mod properties;
+mod settings;
 mod suite;
 
 pub use error::Error;
-pub use suite::FoundrySuite;
+pub use suite::{FoundrySuite, Request};

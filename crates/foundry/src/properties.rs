@@ -1,8 +1,10 @@
 //! Finds the properties of a project, and what must be deployed for each.
 
 use crate::Error;
+use crate::harness::SVM;
 use crate::project::{Artifact, Contract, Project};
-use alloy_json_abi::Function;
+use crate::settings::{Annotations, Entry, Reader, Selection, Settings, Tool};
+use alloy_json_abi::{Function, JsonAbi};
 use alloy_primitives::{Address, address};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -18,16 +20,29 @@ pub enum Mode {
     Check,
     /// Not reverting.
     MustFail,
+    /// As `Check`, after any sequence of calls.
+    Invariant,
+}
+
+impl Mode {
+    pub fn is_check(self) -> bool {
+        matches!(self, Mode::Check | Mode::Invariant)
+    }
 }
 
 /// A test contract, linked.
 pub struct Fixture {
+    /// Its position among the project's contracts.
+    pub contract: usize,
+    pub abi: JsonAbi,
     /// Creation code, in the order of the deployer's nonces.
     pub libraries: Vec<Vec<u8>>,
     pub creation: Vec<u8>,
     pub set_up: Option<Function>,
-    /// Whether it has DSTest's `failed()`.
-    pub has_flag: bool,
+    /// Those of the set-up.
+    pub settings: usize,
+    /// Whether its code holds the address of Halmos's cheatcodes.
+    pub names_svm: bool,
     pub asserts_by_fault: bool,
 }
 
@@ -36,94 +51,139 @@ pub struct Property {
     pub fixture: usize,
     pub function: Function,
     pub mode: Mode,
+    pub settings: usize,
     /// Why it cannot be run.
     pub obstacle: Option<&'static str>,
 }
 
-enum Role {
-    Property(Mode),
-    Invariant,
+#[derive(Default)]
+pub struct Found {
+    pub fixtures: Vec<Fixture>,
+    pub properties: Vec<Property>,
+    pub settings: Vec<Settings>,
+    pub warnings: Vec<String>,
 }
 
 /// Outside a test contract, `checkBalance` or `proveWithdrawal` is an ordinary function.
-fn role(name: &str, is_in_test: bool) -> Option<Role> {
+pub fn mode_of(name: &str, is_in_test: bool) -> Option<Mode> {
     let has = |prefix: &str| {
         let rest = name.strip_prefix(prefix);
         rest.is_some_and(|rest| rest.starts_with('_') || (is_in_test && !rest.starts_with(char::is_lowercase)))
     };
     match name {
-        _ if name.starts_with("testFail") || has("proveFail") => Some(Role::Property(Mode::MustFail)),
-        _ if name.starts_with("test") => Some(Role::Property(Mode::Test)),
-        _ if has("check") || has("prove") => Some(Role::Property(Mode::Check)),
-        _ if is_in_test && (name.starts_with("invariant") || name.starts_with("statefulFuzz")) => Some(Role::Invariant),
+        _ if name.starts_with("testFail") || has("proveFail") => Some(Mode::MustFail),
+        _ if name.starts_with("test") => Some(Mode::Test),
+        _ if has("check") || has("prove") || (is_in_test && has("symbolic")) => Some(Mode::Check),
+        _ if is_in_test && (name.starts_with("invariant") || name.starts_with("statefulFuzz")) => Some(Mode::Invariant),
         _ => None,
     }
 }
 
-pub fn find(project: &Project) -> Result<(Vec<Fixture>, Vec<Property>), Error> {
-    let own: Vec<&Contract> =
-        project.contracts.iter().filter(|contract| !project.config.is_dependency(&contract.source)).collect();
-    let artifacts: Vec<Result<&Artifact, Error>> = own.par_iter().map(|contract| contract.artifact()).collect();
-    let (mut fixtures, mut properties, mut owners) = (Vec::new(), Vec::new(), Vec::<&Contract>::new());
-    for (contract, artifact) in own.into_iter().zip(artifacts) {
-        let artifact = artifact?;
-        // Several compiler settings may have built one contract.
-        let is_repeat =
-            owners.last().is_some_and(|last| (&last.source, &last.name) == (&contract.source, &contract.name));
-        let found = properties_of(project, contract, artifact, fixtures.len());
-        if !is_repeat && !found.is_empty() && !artifact.creation.bytes.is_empty() {
-            fixtures.push(fixture(project, contract, artifact)?);
-            properties.extend(found);
-            owners.push(contract);
-        }
+struct Finder<'p> {
+    project: &'p Project,
+    /// From the command line, which has the last word.
+    flags: &'p [Entry],
+    reader: Reader,
+    selection: Selection,
+    /// Those of the project.
+    settings: Settings,
+    found: Found,
+}
+
+pub fn find(project: &Project, flags: &[Entry]) -> Result<Found, Error> {
+    let mut reader = Reader::default();
+    let (settings, selection) = reader.read_project(&project.root, &project.config.profile, flags)?;
+    let is_wanted = |(_, contract): &(usize, &Contract)| {
+        !project.config.is_dependency(&contract.source) && selection.takes_contract(&contract.source, &contract.name)
+    };
+    let mut own: Vec<(usize, &Contract)> = project.contracts.iter().enumerate().filter(is_wanted).collect();
+    // Several compiler settings may have built one contract.
+    own.dedup_by_key(|(_, contract)| (&contract.source, &contract.name));
+    let artifacts: Vec<Result<&Artifact, Error>> = own.par_iter().map(|(_, contract)| contract.artifact()).collect();
+    let mut finder = Finder { project, flags, reader, selection, settings, found: Found::default() };
+    for ((position, _), artifact) in own.into_iter().zip(artifacts) {
+        finder.add(position, artifact?)?;
     }
-    for property in &mut properties {
+    let Finder { mut found, reader, .. } = finder;
+    let owners: Vec<&Contract> = found.fixtures.iter().map(|fixture| &project.contracts[fixture.contract]).collect();
+    for property in &mut found.properties {
         let Contract { name, source, .. } = owners[property.fixture];
         let is_ambiguous = owners.iter().filter(|other| other.name == *name).count() > 1;
         let path = if is_ambiguous { format!("{}:", source.display()) } else { String::new() };
         property.name = format!("{path}{name}.{}", property.name);
     }
-    properties.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok((fixtures, properties))
+    found.properties.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(Found { warnings: reader.warnings(), ..found })
 }
 
-fn properties_of(project: &Project, contract: &Contract, artifact: &Artifact, fixture: usize) -> Vec<Property> {
-    let abi = &artifact.abi;
-    let is_in_test = contract.source.starts_with(&project.config.tests)
-        || contract.source.to_string_lossy().ends_with(".t.sol")
-        || ["IS_TEST", "setUp"].iter().any(|&name| abi.function(name).is_some());
-    let needs_arguments = abi.constructor().is_some_and(|constructor| !constructor.inputs.is_empty());
-    let property = |function: &Function| {
-        let role = role(&function.name, is_in_test)?;
-        // A mock or handler that happens to have such a name is no test.
-        if needs_arguments && !["test_", "check_", "prove_"].iter().any(|prefix| function.name.starts_with(prefix)) {
-            return None;
-        }
-        let obstacle = match role {
-            Role::Invariant => Some("stateful invariant tests are not supported"),
-            _ if needs_arguments => Some("the test contract's constructor takes arguments"),
-            _ if project.config.is_forked => {
-                Some("`eth_rpc_url` is set, and the state of a live chain is not supported")
-            }
-            _ => None,
+impl Finder<'_> {
+    fn tests<'a>(&self, contract: &Contract, abi: &'a JsonAbi) -> Vec<(&'a Function, Mode)> {
+        let is_in_test = contract.source.starts_with(&self.project.config.tests)
+            || contract.source.to_string_lossy().ends_with(".t.sol")
+            || ["IS_TEST", "setUp"].iter().any(|&name| abi.function(name).is_some());
+        let needs_arguments = abi.constructor().is_some_and(|constructor| !constructor.inputs.is_empty());
+        let test = |function: &'a Function| {
+            let name = &function.name;
+            let mode = mode_of(name, is_in_test).or(self.selection.has_prefix(name).then_some(Mode::Check))?;
+            // A mock or handler that happens to have such a name is no test.
+            let is_meant =
+                !needs_arguments || ["test_", "check_", "prove_"].iter().any(|prefix| name.starts_with(prefix));
+            (is_meant && self.selection.takes_test(&contract.name, name, &function.signature()))
+                .then_some((function, mode))
         };
-        let is_overloaded = abi.function(&function.name).is_some_and(|all| all.len() > 1);
-        let name = if is_overloaded { function.signature() } else { function.name.clone() };
-        let mode = if let Role::Property(mode) = role { mode } else { Mode::Check };
-        Some(Property { name, fixture, function: function.clone(), mode, obstacle })
-    };
-    abi.functions().filter_map(property).collect()
-}
+        abi.functions().filter_map(test).collect()
+    }
 
-fn fixture(project: &Project, contract: &Contract, artifact: &Artifact) -> Result<Fixture, Error> {
-    let mut linker = Linker { project, addresses: BTreeMap::new(), libraries: Vec::new() };
-    let creation = linker.link(contract)?;
-    let named = |name: &str| artifact.abi.function(name).into_iter().flatten();
-    // Halmos calls it `setUpSymbolic` when it takes arguments.
-    let set_up =
-        named("setUpSymbolic").chain(named("setUp").min_by_key(|function| function.inputs.len())).next().cloned();
-    let has_flag = named("failed").any(|function| function.signature_with_outputs() == "failed()(bool)");
-    Ok(Fixture { libraries: linker.libraries, creation, set_up, has_flag, asserts_by_fault: artifact.asserts_by_fault })
+    /// Returns the position of `outer` with `entries` on top.
+    fn refine(&mut self, outer: &Settings, entries: &[Entry]) -> Result<usize, Error> {
+        let mut settings = outer.clone();
+        self.reader.apply(entries, &mut settings, None)?;
+        self.reader.apply(self.flags, &mut settings, Some(&mut Selection::default()))?;
+        self.found.settings.push(settings);
+        Ok(self.found.settings.len() - 1)
+    }
+
+    fn add(&mut self, position: usize, artifact: &Artifact) -> Result<(), Error> {
+        let (project, abi) = (self.project, &artifact.abi);
+        let contract = &project.contracts[position];
+        let tests = self.tests(contract, abi);
+        if tests.is_empty() || artifact.creation.bytes.is_empty() {
+            return Ok(());
+        }
+        let mut linker = Linker { project, addresses: BTreeMap::new(), libraries: Vec::new() };
+        let creation = linker.link(contract)?;
+        let names_svm = creation.windows(SVM.len()).any(|bytes| bytes == SVM.as_slice());
+        let locate = |text: &str| project.sources.place_of(&contract.source, text);
+        let annotations = Annotations::new(&artifact.metadata, &locate);
+        let (mut shared, entries) = (self.settings.clone(), annotations.of_contract()?);
+        shared.time_passes |= names_svm || entries.iter().any(|entry| entry.tool == Tool::Halmos);
+        self.reader.apply(&entries, &mut shared, None)?;
+        for (function, mode) in tests {
+            let settings = self.refine(&shared, &annotations.of_function(&function.signature())?)?;
+            let forked = "`eth_rpc_url` is set, and the state of a live chain is not supported";
+            let obstacle = project.config.is_forked.then_some(forked).or(self.found.settings[settings].obstacle);
+            let is_overloaded = abi.function(&function.name).is_some_and(|all| all.len() > 1);
+            let name = if is_overloaded { function.signature() } else { function.name.clone() };
+            let (fixture, function) = (self.found.fixtures.len(), function.clone());
+            self.found.properties.push(Property { name, fixture, function, mode, settings, obstacle });
+        }
+        let named = |name: &str| abi.function(name).into_iter().flatten();
+        // Halmos calls it `setUpSymbolic` when it takes arguments.
+        let set_up = named("setUpSymbolic").chain(named("setUp").min_by_key(|function| function.inputs.len())).next();
+        let entries = set_up.map(|function| annotations.of_function(&function.signature())).transpose()?;
+        let settings = self.refine(&shared, &entries.unwrap_or_default())?;
+        self.found.fixtures.push(Fixture {
+            contract: position,
+            abi: abi.clone(),
+            libraries: linker.libraries,
+            creation,
+            set_up: set_up.cloned(),
+            settings,
+            names_svm,
+            asserts_by_fault: artifact.asserts_by_fault,
+        });
+        Ok(())
+    }
 }
 
 struct Linker<'p> {

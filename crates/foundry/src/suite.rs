@@ -1,39 +1,103 @@
 //! A project's properties, ready for the engine.
 
-use crate::Error;
+use crate::coverage::Coverage;
 use crate::harness::{Evm, Harness, Routine};
+use crate::outside::Outside;
 use crate::project::{self, Config, Project};
-use crate::properties::{self, Mode};
-use everypath_engine::{Backend, Engine, Finding, Options, Start, Suite, SummaryUse};
+use crate::properties::{self, Found, Mode};
+use crate::settings::{Entry, Tool};
+use crate::{Error, emit, invariants};
+use everypath_engine::{Backend, Engine, Finding, Level, Options, Start, Suite, SummaryUse, Verdict};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+/// What the command line asks for.
+#[derive(Default)]
+pub struct Request {
+    pub should_build: bool,
+    /// Whether tests may read files and run programs.
+    pub ffi: bool,
+    /// Flags that mean what forge's of the same name do, and what Halmos's do: names and values.
+    pub forge_flags: Vec<(&'static str, String)>,
+    pub halmos_flags: Vec<(&'static str, String)>,
+    pub emit_tests: Option<PathBuf>,
+    pub lcov: Option<PathBuf>,
+}
 
 pub struct FoundrySuite {
     engine: Engine<Evm>,
     /// By fixture and mode. The first property that needs one runs its set-up.
     starts: FxHashMap<(usize, Mode), OnceLock<Start<Evm>>>,
+    request: Request,
+    timeout: Duration,
+    warnings: Vec<String>,
 }
 
 impl FoundrySuite {
     /// `root` holds `foundry.toml`.
     pub fn open(
         root: &Path,
-        should_build: bool,
+        request: Request,
         backend: Arc<Backend>,
-        options: Options,
+        mut options: Options,
     ) -> Result<FoundrySuite, Error> {
         let config = Config::read(root)?;
-        if should_build {
+        if request.should_build {
             project::build(root)?;
         }
         let project = Arc::new(Project::open(root, config)?);
-        let (fixtures, properties) = properties::find(&project)?;
+        let entry = |tool, (name, value): &(&str, String)| Entry {
+            tool,
+            name: (*name).into(),
+            value: value.clone(),
+            place: "the command line".into(),
+        };
+        let forge = request.forge_flags.iter().map(|flag| entry(Tool::Forge, flag));
+        let flags: Vec<Entry> =
+            forge.chain(request.halmos_flags.iter().map(|flag| entry(Tool::Halmos, flag))).collect();
+        let Found { fixtures, properties, settings, warnings } = properties::find(&project, &flags)?;
         let starts = properties.iter().map(|property| ((property.fixture, property.mode), OnceLock::new())).collect();
         let (fork, environment) = (project.config.fork, project.config.environment.clone());
-        let evm = Evm::new(Harness { project, fixtures, properties }, fork, environment);
-        Ok(FoundrySuite { engine: Engine::new(evm, backend, options), starts })
+        let (outside, coverage) =
+            (Outside::new(root, request.ffi), Coverage::new(&fixtures, &properties, request.lcov.is_some()));
+        let footprints = properties.iter().map(|_| Default::default()).collect();
+        let harness = Harness { project, fixtures, properties, settings, outside, coverage, footprints };
+        // A summary runs every branch, whether or not a caller gets there.
+        options.summaries &= request.lcov.is_none();
+        let timeout = options.timeout;
+        Ok(FoundrySuite {
+            engine: Engine::new(Evm::new(harness, fork, environment), backend, options),
+            starts,
+            request,
+            timeout,
+            warnings,
+        })
+    }
+
+    /// About the options that have no effect.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Verifies one routine of the property at `index`, and writes a counterexample as a test if that was asked for.
+    fn judge(&self, index: usize, start: &Start<Evm>, routine: Routine, time: Duration) -> Finding {
+        let harness = &self.engine.machine.host;
+        let report = self.engine.verify_within(start, &everypath_evm::Routine::Host(routine), time);
+        let events = match (&report.verdict, &self.request.emit_tests) {
+            (Verdict::Refuted(refutation), Some(folder)) => Some((refutation.events().to_vec(), folder)),
+            _ => None,
+        };
+        let mut finding = Finding::of(report, harness);
+        if let Some((events, folder)) =
+            events.filter(|_| !matches!(routine, Routine::Invariant(_, phase) if !phase.is_real()))
+        {
+            let written = emit::write(&self.engine.machine, index, &events, &finding, folder);
+            finding.warnings.extend(written.err().map(|cause| format!("no test was written: {cause}")));
+        }
+        finding
     }
 }
 
@@ -51,7 +115,27 @@ impl Suite for FoundrySuite {
         let set_up = everypath_evm::Routine::Host(Routine::SetUp(property.fixture, property.mode));
         let start =
             self.starts[&(property.fixture, property.mode)].get_or_init(|| Start::prepare(&self.engine, set_up));
-        Finding::of(self.engine.verify(start, &everypath_evm::Routine::Host(Routine::Property(index))), harness)
+        let mut finding = match property.mode {
+            Mode::Invariant => invariants::decide(harness, index, self.timeout, |phase, time| {
+                self.judge(index, start, Routine::Invariant(index, phase), time)
+            }),
+            _ => self.judge(index, start, Routine::Property(index), self.timeout),
+        };
+        if finding.level >= Level::Bounded {
+            let unreached = harness.coverage.unreached_assertions(&harness.project, index);
+            finding
+                .warnings
+                .extend(unreached.into_iter().map(|place| format!("no path reaches the assertion at {place}")));
+        }
+        finding
+    }
+
+    fn finish(&self) -> std::io::Result<()> {
+        let (harness, Some(path)) = (&self.engine.machine.host, &self.request.lcov) else { return Ok(()) };
+        let unwritable = |cause: std::io::Error| {
+            std::io::Error::new(cause.kind(), format!("cannot write {}: {cause}", path.display()))
+        };
+        std::fs::write(path, harness.coverage.lcov(&harness.project)).map_err(unwritable)
     }
 
     fn summaries(&self) -> Vec<SummaryUse> {

@@ -6,7 +6,9 @@ use crate::frame::{RETURNDATA, Span, set_context, settle};
 use crate::machine::{Attempt, Trap};
 use crate::opcode::*;
 use crate::world::as_address;
-use crate::{CallKind, Code, Cx, Data, Evm, Fault, Host, Message, ONE, Outcome, Slot, ZERO, address_of, context, word};
+use crate::{
+    CallKind, Code, Cx, Data, Evm, Fault, Host, Message, ONE, Outcome, Reply, Slot, ZERO, address_of, context, word,
+};
 use everypath_engine::{Flow, Pc};
 use everypath_term::{Term, U256};
 
@@ -15,15 +17,18 @@ fn spans_depth(opcode: u8) -> usize {
     if matches!(opcode, CALL | CALLCODE) { 3 } else { 2 }
 }
 
-fn span_at<H: Host>(cx: &mut Cx<'_, H>, code: &Code, depth: usize) -> Result<Span, Trap> {
-    Span::new(cx, code, cx.peek(depth), cx.peek(depth + 1))
+fn kind_of(opcode: u8) -> CallKind {
+    match opcode {
+        CALL => CallKind::Call,
+        CALLCODE => CallKind::CallCode,
+        DELEGATECALL => CallKind::DelegateCall,
+        STATICCALL => CallKind::StaticCall,
+        _ => CallKind::Create,
+    }
 }
 
-/// A message from this frame, which passes on all that it has.
-fn message<H: Host>(cx: &mut Cx<'_, H>, kind: CallKind, target: Term, value: Term, input: Data) -> Message {
-    let [caller, is_static, gas_cap, depth] =
-        [Slot::Address, Slot::IsStatic, Slot::GasCap, Slot::Depth].map(|slot| context(cx, slot));
-    Message { kind, caller, address: target, target, value, input, is_static, gas_cap, depth: cx.terms.add(depth, ONE) }
+fn span_at<H: Host>(cx: &mut Cx<'_, H>, code: &Code, depth: usize) -> Result<Span, Trap> {
+    Span::new(cx, code, cx.peek(depth), cx.peek(depth + 1))
 }
 
 /// The most gas that a callee gets, when `asked` is given to it out of `own`.
@@ -53,23 +58,27 @@ pub fn call<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> A
     }
     let input = span_at(cx, code, spans_depth(opcode))?.read(cx);
     span_at(cx, code, spans_depth(opcode) + 2)?;
-    let mut message = message(cx, CallKind::Call, target, value, input);
+    let mut message = Message::from_frame(cx, CallKind::Call, target, value, input);
     message.gas_cap = gas_cap(cx, message.gas_cap, gas, sends_value);
+    message.kind = kind_of(opcode);
+    if matches!(opcode, CALLCODE | DELEGATECALL) {
+        (message.address, message.account) = (message.caller, Some(context(cx, Slot::Account)));
+    }
     match opcode {
-        CALLCODE => (message.kind, message.address) = (CallKind::CallCode, message.caller),
-        STATICCALL => (message.kind, message.is_static) = (CallKind::StaticCall, ONE),
-        DELEGATECALL => {
-            (message.kind, message.address) = (CallKind::DelegateCall, message.caller);
-            (message.caller, message.value) = (context(cx, Slot::Caller), context(cx, Slot::Value));
-        }
+        STATICCALL => message.is_static = ONE,
+        DELEGATECALL => (message.caller, message.value) = (context(cx, Slot::Caller), context(cx, Slot::Value)),
         _ => {}
     }
-    let callee = evm.find_callee(cx, target)?;
+    let mut callee = evm.find_callee(cx, target)?;
     if callee.and_then(Evm::<H>::host_routine).is_none() {
-        evm.host.before_message(&mut message, cx)?;
+        if let Some((outcome, output)) = H::before_message(evm, &mut message, cx)? {
+            return finish(evm, code, pc, outcome, output, cx);
+        } else if message.target != target {
+            callee = evm.find_callee(cx, message.target)?;
+        }
     }
     if !cx.may_call()? {
-        return finish(evm, code, pc, Outcome::Fault(Fault::Stack), &Data::default(), cx);
+        return finish(evm, code, pc, Outcome::Fault(Fault::Stack), Data::default(), cx);
     }
     Ok(evm.call_at(cx, message, callee)?)
 }
@@ -79,12 +88,14 @@ pub fn create<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) ->
     require_writable(cx, true)?;
     let (value, salt) = (cx.peek(0), (code.padded()[pc as usize] == CREATE2).then(|| cx.peek(3)));
     let input = span_at(cx, code, 1)?.read(cx);
-    let mut message = message(cx, CallKind::Create, ZERO, value, input);
-    evm.host.before_message(&mut message, cx)?;
+    let mut message = Message::from_frame(cx, CallKind::Create, ZERO, value, input);
+    if let Some((outcome, output)) = H::before_message(evm, &mut message, cx)? {
+        return finish(evm, code, pc, outcome, output, cx);
+    }
     let funds = Evm::balance(cx, message.caller);
     let is_short = cx.terms.ult(funds, value);
     if cx.decide(is_short)? || !cx.may_call()? {
-        return finish(evm, code, pc, Outcome::Fault(Fault::Funds), &Data::default(), cx);
+        return finish(evm, code, pc, Outcome::Fault(Fault::Funds), Data::default(), cx);
     }
     let (address, flow) = evm.create(cx, message, salt)?;
     set_context(cx, Slot::Created, address);
@@ -96,20 +107,22 @@ pub fn finish<H: Host>(
     code: &Code,
     pc: Pc,
     outcome: Outcome,
-    output: &Data,
+    output: Data,
     cx: &mut Cx<'_, H>,
 ) -> Attempt<H> {
     let opcode = code.padded()[pc as usize];
-    let (success, went_to_host) = if matches!(opcode, CREATE | CREATE2) {
-        (context(cx, Slot::Created), false)
-    } else {
-        span_at(cx, code, spans_depth(opcode) + 2)?.write(cx, output);
-        let target = cx.peek(1);
-        let target = as_address(cx.terms, target);
-        (ONE, cx.specialise(target).and_then(|target| Evm::<H>::host_routine(address_of(target))).is_some())
-    };
-    if !went_to_host {
-        evm.host.after_message(cx)?;
+    let kind = kind_of(opcode);
+    let target = if kind == CallKind::Create { context(cx, Slot::Created) } else { cx.peek(1) };
+    let target = as_address(cx.terms, target);
+    let address = if matches!(opcode, CALLCODE | DELEGATECALL) { context(cx, Slot::Address) } else { target };
+    let mut reply = Reply { kind, address, outcome, output };
+    if cx.specialise(target).and_then(|target| Evm::<H>::host_routine(address_of(target))).is_none() {
+        evm.host.after_message(&mut reply, cx)?;
+    }
+    let Reply { outcome, output, address, .. } = reply;
+    let success = if kind == CallKind::Create { address } else { ONE };
+    if kind != CallKind::Create {
+        span_at(cx, code, spans_depth(opcode) + 2)?.write(cx, &output);
     }
     output.words.iter().enumerate().for_each(|(index, &word)| cx.set_local(RETURNDATA, index, word));
     set_context(cx, Slot::ReturndataSize, word(output.length));

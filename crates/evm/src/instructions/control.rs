@@ -1,12 +1,12 @@
 //! Jumps and halts.
 
 use super::storage::require_writable;
-use crate::frame::{Span, at_most, context_number};
+use crate::frame::{Span, at_most, context_number, own_account};
 use crate::machine::{Attempt, Trap};
 use crate::message::FRAME_ENTRY;
 use crate::opcode::*;
 use crate::world::as_address;
-use crate::{Cell, Code, Cx, Data, Evm, Fault, Fork, Host, Outcome, Slot, ZERO, address_of, context, exit_with};
+use crate::{Cell, Code, Cx, Data, Evm, Fault, Fork, Host, Outcome, Slot, ZERO, context, exit_with};
 use everypath_engine::{Flow, Pc, Stop};
 use everypath_term::Term;
 
@@ -78,8 +78,7 @@ pub fn halt<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H>) 
         if cx.decide(is_reserved)? {
             return Err(Fault::InvalidCode.into());
         }
-        let address = context(cx, Slot::Address);
-        let address = address_of(cx.concrete(address, "a new address")?);
+        let address = own_account(cx)?;
         evm.set_code(cx, address, &std::mem::take(&mut output))?;
     }
     Ok(exit_with(cx, Outcome::Return, output))
@@ -88,7 +87,7 @@ pub fn halt<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H>) 
 fn self_destruct<H: Host>(evm: &Evm<H>, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
     require_writable(cx, true)?;
     let (heir, own) = (cx.pop(), context(cx, Slot::Address));
-    let (heir, account) = (as_address(cx.terms, heir), address_of(cx.concrete(own, "an address")?));
+    let (heir, account) = (as_address(cx.terms, heir), own_account(cx)?);
     let estate = Evm::balance(cx, own);
     Evm::set_balance(cx, own, ZERO);
     let before = Evm::balance(cx, heir);

@@ -85,5 +85,8 @@ fn block_hash<H: Host>(cx: &mut Cx<'_, H>) -> Term {
     let age = cx.terms.sub(current, asked);
     let (is_past, is_recent) = (cx.terms.ult(asked, current), cx.terms.ule(age, REMEMBERED_BLOCKS));
     let (is_known, hash) = (cx.terms.and(is_past, is_recent), Opaque::BlockHash.of_words(cx, &[asked]));
+    let (is_set, set) = (Evm::load(cx, Cell::HasBlockHash, asked), Evm::load(cx, Cell::BlockHashes, asked));
+    let is_set = cx.terms.is_nonzero(is_set);
+    let hash = cx.terms.ite(is_set, set, hash);
     cx.terms.ite(is_known, hash, ZERO)
 }

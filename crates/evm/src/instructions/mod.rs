@@ -12,12 +12,19 @@ use crate::opcode::*;
 use crate::{Code, Cx, Data, Evm, Fault, Host, Outcome, ZERO, frame};
 use everypath_engine::{Flow, Pc, Stop};
 use everypath_term::{Term, U256};
+use std::sync::atomic::Ordering;
 
 #[inline(always)]
 pub(crate) fn execute<H: Host>(evm: &Evm<H>, code: &Code, entry: Pc, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
     let opcode = code.padded()[pc as usize];
     if pc as usize >= code.known_until {
         return Err(Stop::unsupported("code whose instructions are symbolic").into());
+    }
+    if let Some(Some(flag)) = code.flags.get(pc as usize)
+        && !flag.load(Ordering::Relaxed)
+    {
+        cx.confirm_path()?;
+        flag.store(true, Ordering::Relaxed);
     }
     let shape = SHAPES[usize::from(opcode)].filter(|shape| shape.since <= evm.fork).ok_or(Fault::InvalidOpcode)?;
     if !cx.reserve(shape.takes.into(), shape.leaves.saturating_sub(shape.takes).into())? {
@@ -52,8 +59,8 @@ pub(crate) fn execute<H: Host>(evm: &Evm<H>, code: &Code, entry: Pc, pc: Pc, cx:
         MSTORE8 | MCOPY | KECCAK256 | CALLDATACOPY | CODECOPY | EXTCODECOPY | RETURNDATACOPY => {
             memory::execute(evm, code, opcode, cx)?;
         }
-        SLOAD | SSTORE | TLOAD | TSTORE => storage::access(opcode, cx)?,
-        LOG0..=LOG4 => storage::log(code, usize::from(opcode - LOG0), cx)?,
+        SLOAD | SSTORE | TLOAD | TSTORE => storage::access(evm, opcode, cx)?,
+        LOG0..=LOG4 => storage::log(evm, code, usize::from(opcode - LOG0), cx)?,
         _ => {
             let value = environment::query(evm, code, pc, cx)?;
             cx.push(value);
@@ -72,7 +79,7 @@ pub(crate) fn resume<H: Host>(
 ) -> Attempt<H> {
     match ended {
         None => control::go_to_top(code, cx).map(Flow::Jump),
-        Some((outcome, output)) => calls::finish(evm, code, pc, outcome, &output, cx),
+        Some((outcome, output)) => calls::finish(evm, code, pc, outcome, output, cx),
     }
 }
 

@@ -1,9 +1,9 @@
 //! Storage and logs: what a static call may not change.
 
-use crate::frame::{Span, context_number, settle};
+use crate::frame::{Span, context_number, own_account, settle};
 use crate::machine::Trap;
 use crate::opcode::*;
-use crate::{Cell, Code, Cx, Event, Evm, Fault, Host, Slot, address_of, context, word};
+use crate::{Cell, Code, Cx, Event, Evm, Fault, Host, Log, Slot, context, word};
 use everypath_term::Term;
 
 /// What a plain transfer gives its receiver to run on.
@@ -24,9 +24,11 @@ pub fn require_more_than_stipend<H: Host>(cx: &mut Cx<'_, H>) -> Result<(), Trap
 }
 
 #[inline(never)]
-pub fn access<H: Host>(opcode: u8, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
-    let (slot, address) = (cx.pop(), context(cx, Slot::Address));
-    let address = address_of(cx.concrete(address, "an address")?);
+pub fn access<H: Host>(evm: &Evm<H>, opcode: u8, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
+    let (slot, address) = (cx.pop(), own_account(cx)?);
+    if matches!(opcode, SLOAD | SSTORE) {
+        evm.host.on_storage(address, slot, opcode == SSTORE, cx)?;
+    }
     let cell = if matches!(opcode, SLOAD | SSTORE) { Cell::Storage(address) } else { Cell::Transient(address) };
     if matches!(opcode, SLOAD | TLOAD) {
         let value = Evm::load(cx, cell, slot);
@@ -40,7 +42,7 @@ pub fn access<H: Host>(opcode: u8, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
 }
 
 #[inline(never)]
-pub fn log<H: Host>(code: &Code, topics: usize, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
+pub fn log<H: Host>(evm: &Evm<H>, code: &Code, topics: usize, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
     require_writable(cx, false)?;
     let (offset, length) = (cx.pop(), cx.pop());
     let span = Span::new(cx, code, offset, length)?;
@@ -51,5 +53,8 @@ pub fn log<H: Host>(code: &Code, topics: usize, cx: &mut Cx<'_, H>) -> Result<()
             data: span.read(cx).known_bytes(cx.terms),
         });
     }
-    Ok(())
+    let read = |cx: &mut Cx<'_, H>| {
+        Ok(Log { emitter: context(cx, Slot::Address), topics: topics.to_vec(), data: span.read(cx) })
+    };
+    Ok(evm.host.on_log(read, cx)?)
 }

@@ -1,9 +1,9 @@
 //! Reads a cheatcode's arguments. Offsets and lengths must be concrete; contents need not be.
 
-use crate::harness::Cx;
+use crate::harness::{Cx, Evm};
 use alloy_primitives::Address;
 use everypath_engine::Stop;
-use everypath_evm::{Data, ZERO, address_of};
+use everypath_evm::{Data, ZERO};
 use everypath_term::Term;
 
 /// An ABI-encoded sequence of values.
@@ -11,6 +11,18 @@ pub struct Arguments(pub Data);
 
 fn malformed() -> Stop {
     Stop::unsupported("the arguments of a cheatcode are malformed")
+}
+
+pub fn known(data: &Data, cx: &mut Cx<'_>) -> Result<Vec<u8>, Stop> {
+    let mut bytes = Vec::new();
+    for &word in &data.words {
+        if cx.specialise(word).is_none() && !cx.terms.is_finite(word) {
+            return Err(Stop::gave_up("a cheatcode is given symbolic text"));
+        }
+        bytes.extend(cx.concrete(word, "a cheatcode's text")?.to_be_bytes::<32>());
+    }
+    bytes.truncate(data.length);
+    Ok(bytes)
 }
 
 impl Arguments {
@@ -28,9 +40,10 @@ impl Arguments {
         cx.terms.resize(low, 256)
     }
 
+    /// Its key, on a path for each account that it may be.
     pub fn account(&self, position: usize, cx: &mut Cx<'_>) -> Result<Address, Stop> {
         let address = self.address(position, cx);
-        cx.concrete(address, "an address given to a cheatcode").map(address_of)
+        Evm::account(cx, address)
     }
 
     pub fn number(&self, position: usize, cx: &mut Cx<'_>) -> Result<usize, Stop> {
@@ -56,12 +69,12 @@ impl Arguments {
         (length <= rest.length / 32).then_some((length, Arguments(rest))).ok_or_else(malformed)
     }
 
+    pub fn known_bytes(&self, position: usize, cx: &mut Cx<'_>) -> Result<Vec<u8>, Stop> {
+        known(&self.bytes(position, cx)?, cx)
+    }
+
     pub fn text(&self, position: usize, cx: &mut Cx<'_>) -> Result<String, Stop> {
-        let data = self.bytes(position, cx)?;
-        let words: Option<Vec<_>> = data.words.iter().map(|&word| cx.specialise(word)).collect();
-        let words = words.ok_or_else(|| Stop::unsupported("a cheatcode is given a symbolic name"))?;
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_be_bytes::<32>()).take(data.length).collect();
-        Ok(String::from_utf8_lossy(&bytes).into())
+        Ok(String::from_utf8_lossy(&self.known_bytes(position, cx)?).into())
     }
 
     /// For a replay's report only.

@@ -1,8 +1,8 @@
 //! `assume` and the `assert` family.
 
-use super::{Arguments, Table, refuse, reply};
-use crate::harness::{Cell, Cx, Event, Evm, Failure, Step, cell, observe};
-use everypath_engine::{Flow, Stop};
+use super::{Arguments, Table, discard, refuse, reply};
+use crate::harness::{Cell, Cx, Event, Evm, Failure, Step, cell, fail, number, observe};
+use everypath_engine::Stop;
 use everypath_evm::{ONE, ZERO};
 use everypath_term::{Op, Term, Terms, U256};
 
@@ -30,7 +30,11 @@ type Comparison = fn(&mut Terms, Term, Term) -> Term;
 pub fn register(table: &mut Table) {
     table.add("assume(bool)", |_, arguments, cx| {
         let condition = arguments.truth(0, cx);
-        cx.assume(condition)?;
+        match discard(cx) {
+            Stop::Pruned => cx.assume(condition)?,
+            stop if !cx.decide(condition)? => return Err(stop),
+            _ => {}
+        }
         reply(cx, &[])
     });
     add(table, "assertTrue", &["bool"], |arguments, cx| Ok(arguments.truth(0, cx)));
@@ -103,14 +107,13 @@ fn violated(evm: &Evm, name: &str, message: Option<(&Arguments, usize)>, cx: &mu
 }
 
 pub fn fails_at_once(cx: &mut Cx<'_>) -> Result<bool, Stop> {
-    let at_once = cx.get(cell(Cell::FailsAtOnce));
-    Ok(!cx.concrete(at_once, "the kind of test")?.is_zero())
+    Ok(number(cx, Cell::FailsAtOnce)? != 0)
 }
 
 /// Fails the test without reverting.
 pub fn raise_flag(cx: &mut Cx<'_>) -> Step {
     if fails_at_once(cx)? {
-        return Ok(Flow::Fail(Box::new(Failure::Assertion)));
+        return fail(Failure::Assertion, cx);
     }
     cx.set(cell(Cell::HasFailed), ONE);
     reply(cx, &[])

@@ -1,14 +1,24 @@
 //! The cheatcodes that are modelled, by selector. A call to any other makes the verdict unknown.
 
 mod arguments;
+mod artifacts;
 mod assertions;
+mod environment;
+mod expect;
+mod keys;
+pub mod mocks;
+pub mod recording;
+pub mod snapshots;
 mod state;
-mod symbolic;
+pub mod symbolic;
+mod text;
 
-use crate::harness::values::returned_bytes;
-use crate::harness::{Cx, Evm, Routine, Step};
+pub use arguments::Arguments;
+
+use crate::harness::encode::{Encoded, results, with_selector};
+use crate::harness::{Cell, Cx, Evm, Routine, Step, Strictness, number};
+use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{hex, keccak256};
-use arguments::Arguments;
 use everypath_engine::Stop;
 use everypath_evm::{Data, Outcome, calldata, exit_with};
 use everypath_term::Term;
@@ -20,7 +30,7 @@ type Handler = Box<dyn Fn(&Evm, &Arguments, &mut Cx<'_>) -> Step + Send + Sync>;
 #[derive(Default)]
 struct Table(FxHashMap<[u8; 4], Handler>);
 
-fn selector(signature: &str) -> [u8; 4] {
+pub fn selector(signature: &str) -> [u8; 4] {
     let [a, b, c, d, ..] = keccak256(signature).0;
     [a, b, c, d]
 }
@@ -34,6 +44,20 @@ impl Table {
         self.0.insert(selector(signature), Box::new(handler));
     }
 
+    /// For a cheatcode that takes only strings, which must be concrete. The inner error is forge's.
+    fn add_on_texts(
+        &mut self,
+        signature: &str,
+        handler: impl Fn(&Evm, &[&str], &mut Cx<'_>) -> Result<Result<DynSolValue, String>, Stop> + Send + Sync + 'static,
+    ) {
+        let count = signature.split_once('(').map_or(0, |(_, kinds)| kinds.matches("string").count());
+        self.add(signature, move |evm, arguments, cx| {
+            let texts: Vec<String> =
+                (0..count).map(|position| arguments.text(position, cx)).collect::<Result<_, _>>()?;
+            reply_value(handler(evm, &texts.iter().map(String::as_str).collect::<Vec<_>>(), cx)?, cx)
+        });
+    }
+
     fn of(groups: &[fn(&mut Table)]) -> Table {
         let mut table = Table::default();
         groups.iter().for_each(|register| register(&mut table));
@@ -42,9 +66,22 @@ impl Table {
 }
 
 /// Kontrol's share the address of forge's.
-static VM: LazyLock<Table> =
-    LazyLock::new(|| Table::of(&[assertions::register, state::register, symbolic::register_in_vm]));
-static SVM: LazyLock<Table> = LazyLock::new(|| Table::of(&[symbolic::register_in_svm]));
+static VM: LazyLock<Table> = LazyLock::new(|| {
+    Table::of(&[
+        artifacts::register,
+        assertions::register,
+        environment::register,
+        expect::register,
+        keys::register,
+        mocks::register,
+        recording::register,
+        snapshots::register_in_vm,
+        state::register,
+        symbolic::register_in_vm,
+        text::register,
+    ])
+});
+static SVM: LazyLock<Table> = LazyLock::new(|| Table::of(&[snapshots::register_in_svm, symbolic::register_in_svm]));
 
 pub fn call(evm: &Evm, account: Routine, cx: &mut Cx<'_>) -> Step {
     let (table, prefix) = if account == Routine::Svm { (&SVM, "svm") } else { (&VM, "vm") };
@@ -58,7 +95,8 @@ pub fn call(evm: &Evm, account: Routine, cx: &mut Cx<'_>) -> Step {
             .project
             .function(&selector)
             .map_or_else(|| hex::encode_prefixed(selector), |known| known.signature());
-        return Err(Stop::unsupported(format!("the cheatcode {prefix}.{name} is not supported")));
+        let because = if name.contains("Fork") { ", since it needs the state of a live chain" } else { "" };
+        return Err(Stop::unsupported(format!("the cheatcode {prefix}.{name} is not supported{because}")));
     };
     let arguments = Arguments(calldata(cx, 4)?);
     handler(evm, &arguments, cx)
@@ -68,14 +106,49 @@ fn reply(cx: &mut Cx<'_>, words: &[Term]) -> Step {
     Ok(exit_with(cx, Outcome::Return, Data::from_words(words.to_vec())))
 }
 
-fn reply_bytes(cx: &mut Cx<'_>, data: Data) -> Step {
-    Ok(exit_with(cx, Outcome::Return, returned_bytes(data)))
+fn reply_with(cx: &mut Cx<'_>, parts: Vec<Encoded>) -> Step {
+    Ok(exit_with(cx, Outcome::Return, results(parts)))
 }
 
-/// Reverts as forge's cheatcodes do.
+fn reply_bytes(cx: &mut Cx<'_>, data: Data) -> Step {
+    reply_with(cx, vec![Encoded::bytes(data)])
+}
+
+fn reply_value(value: Result<DynSolValue, String>, cx: &mut Cx<'_>) -> Step {
+    let output = match value {
+        Ok(value) => Data::from_bytes(cx.terms, &DynSolValue::Tuple(vec![value]).abi_encode_params()),
+        Err(message) => return misused(cx, &message),
+    };
+    Ok(exit_with(cx, Outcome::Return, output))
+}
+
+/// What forge's cheatcodes revert with.
+pub fn error(cx: &mut Cx<'_>, message: &str) -> Data {
+    let message = Encoded::bytes(Data::from_bytes(cx.terms, message.as_bytes()));
+    with_selector(cx.terms, &selector("CheatcodeError(string)"), vec![message])
+}
+
 fn refuse(cx: &mut Cx<'_>, message: &str) -> Step {
-    let mut output = Data::from_bytes(cx.terms, &selector("CheatcodeError(string)"));
-    let message = returned_bytes(Data::from_bytes(cx.terms, message.as_bytes()));
-    output.append(cx.terms, &message);
+    let output = error(cx, message);
     Ok(exit_with(cx, Outcome::Revert, output))
+}
+
+/// Discarding the inputs that misuse a cheatcode would hide them, so a `check` stops here.
+fn misused(cx: &mut Cx<'_>, message: &str) -> Step {
+    if assertions::fails_at_once(cx)? {
+        Err(Stop::unsupported(format!("a cheatcode is misused: {message}")))
+    } else {
+        refuse(cx, message)
+    }
+}
+
+/// Drops the input, unless this is an invariant that induction needs to hold of every state.
+pub fn discard(cx: &mut Cx<'_>) -> Stop {
+    match number(cx, Cell::Strictness) {
+        Ok(strictness) if strictness == Strictness::MustReturn as usize => {
+            Stop::unsupported("the invariant discards a state")
+        }
+        Ok(_) => Stop::Pruned,
+        Err(stop) => stop,
+    }
 }

@@ -1,14 +1,13 @@
-//! Cheatcodes on the block, accounts, senders and keys.
+//! Cheatcodes on the block, accounts and senders.
 
-use super::assertions::{fails_at_once, raise_flag};
-use super::{Arguments, Table, refuse, reply};
-use crate::harness::{self, Cx, Event, Evm, Step, VM, observe, prank};
-use alloy_primitives::{Address, uint};
+use super::assertions::raise_flag;
+use super::{Arguments, Table, misused, refuse, reply, symbolic};
+use crate::harness::{self, CREATE2_DEPLOYER, Cx, Event, Evm, Step, VM, observe, prank};
+use alloy_primitives::uint;
 use everypath_engine::Stop;
-use everypath_evm::{Cell, Env, Opaque, ZERO, address_of, word};
+use everypath_evm::{Cell, Env, Fork, ONE, ZERO, address_of, address_word, word};
 use everypath_term::{Term, U256};
 
-const CURVE_ORDER: U256 = uint!(0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141_U256);
 /// `bytes32("failed")`: where DSTest raises its flag, in the storage of `vm`.
 const FLAG_SLOT: U256 = uint!(0x6661696c65640000000000000000000000000000000000000000000000000000_U256);
 
@@ -19,6 +18,9 @@ pub fn register(table: &mut Table) {
         ("coinbase(address)", Env::Coinbase),
         ("prevrandao(bytes32)", Env::Prevrandao),
         ("prevrandao(uint256)", Env::Prevrandao),
+        // Forge refuses it after the merge, but Halmos takes it.
+        ("difficulty(uint256)", Env::Prevrandao),
+        ("blobBaseFee(uint256)", Env::BlobBaseFee),
     ];
     for (signature, name) in setters {
         table.add(signature, move |_, arguments, cx| {
@@ -26,18 +28,25 @@ pub fn register(table: &mut Table) {
             reply(cx, &[])
         });
     }
-    for (signature, name) in [("fee(uint256)", Env::BaseFee), ("chainId(uint256)", Env::ChainId)] {
+    for (signature, name) in
+        [("fee(uint256)", Env::BaseFee), ("chainId(uint256)", Env::ChainId), ("txGasPrice(uint256)", Env::GasPrice)]
+    {
         table.add(signature, move |_, arguments, cx| {
             let most = cx.terms.number(256, u64::MAX);
             let fits = cx.terms.ule(arguments.word(0), most);
-            if !cx.decide(fits)? {
+            if !super::assertions::fails_at_once(cx)? && !cx.decide(fits)? {
                 return refuse(cx, "the value must be less than 2^64");
             }
             cx.set(Cell::Env(name), arguments.word(0));
             reply(cx, &[])
         });
     }
-    for (signature, name) in [("getBlockTimestamp()", Env::Timestamp), ("getBlockNumber()", Env::Number)] {
+    for (signature, name) in [
+        ("getBlockTimestamp()", Env::Timestamp),
+        ("getBlockNumber()", Env::Number),
+        ("getChainId()", Env::ChainId),
+        ("getBlobBaseFee()", Env::BlobBaseFee),
+    ] {
         table.add(signature, move |_, _, cx| {
             let value = cx.get(Cell::Env(name));
             reply(cx, &[value])
@@ -58,27 +67,106 @@ pub fn register(table: &mut Table) {
     table.add("load(address,bytes32)", load);
     table.add("store(address,bytes32,bytes32)", store);
     table.add("etch(address,bytes)", etch);
-    table.add("addr(uint256)", address_of_key);
-    table.add("sign(uint256,bytes32)", sign);
+    table.add("setBlockhash(uint256,bytes32)", set_block_hash);
+    table.add("copyStorage(address,address)", |_, arguments, cx| {
+        let (from, to) = (arguments.account(0, cx)?, arguments.account(1, cx)?);
+        let storage = cx.get(Cell::Storage(from));
+        cx.set(Cell::Storage(to), storage);
+        reply(cx, &[])
+    });
+    table.add("skip(bool)", skip);
+    table.add("skip(bool,string)", skip);
+    register_nonces(table);
     table.add("label(address,string)", |_, arguments, cx| {
         observe(cx, |cx| {
             Event::Label(address_of(cx.likely(arguments.word(0)).unwrap_or_default()), arguments.label(1, cx))
         });
         reply(cx, &[])
     });
-    // Gas is not counted anyway.
-    for signature in ["infiniteGas()", "pauseGasMetering()", "resumeGasMetering()"] {
+    // Gas is not counted anyway, and there is no fork to persist across.
+    let without_effect = [
+        "infiniteGas()",
+        "pauseGasMetering()",
+        "resumeGasMetering()",
+        "resetGasMetering()",
+        "cool(address)",
+        "coolSlot(address,bytes32)",
+        "warmSlot(address,bytes32)",
+        "pauseTracing()",
+        "resumeTracing()",
+        "breakpoint(string)",
+        "breakpoint(string,bool)",
+        "allowCheatcodes(address)",
+        "makePersistent(address)",
+        "makePersistent(address,address)",
+        "makePersistent(address,address,address)",
+        "makePersistent(address[])",
+        "setSeed(uint256)",
+    ];
+    for signature in without_effect {
         table.add(signature, |_, _, cx| reply(cx, &[]));
+    }
+    table.add("setGas(uint256)", |_, _, cx| {
+        cx.note("kevm.setGas has no effect");
+        reply(cx, &[])
+    });
+}
+
+fn register_nonces(table: &mut Table) {
+    table.add("getNonce(address)", |_, arguments, cx| {
+        let address = arguments.address(0, cx);
+        let nonce = Evm::for_account(cx, address, ZERO, |cx, account| Ok(cx.get(Cell::Nonce(account))))?;
+        reply(cx, &[nonce])
+    });
+    for (name, may_lower) in [("setNonce", false), ("setNonceUnsafe", true)] {
+        table.add(&format!("{name}(address,uint64)"), move |_, arguments, cx| {
+            let account = arguments.account(0, cx)?;
+            let current = cx.get(Cell::Nonce(account));
+            let is_lower = cx.terms.ult(arguments.word(1), current);
+            if !may_lower && cx.decide(is_lower)? {
+                return misused(cx, "the new nonce is lower than the current one");
+            }
+            Evm::set_nonce(cx, account, arguments.word(1)).and_then(|()| reply(cx, &[]))
+        });
+    }
+    table.add("resetNonce(address)", |evm, arguments, cx| {
+        let account = arguments.account(0, cx)?;
+        let has_code = !evm.code(cx, account)?.0.bytes().is_empty();
+        Evm::set_nonce(cx, account, word(has_code.into())).and_then(|()| reply(cx, &[]))
+    });
+    table.add("computeCreateAddress(address,uint256)", |_, arguments, cx| {
+        let Ok(nonce) = cx.concrete(arguments.word(1), "a nonce")?.try_into() else {
+            return refuse(cx, "nonce must be less than 2^64");
+        };
+        let address = Evm::address_by_nonce(cx, arguments.word(0), nonce);
+        reply(cx, &[address])
+    });
+    for (deployer, is_given) in [("", false), (",address", true)] {
+        table.add(&format!("computeCreate2Address(bytes32,bytes32{deployer})"), move |_, arguments, cx| {
+            let deployer = if is_given { arguments.word(2) } else { address_word(cx.terms, CREATE2_DEPLOYER) };
+            let address = Evm::address_by_salt(cx, deployer, arguments.word(0), arguments.word(1));
+            reply(cx, &[address])
+        });
     }
 }
 
-/// Discarding the inputs that misuse a cheatcode would hide them, so a `check` stops here.
-fn misused(cx: &mut Cx<'_>, message: &str) -> Step {
-    if fails_at_once(cx)? {
-        Err(Stop::unsupported(format!("a cheatcode is misused: {message}")))
-    } else {
-        refuse(cx, message)
+fn skip(_: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
+    let skips = arguments.truth(0, cx);
+    if cx.decide(skips)? { Err(Stop::unsupported("the test skips itself with vm.skip")) } else { reply(cx, &[]) }
+}
+
+fn set_block_hash(evm: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
+    let current = cx.get(Cell::Env(Env::Number));
+    let is_ahead = cx.terms.ult(current, arguments.word(0));
+    if evm.fork() >= Fork::Prague {
+        cx.note("vm.setBlockhash leaves the history contract of EIP-2935 alone");
     }
+    if cx.decide(is_ahead)? {
+        return misused(cx, "block number must be less than or equal to the current block number");
+    }
+    Evm::store(cx, Cell::BlockHashes, arguments.word(0), arguments.word(1));
+    Evm::store(cx, Cell::HasBlockHash, arguments.word(0), ONE);
+    reply(cx, &[])
 }
 
 fn start_prank(arguments: &Arguments, origin: Option<Term>, is_lasting: bool, cx: &mut Cx<'_>) -> Step {
@@ -89,24 +177,41 @@ fn start_prank(arguments: &Arguments, origin: Option<Term>, is_lasting: bool, cx
     }
 }
 
-fn is_flag(account: Address, slot: Term, cx: &mut Cx<'_>) -> bool {
-    account == VM && cx.specialise(slot) == Some(FLAG_SLOT)
+fn is_flag(arguments: &Arguments, cx: &mut Cx<'_>) -> bool {
+    cx.specialise(arguments.word(0)).map(address_of) == Some(VM) && cx.specialise(arguments.word(1)) == Some(FLAG_SLOT)
+}
+
+fn is_precompile(evm: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<bool, Stop> {
+    let address = arguments.address(0, cx);
+    if let Some(known) = cx.specialise(address) {
+        return Ok(evm.is_precompile(address_of(known)));
+    } else if super::assertions::fails_at_once(cx)? {
+        // Making the account assumes that it is none.
+        return Ok(false);
+    }
+    let is_one = evm.is_any_precompile(cx, address);
+    cx.decide(is_one)
 }
 
 fn load(_: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
-    let (account, slot) = (arguments.account(0, cx)?, arguments.word(1));
-    let value = match is_flag(account, slot, cx) {
-        true => cx.get(harness::cell(harness::Cell::HasFailed)),
-        false => Evm::load(cx, Cell::Storage(account), slot),
-    };
+    if is_flag(arguments, cx) {
+        let flag = cx.get(harness::cell(harness::Cell::HasFailed));
+        return reply(cx, &[flag]);
+    }
+    let (address, slot) = (arguments.address(0, cx), arguments.word(1));
+    let value = Evm::for_account(cx, address, ZERO, |cx, account| {
+        symbolic::on_read(account, slot, cx);
+        Ok(Evm::load(cx, Cell::Storage(account), slot))
+    })?;
     reply(cx, &[value])
 }
 
 fn store(evm: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
-    let (account, slot, value) = (arguments.account(0, cx)?, arguments.word(1), arguments.word(2));
-    if evm.is_precompile(account) {
+    let (slot, value) = (arguments.word(1), arguments.word(2));
+    if is_precompile(evm, arguments, cx)? {
         return misused(cx, "cannot use a precompile as an argument");
-    } else if !is_flag(account, slot, cx) {
+    } else if !is_flag(arguments, cx) {
+        let account = arguments.account(0, cx)?;
         Evm::store(cx, Cell::Storage(account), slot, value);
         return reply(cx, &[]);
     }
@@ -120,42 +225,10 @@ fn store(evm: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
 }
 
 fn etch(evm: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
-    let (account, code) = (arguments.account(0, cx)?, arguments.bytes(1, cx)?);
-    if evm.is_precompile(account) {
+    if is_precompile(evm, arguments, cx)? {
         return misused(cx, "cannot use a precompile as an argument");
     }
+    let (account, code) = (arguments.account(0, cx)?, arguments.bytes(1, cx)?);
     evm.set_code(cx, account, &code)?;
     reply(cx, &[])
-}
-
-/// `None` if it is no private key.
-fn owner(key: Term, cx: &mut Cx<'_>) -> Result<Option<Term>, Stop> {
-    let order = cx.terms.constant(256, CURVE_ORDER);
-    let (is_nonzero, is_below) = (cx.terms.is_nonzero(key), cx.terms.ult(key, order));
-    let is_valid = cx.terms.and(is_nonzero, is_below);
-    Ok(cx.decide(is_valid)?.then(|| Opaque::AddressOfKey.of_words(cx, &[key])))
-}
-
-const BAD_KEY: &str = "a private key must be above zero and below the order of secp256k1";
-
-fn address_of_key(_: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
-    match owner(arguments.word(0), cx)? {
-        Some(address) => reply(cx, &[address]),
-        None => refuse(cx, BAD_KEY),
-    }
-}
-
-fn sign(_: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
-    let (key, digest) = (arguments.word(0), arguments.word(1));
-    let Some(signer) = owner(key, cx)? else { return refuse(cx, BAD_KEY) };
-    let [r, s, parity] =
-        [Opaque::SignatureR, Opaque::SignatureS, Opaque::SignatureParity].map(|part| part.of_words(cx, &[key, digest]));
-    let v = cx.terms.add(parity, word(27));
-    // True of every signature that forge makes, so no input is lost.
-    let (recovered, half) =
-        (Opaque::Recover.of_words(cx, &[digest, v, r, s]), cx.terms.constant(256, CURVE_ORDER >> 1));
-    let facts = [cx.terms.eq(recovered, signer), cx.terms.ule(s, half), cx.terms.is_nonzero(r), cx.terms.is_nonzero(s)];
-    let facts = cx.terms.all(facts);
-    cx.assume(facts)?;
-    reply(cx, &[v, r, s])
 }

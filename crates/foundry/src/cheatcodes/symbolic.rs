@@ -1,16 +1,17 @@
 //! Cheatcodes that make new inputs: values, storage and calldata.
 
-use super::{Arguments, Table, reply, reply_bytes};
+use super::{Arguments, Table, artifacts, misused, reply, reply_bytes};
 use crate::explain::spell;
 use crate::harness::values::{any_bytes, any_call, any_signed, any_unsigned};
-use crate::harness::{Cx, Event, Evm, Step, observe};
+use crate::harness::{self, Cx, Event, Evm, Step, observe};
 use crate::project::Artifact;
 use alloy_dyn_abi::DynSolType;
 use alloy_json_abi::{Function, StateMutability};
-use alloy_primitives::hex;
+use alloy_primitives::{Address, hex};
 use everypath_engine::Stop;
 use everypath_evm::{Cell, Data};
-use everypath_term::{Op, Sort, Term};
+use everypath_term::{Sort, Term};
+use std::collections::BTreeMap;
 
 /// What follows a selector that the contract does not list.
 const FALLBACK_BYTES: usize = 1024;
@@ -28,15 +29,62 @@ enum Kind {
     Bytes(usize),
 }
 
-pub fn register_in_vm(table: &mut Table) {
-    table.add("setArbitraryStorage(address)", |_, arguments, cx| any_storage(arguments, Term::FALSE, false, cx));
-    table.add("setArbitraryStorage(address,bool)", |_, arguments, cx| {
-        any_storage(arguments, arguments.truth(1, cx), false, cx)
-    });
-    table.add("symbolicStorage(address)", |_, arguments, cx| any_storage(arguments, Term::TRUE, false, cx));
+/// What a counterexample calls a value.
+#[derive(Clone, Copy)]
+enum Name {
+    Argument(usize),
+    Fixed(&'static str),
 }
 
-pub fn register_in_svm(table: &mut Table) {
+impl Name {
+    fn spelled(self, arguments: &Arguments, cx: &mut Cx<'_>) -> String {
+        match self {
+            Name::Argument(position) => arguments.label(position, cx),
+            Name::Fixed(name) => name.into(),
+        }
+    }
+}
+
+pub(super) fn register_in_vm(table: &mut Table) {
+    table.add("setArbitraryStorage(address)", |_, arguments, cx| any_storage(arguments, Term::FALSE, cx));
+    table.add("setArbitraryStorage(address,bool)", |_, arguments, cx| {
+        any_storage(arguments, arguments.truth(1, cx), cx)
+    });
+    let random = [
+        ("randomUint", Kind::Unsigned(256)),
+        ("randomInt", Kind::Signed(256)),
+        ("randomAddress", Kind::Address),
+        ("randomBool", Kind::Bool),
+        ("randomBytes4", Kind::Bytes(4)),
+        ("randomBytes8", Kind::Bytes(8)),
+    ];
+    for (name, kind) in random {
+        table.add(&format!("{name}()"), move |_, arguments, cx| any_word(kind, arguments, Name::Fixed(name), cx));
+    }
+    add_sized(table, "randomUint(uint256)", Kind::Unsigned, 1, Name::Fixed("randomUint"));
+    add_sized(table, "randomInt(uint256)", Kind::Signed, 1, Name::Fixed("randomInt"));
+    table.add("randomUint(uint256,uint256)", |_, arguments, cx| {
+        any_between(arguments, 0, Name::Fixed("randomUint"), cx)
+    });
+    add_bytes(table, "randomBytes(uint256)", Name::Fixed("randomBytes"));
+
+    // Each of Kontrol's may be given a name.
+    for is_named in [false, true] {
+        let (only, last) = if is_named { ("string", ",string") } else { ("", "") };
+        let name = move |fixed, position| if is_named { Name::Argument(position) } else { Name::Fixed(fixed) };
+        table
+            .add(&format!("symbolicStorage(address{last})"), |_, arguments, cx| any_storage(arguments, Term::TRUE, cx));
+        for (fresh, kind) in [("freshBool", Kind::Bool), ("freshAddress", Kind::Address)] {
+            table.add(&format!("{fresh}({only})"), move |_, arguments, cx| {
+                any_word(kind, arguments, name(fresh, 0), cx)
+            });
+        }
+        add_sized(table, &format!("freshUInt(uint8{last})"), Kind::Unsigned, 8, name("freshUInt", 1));
+        add_bytes(table, &format!("freshBytes(uint256{last})"), name("freshBytes", 1));
+    }
+}
+
+pub(super) fn register_in_svm(table: &mut Table) {
     let plain = [
         ("createUint256", Kind::Unsigned(256)),
         ("createInt256", Kind::Signed(256)),
@@ -46,41 +94,70 @@ pub fn register_in_svm(table: &mut Table) {
         ("createBytes32", Kind::Bytes(32)),
     ];
     for (name, kind) in plain {
-        table.add(&format!("{name}(string)"), move |_, arguments, cx| any_word(kind, arguments, 0, cx));
+        table.add(&format!("{name}(string)"), move |_, arguments, cx| any_word(kind, arguments, Name::Argument(0), cx));
     }
-    for (name, kind) in [("createUint", Kind::Unsigned as fn(usize) -> Kind), ("createInt", Kind::Signed)] {
-        table.add(&format!("{name}(uint256,string)"), move |_, arguments, cx| match arguments.number(0, cx)? {
-            bits @ 1..=256 => any_word(kind(bits), arguments, 1, cx),
-            _ => Err(Stop::unsupported(format!("svm.{name} takes 1 to 256 bits"))),
-        });
-    }
+    add_sized(table, "createUint(uint256,string)", Kind::Unsigned, 1, Name::Argument(1));
+    add_sized(table, "createInt(uint256,string)", Kind::Signed, 1, Name::Argument(1));
+    table.add("createUint256(string,uint256,uint256)", |_, arguments, cx| {
+        any_between(arguments, 1, Name::Argument(0), cx)
+    });
     for signature in ["createBytes(uint256,string)", "createString(uint256,string)"] {
-        table.add(signature, |_, arguments, cx| {
-            let length = Some(arguments.number(0, cx)?).filter(|&length| length <= MOST_BYTES);
-            let data =
-                any_bytes(cx, length.ok_or_else(|| Stop::gave_up("more than 1 MB of symbolic bytes are asked for"))?)?;
-            observe(cx, |cx| Event::Input {
-                name: arguments.label(1, cx),
-                value: hex::encode_prefixed(data.known_bytes(cx.terms)),
-            });
-            reply_bytes(cx, data)
-        });
+        add_bytes(table, signature, Name::Argument(1));
     }
-    table.add("enableSymbolicStorage(address)", |_, arguments, cx| any_storage(arguments, Term::FALSE, true, cx));
+    table.add("enableSymbolicStorage(address)", |_, arguments, cx| any_storage(arguments, Term::FALSE, cx));
     let finders: [(&str, usize, Finder); 3] =
         [("address", 1, deployed_at), ("string", 1, named), ("string,string", 2, named_in_file)];
     for (kinds, count, find) in finders {
         table.add(&format!("createCalldata({kinds})"), move |evm, arguments, cx| {
-            any_calldata(evm, find(evm, arguments, cx)?, false, cx)
+            any_calldata(evm, &find(evm, arguments, cx)?, false, cx)
         });
         table.add(&format!("createCalldata({kinds},bool)"), move |evm, arguments, cx| {
             let with_views = arguments.number(count, cx)? != 0;
-            any_calldata(evm, find(evm, arguments, cx)?, with_views, cx)
+            any_calldata(evm, &find(evm, arguments, cx)?, with_views, cx)
         });
     }
 }
 
-fn any_word(kind: Kind, arguments: &Arguments, name_at: usize, cx: &mut Cx<'_>) -> Step {
+/// The first argument is the size, in units of `unit` bits.
+fn add_sized(table: &mut Table, signature: &str, kind: fn(usize) -> Kind, unit: usize, name: Name) {
+    table.add(signature, move |_, arguments, cx| match arguments.number(0, cx)?.saturating_mul(unit) {
+        bits @ 1..=256 => any_word(kind(bits), arguments, name, cx),
+        _ => misused(cx, "a new number takes 1 to 256 bits"),
+    });
+}
+
+fn add_bytes(table: &mut Table, signature: &str, name: Name) {
+    table.add(signature, move |_, arguments, cx| {
+        let length = Some(arguments.number(0, cx)?).filter(|&length| length <= MOST_BYTES);
+        let data =
+            any_bytes(cx, length.ok_or_else(|| Stop::gave_up("more than 1 MB of symbolic bytes are asked for"))?)?;
+        observe(cx, |cx| Event::Input {
+            name: name.spelled(arguments, cx),
+            value: hex::encode_prefixed(data.known_bytes(cx.terms)),
+        });
+        reply_bytes(cx, data)
+    });
+}
+
+/// The least value is the argument at `position`, and the greatest the next.
+fn any_between(arguments: &Arguments, position: usize, name: Name, cx: &mut Cx<'_>) -> Step {
+    let (least, most) = (arguments.word(position), arguments.word(position + 1));
+    let is_empty = cx.terms.ult(most, least);
+    if cx.decide(is_empty)? {
+        return misused(cx, "min must be less than or equal to max");
+    }
+    let value = any_unsigned(cx, 256)?;
+    let (is_below, is_above) = (cx.terms.ult(value, least), cx.terms.ult(most, value));
+    let value = cx.terms.ite(is_above, most, value);
+    let value = cx.terms.ite(is_below, least, value);
+    observe(cx, |cx| Event::Input {
+        name: name.spelled(arguments, cx),
+        value: cx.likely(value).unwrap_or_default().to_string(),
+    });
+    reply(cx, &[value])
+}
+
+fn any_word(kind: Kind, arguments: &Arguments, name: Name, cx: &mut Cx<'_>) -> Step {
     let (value, shown_as) = match kind {
         Kind::Unsigned(bits) => (any_unsigned(cx, bits)?, DynSolType::Uint(256)),
         Kind::Signed(bits) => (any_signed(cx, bits)?, DynSolType::Int(256)),
@@ -91,85 +168,88 @@ fn any_word(kind: Kind, arguments: &Arguments, name_at: usize, cx: &mut Cx<'_>) 
     observe(cx, |cx| {
         let decoded = shown_as.abi_decode(&cx.likely(value).unwrap_or_default().to_be_bytes::<32>());
         Event::Input {
-            name: arguments.label(name_at, cx),
+            name: name.spelled(arguments, cx),
             value: decoded.map(|value| spell(&value, &[])).unwrap_or_default(),
         }
     });
     reply(cx, &[value])
 }
 
-/// What was stored before stays, unless `overwrites`. To forge a stored zero is a slot that was never set.
-fn any_storage(arguments: &Arguments, overwrites: Term, keeps_zeros: bool, cx: &mut Cx<'_>) -> Step {
+/// What was stored before stays, unless `overwrites`.
+fn any_storage(arguments: &Arguments, overwrites: Term, cx: &mut Cx<'_>) -> Step {
     cx.refuse_in_summary()?;
     let account = arguments.account(0, cx)?;
     let (old, any) = (cx.get(Cell::Storage(account)), cx.input(Sort::Array { index: 256, value: 256 })?);
-    let new = if cx.decide(overwrites)? { any } else { cx.terms.rebase(old, any, keeps_zeros) };
+    let new = if cx.decide(overwrites)? { any } else { cx.terms.rebase(old, any, true) };
     cx.set(Cell::Storage(account), new);
-    let mut rest = any;
-    let shown = |cx: &Cx<'_>, term: Term| cx.terms.value(term).unwrap_or_default();
-    while let Some([below, slot, value]) = cx.terms.matching(rest, Op::Store) {
-        observe(cx, |cx| Event::Input {
-            name: format!("slot {:#x} of {account}", shown(cx, slot)),
-            value: shown(cx, value).to_string(),
-        });
-        rest = below;
-    }
-    if let Some([value]) = cx.terms.matching(rest, Op::Filled) {
-        observe(cx, |cx| Event::Input {
-            name: format!("any other slot of {account}"),
-            value: shown(cx, value).to_string(),
-        });
+    if cx.is_tracing() {
+        cx.set(harness::cell(harness::Cell::SymbolicStorage(account)), any);
     }
     reply(cx, &[])
 }
 
-type Finder = for<'e> fn(&'e Evm, &Arguments, &mut Cx<'_>) -> Result<&'e Artifact, Stop>;
-
-fn deployed_at<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<&'e Artifact, Stop> {
-    let account = arguments.account(0, cx)?;
-    let found = evm.host.project.identify(evm.code(cx, account)?.0.bytes());
-    found
-        .map(|(_, artifact, _)| artifact)
-        .ok_or_else(|| Stop::unsupported(format!("svm.createCalldata finds no artifact for {account}")))
-}
-
-fn named<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<&'e Artifact, Stop> {
-    only_contract(evm, "", &arguments.text(0, cx)?)
-}
-
-fn named_in_file<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<&'e Artifact, Stop> {
-    only_contract(evm, &arguments.text(0, cx)?, &arguments.text(1, cx)?)
-}
-
-fn only_contract<'e>(evm: &'e Evm, file: &str, name: &str) -> Result<&'e Artifact, Stop> {
-    let mut found: Vec<_> = evm
-        .host
-        .project
-        .contracts
-        .iter()
-        .filter(|contract| contract.name == name && contract.source.ends_with(file))
-        .collect();
-    found.dedup_by_key(|contract| &contract.source);
-    match found[..] {
-        [only] => only.artifact().map_err(|cause| Stop::unsupported(cause.to_string())),
-        _ => Err(Stop::unsupported(format!("svm.createCalldata finds {} contracts named {name:?}", found.len()))),
+/// In a replay, lists a slot of symbolic storage among the inputs when it is read.
+pub fn on_read(account: Address, slot: Term, cx: &mut Cx<'_>) {
+    if !cx.is_tracing() {
+        return;
+    }
+    let (any, value) =
+        (cx.get(harness::cell(harness::Cell::SymbolicStorage(account))), Evm::load(cx, Cell::Storage(account), slot));
+    if any.is_array() && cx.terms.select(any, slot) == value {
+        let [slot, value] = [slot, value].map(|term| cx.likely(term).unwrap_or_default());
+        observe(cx, |_| Event::Slot { account, slot, value });
     }
 }
 
-fn any_calldata(evm: &Evm, artifact: &Artifact, with_views: bool, cx: &mut Cx<'_>) -> Step {
+type Finder = for<'e> fn(&'e Evm, &Arguments, &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop>;
+
+fn deployed_at<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop> {
+    let account = arguments.account(0, cx)?;
+    let found = evm.host.project.identify(evm.code(cx, account)?.0.bytes());
+    found
+        .map(|(_, artifact, _)| vec![artifact])
+        .ok_or_else(|| Stop::unsupported(format!("svm.createCalldata finds no artifact for {account}")))
+}
+
+fn named<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop> {
+    all_named(evm, &arguments.text(0, cx)?)
+}
+
+fn named_in_file<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop> {
+    all_named(evm, &format!("{}:{}", arguments.text(0, cx)?, arguments.text(1, cx)?))
+}
+
+/// Libraries often repeat an interface. Taking the functions of them all loses no call.
+fn all_named<'e>(evm: &'e Evm, name: &str) -> Result<Vec<&'e Artifact>, Stop> {
+    let found = artifacts::named(evm, name);
+    if found.is_empty() {
+        return Err(Stop::unsupported(format!("svm.createCalldata finds no contract named {name:?}")));
+    }
+    found
+        .into_iter()
+        .map(|contract| contract.artifact().map_err(|cause| Stop::unsupported(cause.to_string())))
+        .collect()
+}
+
+fn any_calldata(evm: &Evm, artifacts: &[&Artifact], with_views: bool, cx: &mut Cx<'_>) -> Step {
     cx.note(CALLDATA_IS_WELL_FORMED);
     let is_view =
         |function: &&Function| matches!(function.state_mutability, StateMutability::View | StateMutability::Pure);
+    let listed: BTreeMap<_, &Function> = artifacts
+        .iter()
+        .flat_map(|artifact| artifact.abi.functions())
+        .map(|function| (function.selector(), function))
+        .collect();
     let functions: Vec<&Function> =
-        artifact.abi.functions().filter(|function| with_views || !is_view(function)).collect();
+        listed.values().copied().filter(|function| with_views || !is_view(function)).collect();
     let choices: Vec<u64> = (0..functions.len() as u64 + 2).collect();
     let data = match cx.choose(&choices, || Stop::Pruned)? as usize {
         0 => Data::default(),
-        choice if choice <= functions.len() => any_call(&evm.host.project, functions[choice - 1], cx)?,
+        choice if choice <= functions.len() => any_call(&evm.host, functions[choice - 1], cx)?.0,
         _ => {
             let mut data = any_bytes(cx, 4)?;
-            for function in artifact.abi.functions() {
-                let listed = Data::from_bytes(cx.terms, function.selector().as_slice());
+            for selector in listed.keys() {
+                let listed = Data::from_bytes(cx.terms, selector.as_slice());
                 let differs = cx.terms.ne(data.words[0], listed.words[0]);
                 cx.assume(differs)?;
             }

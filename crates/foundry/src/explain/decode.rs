@@ -28,6 +28,10 @@ static CONSOLE: LazyLock<FxHashMap<[u8; 4], Function>> = LazyLock::new(|| {
     functions.map(|function| (function.selector().0, function)).collect()
 });
 
+pub fn is_from_cheatcode(output: &[u8]) -> bool {
+    output.starts_with(&CHEATCODE_ERROR)
+}
+
 pub fn console_function(input: &[u8]) -> Option<&'static Function> {
     CONSOLE.get(input.first_chunk()?)
 }

@@ -3,7 +3,7 @@
 mod decode;
 mod trace;
 
-pub use decode::spell;
+pub use decode::{spell, spell_list};
 
 use crate::harness::{self, Evm, Failure, Harness};
 use everypath_engine::{Counterexample, Narrator, Refutation, Site, SourceLine, SummaryStats};
@@ -17,10 +17,7 @@ impl Narrator<Evm> for Harness {
             let Routine::Code(code) = &site.routine else { return None };
             let (contract, _, bytecode) = project.identify(code.bytes())?;
             let excerpt = project.sources.excerpt(contract, bytecode, site.pc as usize)?;
-            ["contract", "library", "abstract"]
-                .iter()
-                .all(|keyword| excerpt.declares(keyword).is_none())
-                .then_some(excerpt)
+            (!excerpt.is_contract()).then_some(excerpt)
         };
         let excerpts = sites.iter().filter_map(excerpt);
         let best = excerpts.min_by_key(|excerpt| {
@@ -62,6 +59,11 @@ fn inputs(events: &[Event<Harness>]) -> Vec<(String, String)> {
         if let Event::Host(harness::Event::Input { name, value }) = event {
             let count = uses.entry(name).and_modify(|count| *count += 1).or_insert(1);
             inputs.push((if *count == 1 { name.clone() } else { format!("{name} #{count}") }, value.clone()));
+        } else if let Event::Host(harness::Event::Slot { account, slot, value }) = event {
+            let name = format!("slot {slot:#x} of {account}");
+            if inputs.iter().all(|(known, _)| *known != name) {
+                inputs.push((name, value.to_string()));
+            }
         }
     }
     inputs
@@ -79,7 +81,9 @@ impl Harness {
                     origin = Some((*outcome, output, sites));
                 }
                 _ => match failed_assertion(event) {
-                    Some(assertion) if self.project.config.assertions_revert => return assertion,
+                    Some(assertion) if origin.is_none_or(|(_, output, _)| decode::is_from_cheatcode(output)) => {
+                        return assertion;
+                    }
                     _ => break,
                 },
             }

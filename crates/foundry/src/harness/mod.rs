@@ -1,17 +1,26 @@
 //! What forge puts around the EVM: the accounts that answer cheatcodes, and the transactions of a test.
 
+pub mod encode;
+pub mod expectations;
 pub mod prank;
-mod transactions;
+pub mod records;
+pub mod transactions;
 pub mod values;
 
-use crate::cheatcodes;
+use crate::cheatcodes::{self, mocks, recording, symbolic};
+use crate::coverage::Coverage;
+use crate::invariants::{self, Footprints, Phase};
+use crate::outside::Outside;
 use crate::project::Project;
 use crate::properties::{Fixture, Mode, Property};
-use alloy_primitives::{Address, address};
-use everypath_engine::{Pc, Site, Stop};
-use everypath_evm::{Data, Host, Message, Opaque, Outcome, exit_with};
-use everypath_term::Dictionary;
+use crate::settings::Settings;
+use alloy_primitives::{Address, U256, address};
+use everypath_engine::{Flow, Pc, Site, Stop};
+use everypath_evm::{Data, Host, Log, Message, Opaque, Outcome, Reply, Slot, context, exit_with};
+use everypath_term::{Dictionary, Term};
+use records::{List, Record};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 pub const VM: Address = address!("0x7109709ECfa91a80626fF3989D68f67F5b1DD12D");
 pub const SVM: Address = address!("0xF3993A62377BCd56AE39D773740A5390411E8BC9");
@@ -26,6 +35,12 @@ pub struct Harness {
     pub project: Arc<Project>,
     pub fixtures: Vec<Fixture>,
     pub properties: Vec<Property>,
+    /// Fixtures and properties refer to these by position.
+    pub settings: Vec<Settings>,
+    pub outside: Outside,
+    pub coverage: Coverage,
+    /// By property.
+    pub footprints: Vec<Footprints>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,7 +51,21 @@ pub enum Routine {
     Create2Deployer,
     /// Deploys a fixture and calls its `setUp`.
     SetUp(usize, Mode),
+    /// Calls a property's function and judges how it ends.
     Property(usize),
+    /// A part of the work on an invariant.
+    Invariant(usize, Phase),
+}
+
+/// What it takes for an invariant to hold.
+#[derive(Clone, Copy)]
+pub enum Strictness {
+    /// As for a `check`.
+    Ordinary,
+    /// It must return, for induction to assume as much.
+    MustReturn,
+    /// It is assumed to return: any other ending is discarded.
+    Assumed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,6 +77,19 @@ pub enum Cell {
     PrankCount,
     /// By the depth of the frame that asked for it.
     Prank(u16, prank::Field),
+    /// The position of the settings in force.
+    Settings,
+    Strictness,
+    IsInInduction,
+    Count(List),
+    /// The parts of a record: a word, the length of a byte string, and a word of that string.
+    Word(Record, u8),
+    Length(Record, u8),
+    Bytes(Record, u8, u32),
+    /// Whether this list is being added to.
+    Recorder(List),
+    /// In a replay, what an account's symbolic storage began as.
+    SymbolicStorage(Address),
 }
 
 #[derive(Clone)]
@@ -67,6 +109,14 @@ pub enum Event {
         name: String,
         value: String,
     },
+    /// A slot of symbolic storage was read.
+    Slot {
+        account: Address,
+        slot: U256,
+        value: U256,
+    },
+    /// The time and number of the block, for the next call of a sequence.
+    Block([U256; 2]),
     Label(Address, String),
     /// The set-up is over.
     Begin,
@@ -82,6 +132,29 @@ pub fn cell(cell: Cell) -> everypath_evm::Cell<Cell> {
 
 pub fn observe(cx: &mut Cx<'_>, event: impl FnOnce(&mut Cx<'_>) -> Event) {
     cx.observe(|cx| everypath_evm::Event::Host(event(cx)));
+}
+
+/// A cell that is never symbolic for long.
+pub fn number(cx: &mut Cx<'_>, of: Cell) -> Result<usize, Stop> {
+    let value = cx.get(cell(of));
+    Ok(cx.concrete(value, "the state of a cheatcode")?.saturating_to())
+}
+
+/// How many calls lie between the transaction's own and the current frame.
+pub fn depth(cx: &mut Cx<'_>) -> Result<usize, Stop> {
+    let depth = context(cx, Slot::Depth);
+    Ok(cx.concrete(depth, "the depth of a call")?.to())
+}
+
+pub fn fail(failure: Failure, cx: &mut Cx<'_>) -> Step {
+    let is_assumed = number(cx, Cell::Strictness)? == Strictness::Assumed as usize;
+    if is_assumed { Err(Stop::Pruned) } else { Ok(Flow::Fail(Box::new(failure))) }
+}
+
+impl Harness {
+    pub fn settings(&self, cx: &mut Cx<'_>) -> Result<&Settings, Stop> {
+        Ok(&self.settings[number(cx, Cell::Settings)?])
+    }
 }
 
 impl Host for Harness {
@@ -101,9 +174,10 @@ impl Host for Harness {
         match routine {
             Routine::Vm | Routine::Svm => cheatcodes::call(evm, routine, cx),
             Routine::Console => Ok(exit_with(cx, Outcome::Return, Data::default())),
-            Routine::Create2Deployer => Err(Stop::unsupported("a call to forge's CREATE2 deployer is not supported")),
+            Routine::Create2Deployer => transactions::deploy(evm, cx),
             Routine::SetUp(fixture, mode) => transactions::set_up(evm, &evm.host.fixtures[fixture], mode, pc, cx),
-            Routine::Property(index) => transactions::test(evm, &evm.host.properties[index], pc, cx),
+            Routine::Property(index) => transactions::test(evm, index, pc, cx),
+            Routine::Invariant(index, phase) => invariants::step(evm, index, phase, pc, cx),
         }
     }
 
@@ -113,16 +187,54 @@ impl Host for Harness {
                 transactions::after_set_up(evm, &evm.host.fixtures[fixture], mode, pc, ended, cx)
             }
             Routine::Property(index) => transactions::after_test(evm, &evm.host.properties[index], pc, ended, cx),
-            _ => unreachable!("only a test's own routines send messages"),
+            Routine::Invariant(index, phase) => invariants::resume(evm, index, phase, pc, ended, cx),
+            Routine::Create2Deployer => transactions::after_deploy(ended.0, cx),
+            _ => unreachable!("cheatcodes send no messages"),
         }
     }
 
-    fn before_message(&self, message: &mut Message, cx: &mut Cx<'_>) -> Result<(), Stop> {
-        prank::apply(message, cx)
+    fn before_message(evm: &Evm, message: &mut Message, cx: &mut Cx<'_>) -> Result<Option<(Outcome, Data)>, Stop> {
+        expectations::before_message(message, cx)?;
+        mocks::redirect(message, cx)?;
+        prank::apply(message, cx)?;
+        mocks::answer(evm, message, cx)
     }
 
-    fn after_message(&self, cx: &mut Cx<'_>) -> Result<(), Stop> {
-        prank::finish_call(cx)
+    fn after_message(&self, reply: &mut Reply, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        prank::finish_call(cx)?;
+        expectations::after_message(self, reply, cx)
+    }
+
+    fn on_log(&self, log: impl FnOnce(&mut Cx<'_>) -> Result<Log, Stop>, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        let is_recording = recording::is_on(List::Logs, cx)?;
+        if !is_recording && List::ExpectedEmits.len(cx)? == 0 {
+            return Ok(());
+        }
+        let log = log(cx)?;
+        if is_recording {
+            List::Logs.push(cx, &[], &[])?.set_log(cx, &log);
+        }
+        expectations::on_log(&log, cx)
+    }
+
+    fn on_storage(&self, account: Address, slot: Term, is_write: bool, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        if !is_write {
+            symbolic::on_read(account, slot, cx);
+        }
+        recording::on_storage(account, slot, is_write, cx)
+    }
+
+    /// As Halmos does, whose tests deal any amount. Under forge such a transfer fails.
+    fn assumes_balances_fit(&self, cx: &mut Cx<'_>) -> Result<bool, Stop> {
+        Ok(number(cx, Cell::FailsAtOnce)? != 0)
+    }
+
+    fn keeps_apart(cell: Cell) -> bool {
+        matches!(cell, Cell::Count(_) | Cell::Length(..))
+    }
+
+    fn watch(&self, code: &[u8]) -> Vec<(usize, Arc<AtomicBool>)> {
+        self.coverage.watch(&self.project, code)
     }
 
     fn dictionary(&self) -> Option<Dictionary> {

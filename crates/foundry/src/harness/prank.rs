@@ -40,8 +40,7 @@ fn state(cx: &mut Cx<'_>, depth: u16) -> Result<usize, Stop> {
 }
 
 fn depth(cx: &mut Cx<'_>) -> Result<u16, Stop> {
-    let depth = context(cx, Slot::Depth);
-    Ok(number(cx, depth)? as u16)
+    Ok(super::depth(cx)? as u16)
 }
 
 /// The depth and state of the deepest prank at or above `depth`.
@@ -55,7 +54,7 @@ fn nearest(cx: &mut Cx<'_>, depth: u16) -> Result<Option<(u16, usize)>, Stop> {
     Ok(None)
 }
 
-fn any_is_active(cx: &mut Cx<'_>) -> Result<bool, Stop> {
+pub fn any_is_active(cx: &mut Cx<'_>) -> Result<bool, Stop> {
     let count = cx.get(cell(Cell::PrankCount));
     Ok(number(cx, count)? > 0)
 }

@@ -1,123 +1,258 @@
 //! The transactions that make up a test, and what their endings mean.
 
-use super::{CREATE2_DEPLOYER, Cell, Cx, Event, Evm, Failure, SVM, Step, VM, cell, observe, values};
+use super::encode::{results, starts_with};
+use super::records::List;
+use super::{CREATE2_DEPLOYER, Cell, Cx, Event, Evm, Failure, SVM, Step, Strictness, VM};
+use super::{cell, expectations, fail, number, observe, values};
+use crate::cheatcodes::selector;
+use crate::invariants::QUESTIONS;
 use crate::properties::{Fixture, LIBRARY_DEPLOYER, Mode, Property};
 use alloy_json_abi::Function;
-use alloy_primitives::hex;
+use alloy_primitives::Address;
 use everypath_engine::{Flow, Pc, Stop};
-use everypath_evm::{CallKind, Data, Fault, Message, ONE, Outcome, ZERO, address_word, exit_with, word};
+use everypath_evm::{CallKind, Data, Fault, Message, ONE, Outcome, Reply, Slot, ZERO};
+use everypath_evm::{address_word, calldata, context, exit_with, set_context, word};
+use everypath_term::Term;
 
-const ASSERTION_PANIC: [u8; 36] = hex!("4e487b710000000000000000000000000000000000000000000000000000000000000001");
-const FAILED_SELECTOR: [u8; 4] = hex!("ba414fa6");
 /// The sender's nonce when it deploys the test contract.
 const FIRST_NONCE: usize = 1;
+const PANIC_BYTES: usize = 36;
 
 /// The steps of a property.
 const CALL: Pc = 0;
-const ASK_FLAG: Pc = 1;
+const AFTER_INVARIANT: Pc = 1;
+const ASK_FLAG: Pc = 2;
 
-fn pass(cx: &mut Cx<'_>) -> Step {
-    Ok(exit_with(cx, Outcome::Return, Data::default()))
-}
-
-fn fail(failure: Failure) -> Step {
-    Ok(Flow::Fail(Box::new(failure)))
+pub fn test_contract(evm: &Evm) -> Address {
+    evm.host.project.config.sender.create(FIRST_NONCE as u64)
 }
 
 fn send(evm: &Evm, input: Data, cx: &mut Cx<'_>) -> Step {
-    let sender = evm.host.project.config.sender;
-    let [caller, target] = [sender, sender.create(FIRST_NONCE as u64)].map(|address| address_word(cx.terms, address));
+    let [caller, target] =
+        [evm.host.project.config.sender, test_contract(evm)].map(|address| address_word(cx.terms, address));
     evm.call(cx, Message::outermost(CallKind::Call, caller, target, ZERO, input))
 }
 
-fn send_any_call(evm: &Evm, function: &Function, cx: &mut Cx<'_>) -> Step {
-    let input = values::any_call(&evm.host.project, function, cx)?;
-    values::record_arguments(function, &input, cx);
+fn ask(evm: &Evm, name: &str, cx: &mut Cx<'_>) -> Step {
+    let input = Data::from_bytes(cx.terms, &selector(&format!("{name}()")));
     send(evm, input, cx)
+}
+
+fn any_call(evm: &Evm, function: &Function, cx: &mut Cx<'_>) -> Result<Data, Stop> {
+    let (input, _) = values::any_call(&evm.host, function, cx)?;
+    if cx.is_tracing() {
+        values::record_arguments(&function.inputs, &input.known_bytes(cx.terms)[4..], cx);
+    }
+    Ok(input)
 }
 
 fn create_accounts(evm: &Evm, fixture: &Fixture, mode: Mode, cx: &mut Cx<'_>) -> Result<(), Stop> {
     let config = &evm.host.project.config;
     cx.note("gas is unlimited");
-    cx.set(cell(Cell::FailsAtOnce), word(usize::from(mode == Mode::Check)));
+    cx.set(cell(Cell::FailsAtOnce), word(usize::from(mode.is_check())));
+    cx.set(cell(Cell::Settings), word(fixture.settings));
     // Solidity calls only an address that has code. Under forge, Halmos's has none.
-    let names_svm = fixture.creation.windows(SVM.len()).any(|bytes| bytes == SVM.as_slice());
-    for address in [VM, CREATE2_DEPLOYER].into_iter().chain(names_svm.then_some(SVM)) {
+    for address in [VM, CREATE2_DEPLOYER].into_iter().chain(fixture.names_svm.then_some(SVM)) {
         let stop = Data::from_bytes(cx.terms, &[0]);
         evm.set_code(cx, address, &stop)?;
     }
-    for address in [config.sender, config.sender.create(FIRST_NONCE as u64)] {
+    for address in [config.sender, test_contract(evm)] {
         let (address, balance) = (address_word(cx.terms, address), cx.terms.constant(256, config.initial_balance));
         Evm::set_balance(cx, address, balance);
     }
     Evm::set_nonce(cx, config.sender, word(FIRST_NONCE))
 }
 
-/// Each step is one transaction: the libraries, the test contract, and then `setUp`.
+/// The steps of a set-up, each one transaction.
+enum Stage<'f> {
+    Library(&'f [u8]),
+    Contract,
+    SetUp(&'f Function),
+    /// By position among `QUESTIONS`.
+    Question(usize),
+}
+
+fn stage(fixture: &Fixture, mode: Mode, pc: Pc) -> Option<Stage<'_>> {
+    let libraries = fixture.libraries.iter().map(|code| Stage::Library(code));
+    let questions =
+        (0..QUESTIONS.len()).filter(|&at| mode == Mode::Invariant && fixture.abi.function(QUESTIONS[at]).is_some());
+    let own = [Stage::Contract].into_iter().chain(fixture.set_up.as_ref().map(Stage::SetUp));
+    libraries.chain(own).chain(questions.map(Stage::Question)).nth(pc as usize)
+}
+
 pub fn set_up(evm: &Evm, fixture: &Fixture, mode: Mode, pc: Pc, cx: &mut Cx<'_>) -> Step {
     if pc == 0 {
         create_accounts(evm, fixture, mode, cx)?;
     }
-    let libraries = fixture.libraries.iter().map(|code| (LIBRARY_DEPLOYER, code));
-    let mut deployments = libraries.chain([(evm.host.project.config.sender, &fixture.creation)]);
-    match (deployments.nth(pc as usize), &fixture.set_up) {
-        (Some((deployer, code)), _) => {
-            let (deployer, code) = (address_word(cx.terms, deployer), Data::from_bytes(cx.terms, code));
-            Ok(evm.create(cx, Message::outermost(CallKind::Create, deployer, ZERO, ZERO, code), None)?.1)
+    let (deployer, code) = match stage(fixture, mode, pc) {
+        Some(Stage::Library(code)) => (LIBRARY_DEPLOYER, Data::from_bytes(cx.terms, code)),
+        Some(Stage::Contract) => {
+            // Kontrol gives a constructor symbolic arguments.
+            let params = fixture.abi.constructor().map_or(&[][..], |constructor| &constructor.inputs);
+            let arguments = results(values::any_values(&evm.host.project, evm.host.settings(cx)?, params, cx)?.0);
+            values::record_arguments(params, &arguments.known_bytes(cx.terms), cx);
+            let mut code = Data::from_bytes(cx.terms, &fixture.creation);
+            code.append(cx.terms, &arguments);
+            (evm.host.project.config.sender, code)
         }
-        (None, Some(function)) if pc as usize == fixture.libraries.len() + 1 => send_any_call(evm, function, cx),
-        (None, _) => pass(cx),
-    }
+        Some(Stage::SetUp(function)) => return send(evm, any_call(evm, function, cx)?, cx),
+        Some(Stage::Question(position)) => return ask(evm, QUESTIONS[position], cx),
+        None => return Ok(Evm::leave_host()),
+    };
+    let deployer = address_word(cx.terms, deployer);
+    Ok(evm.create(cx, Message::outermost(CallKind::Create, deployer, ZERO, ZERO, code), None)?.1)
 }
 
-pub fn after_set_up(evm: &Evm, fixture: &Fixture, mode: Mode, pc: Pc, ended: (Outcome, Data), cx: &mut Cx<'_>) -> Step {
+/// Settles the expectations that are still open. An unmet one reverts.
+pub fn conclude(evm: &Evm, (outcome, output): (Outcome, Data), cx: &mut Cx<'_>) -> Result<(Outcome, Data), Stop> {
+    let mut reply =
+        Reply { kind: CallKind::Call, address: address_word(cx.terms, test_contract(evm)), outcome, output };
+    expectations::after_transaction(&evm.host, &mut reply, cx)?;
+    Ok((reply.outcome, reply.output))
+}
+
+pub fn after_set_up(
+    evm: &Evm,
+    fixture: &Fixture,
+    mode: Mode,
+    pc: Pc,
+    mut ended: (Outcome, Data),
+    cx: &mut Cx<'_>,
+) -> Step {
+    match stage(fixture, mode, pc) {
+        Some(Stage::SetUp(_)) => ended = conclude(evm, ended, cx)?,
+        Some(Stage::Question(position)) => _ = List::Answers.push(cx, &[word(position)], &[&ended.1])?,
+        _ => {}
+    }
     if ended.0 != Outcome::Return {
-        return reverted(fixture, mode, true, ended, cx);
+        return reverted(evm, fixture, mode, true, ended, cx);
     }
     evm.end_transaction(cx)?;
     Ok(Flow::Next(pc + 1))
 }
 
+pub fn has_failed(cx: &mut Cx<'_>) -> Result<bool, Stop> {
+    let flag = cx.get(cell(Cell::HasFailed));
+    let is_raised = cx.terms.is_nonzero(flag);
+    cx.decide(is_raised)
+}
+
+/// Whether a transaction that reverted did so on a failed assertion.
+pub fn is_assertion(
+    evm: &Evm,
+    fixture: &Fixture,
+    (outcome, output): &(Outcome, Data),
+    cx: &mut Cx<'_>,
+) -> Result<bool, Stop> {
+    if output.length != PANIC_BYTES {
+        return Ok(fixture.asserts_by_fault && *outcome == Outcome::Fault(Fault::InvalidOpcode));
+    }
+    let (panic, code) = (Data::from_bytes(cx.terms, &selector("Panic(uint256)")), output.word_at(cx.terms, 4));
+    let is_listed = evm.host.settings(cx)?.panic_codes.as_ref().map_or(Term::TRUE, |codes| {
+        codes.iter().fold(Term::FALSE, |is_earlier, &listed| {
+            let listed = cx.terms.constant(256, listed);
+            let is_this = cx.terms.eq(code, listed);
+            cx.terms.or(is_earlier, is_this)
+        })
+    });
+    let is_panic = starts_with(cx.terms, output, &panic);
+    let is_assertion = cx.terms.and(is_panic, is_listed);
+    cx.decide(is_assertion)
+}
+
 fn reverted(
+    evm: &Evm,
     fixture: &Fixture,
     mode: Mode,
     in_set_up: bool,
-    (outcome, output): (Outcome, Data),
+    ended: (Outcome, Data),
     cx: &mut Cx<'_>,
 ) -> Step {
-    let is_failure =
-        mode != Mode::Check || (fixture.asserts_by_fault && outcome == Outcome::Fault(Fault::InvalidOpcode)) || {
-            let panic = Data::from_bytes(cx.terms, &ASSERTION_PANIC);
-            let is_assertion = output.equals(cx.terms, &panic);
-            cx.decide(is_assertion)?
-        };
-    if is_failure { fail(Failure::Reverted { in_set_up }) } else { Err(Stop::Rejected) }
+    let is_strict = !mode.is_check() || number(cx, Cell::Strictness)? != Strictness::Ordinary as usize;
+    if has_failed(cx)? {
+        fail(Failure::Assertion, cx)
+    } else if is_strict || is_assertion(evm, fixture, &ended, cx)? {
+        fail(Failure::Reverted { in_set_up }, cx)
+    } else {
+        Err(Stop::Rejected)
+    }
 }
 
-pub fn test(evm: &Evm, property: &Property, pc: Pc, cx: &mut Cx<'_>) -> Step {
-    if pc == CALL {
-        observe(cx, |_| Event::Begin);
-        return send_any_call(evm, &property.function, cx);
+/// An invariant gets the same arguments each time that it is asked.
+fn calldata_of(evm: &Evm, index: usize, cx: &mut Cx<'_>) -> Result<Data, Stop> {
+    let Property { function, mode, .. } = &evm.host.properties[index];
+    for earlier in List::Arguments.records(cx)? {
+        if earlier.number(cx, 0)? == index {
+            return earlier.data(cx, 0);
+        }
     }
-    let input = Data::from_bytes(cx.terms, &FAILED_SELECTOR);
-    send(evm, input, cx)
+    let input = any_call(evm, function, cx)?;
+    if *mode == Mode::Invariant {
+        List::Arguments.push(cx, &[word(index)], &[&input])?;
+    }
+    Ok(input)
+}
+
+pub fn test(evm: &Evm, index: usize, pc: Pc, cx: &mut Cx<'_>) -> Step {
+    let property = &evm.host.properties[index];
+    let abi = &evm.host.fixtures[property.fixture].abi;
+    let has =
+        |name, signature| abi.function(name).into_iter().flatten().any(|it| it.signature_with_outputs() == signature);
+    match pc {
+        CALL => {
+            cx.set(cell(Cell::Settings), word(property.settings));
+            if property.mode != Mode::Invariant {
+                observe(cx, |_| Event::Begin);
+            }
+            send(evm, calldata_of(evm, index, cx)?, cx)
+        }
+        _ if number(cx, Cell::Strictness)? == Strictness::Assumed as usize => Ok(Evm::leave_host()),
+        AFTER_INVARIANT if property.mode == Mode::Invariant && has("afterInvariant", "afterInvariant()()") => {
+            ask(evm, "afterInvariant", cx)
+        }
+        // DSTest's flag.
+        ASK_FLAG if has("failed", "failed()(bool)") => ask(evm, "failed", cx),
+        AFTER_INVARIANT | ASK_FLAG => Ok(Flow::Next(pc + 1)),
+        _ if property.mode == Mode::MustFail => fail(Failure::DidNotRevert, cx),
+        _ => Ok(Evm::leave_host()),
+    }
 }
 
 pub fn after_test(evm: &Evm, property: &Property, pc: Pc, ended: (Outcome, Data), cx: &mut Cx<'_>) -> Step {
-    let fixture = &evm.host.fixtures[property.fixture];
+    let ended = if pc == ASK_FLAG { ended } else { conclude(evm, ended, cx)? };
     let flag = match (pc, ended.0, property.mode) {
-        (CALL, Outcome::Return, _) => cx.get(cell(Cell::HasFailed)),
-        (CALL, _, Mode::MustFail) => ONE,
-        (CALL, _, mode) => return reverted(fixture, mode, false, ended, cx),
-        (_, Outcome::Return, _) => ended.1.word_at(cx.terms, 0),
-        _ => ZERO,
+        (ASK_FLAG, Outcome::Return, _) => ended.1.word_at(cx.terms, 0),
+        (ASK_FLAG, ..) => ZERO,
+        (_, Outcome::Return, _) => cx.get(cell(Cell::HasFailed)),
+        (_, _, Mode::MustFail) => ONE,
+        (_, _, mode) => return reverted(evm, &evm.host.fixtures[property.fixture], mode, false, ended, cx),
     };
     let has_failed = cx.terms.is_nonzero(flag);
     match (cx.decide(has_failed)?, property.mode) {
-        (true, Mode::MustFail) => pass(cx),
-        (true, _) => fail(Failure::Assertion),
-        (false, _) if pc == CALL && fixture.has_flag => Ok(Flow::Next(ASK_FLAG)),
-        (false, Mode::MustFail) => fail(Failure::DidNotRevert),
-        (false, _) => pass(cx),
+        (true, Mode::MustFail) => Ok(Evm::leave_host()),
+        (true, _) => fail(Failure::Assertion, cx),
+        (false, _) => Ok(Flow::Next(pc + 1)),
     }
+}
+
+/// Forge's CREATE2 deployer takes a salt followed by code, and returns the address as 20 bytes.
+pub fn deploy(evm: &Evm, cx: &mut Cx<'_>) -> Step {
+    let (input, code) = (calldata(cx, 0)?, calldata(cx, 32)?);
+    let is_static = context(cx, Slot::IsStatic);
+    if input.length < 32 || !cx.concrete(is_static, "the kind of a call")?.is_zero() {
+        return Ok(exit_with(cx, Outcome::Revert, Data::default()));
+    }
+    let value = context(cx, Slot::Value);
+    let message = Message::from_frame(cx, CallKind::Create, ZERO, value, code);
+    let (address, flow) = evm.create(cx, message, Some(input.words[0]))?;
+    set_context(cx, Slot::Created, address);
+    Ok(flow)
+}
+
+pub fn after_deploy(outcome: Outcome, cx: &mut Cx<'_>) -> Step {
+    let created = Data::from_words(vec![context(cx, Slot::Created)]).slice(cx.terms, 12, 20);
+    Ok(match outcome {
+        Outcome::Return => exit_with(cx, Outcome::Return, created),
+        _ => exit_with(cx, Outcome::Revert, Data::default()),
+    })
 }

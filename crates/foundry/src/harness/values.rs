@@ -1,9 +1,11 @@
 //! Any value of an ABI type, encoded. Each length of a dynamic one gets a path, up to a bound that grows by round.
 
-use super::{Cx, Event, observe};
+use super::encode::{Encoded, with_selector};
+use super::{Cx, Event, Harness, observe};
 use crate::explain::spell;
 use crate::project::Project;
-use alloy_dyn_abi::{DynSolType, JsonAbiExt, Specifier};
+use crate::settings::{self, Settings};
+use alloy_dyn_abi::{DynSolType, DynSolValue, Specifier};
 use alloy_json_abi::{Function, InternalType, Param};
 use everypath_engine::Stop;
 use everypath_evm::{Data, word};
@@ -21,36 +23,6 @@ const INNER_ARRAY_LENGTHS: [Lengths; 4] = [&[0..=1], &[0..=2], &[0..=2], &[0..=3
 const BYTES_LENGTHS: [Lengths; 4] =
     [&[0..=1, 32..=32, 65..=65], &[0..=4, 20..=20, 31..=33, 64..=65], &[0..=68, 1024..=1024], &[0..=260, 1024..=1024]];
 const INNER_BYTES_LENGTHS: [Lengths; 4] = [&[0..=1], &[0..=1, 32..=33], &[0..=1, 32..=33], &[0..=4, 32..=33, 65..=65]];
-
-/// An encoding, and whether it goes in the tail of the sequence that holds it.
-struct Encoded {
-    words: Vec<Term>,
-    is_dynamic: bool,
-}
-
-fn sequence(parts: Vec<Encoded>) -> Encoded {
-    let head_words: usize = parts.iter().map(|part| if part.is_dynamic { 1 } else { part.words.len() }).sum();
-    let (mut head, mut tail, is_dynamic) = (Vec::new(), Vec::new(), parts.iter().any(|part| part.is_dynamic));
-    for part in parts {
-        if part.is_dynamic {
-            head.push(word(32 * (head_words + tail.len())));
-            tail.extend(part.words);
-        } else {
-            head.extend(part.words);
-        }
-    }
-    head.extend(tail);
-    Encoded { words: head, is_dynamic }
-}
-
-fn counted(length: usize, words: Vec<Term>) -> Encoded {
-    Encoded { words: [vec![word(length)], words].concat(), is_dynamic: true }
-}
-
-/// `data` as the one result of a function.
-pub fn returned_bytes(data: Data) -> Data {
-    Data::from_words(sequence(vec![counted(data.length, data.words)]).words)
-}
 
 pub fn any_unsigned(cx: &mut Cx<'_>, bits: usize) -> Result<Term, Stop> {
     let value = cx.input(Sort::Bits(bits as u16))?;
@@ -73,36 +45,55 @@ pub fn any_bytes(cx: &mut Cx<'_>, length: usize) -> Result<Data, Stop> {
 
 struct Maker<'a, 'c> {
     project: &'a Project,
+    settings: &'a Settings,
     cx: &'a mut Cx<'c>,
-    /// The argument being made.
+    /// The argument being made, and the way from it to the current value.
     name: String,
+    path: String,
     is_in_array: bool,
+    /// About how many inputs were taken.
     made: usize,
 }
 
 impl Maker<'_, '_> {
-    fn length(&mut self, outer: &[Lengths; 4], inner: &[Lengths; 4]) -> Result<usize, Stop> {
-        let ranges = if self.is_in_array { inner } else { outer }[self.cx.round()];
+    /// `name` is that of the innermost argument or field.
+    fn length(
+        &mut self,
+        asked: &settings::Lengths,
+        name: &str,
+        [outer, inner]: [&[Lengths; 4]; 2],
+    ) -> Result<usize, Stop> {
+        let named = asked.by_path.get(&self.path).or(asked.by_name.get(name));
+        let fixed =
+            named.or(asked.default.as_ref()).map(|lengths| lengths.iter().map(|&length| length..=length).collect());
+        let ranges: Vec<_> =
+            fixed.unwrap_or_else(|| if self.is_in_array { inner } else { outer }[self.cx.round()].to_vec());
         let choices: Vec<u64> = ranges.iter().cloned().flatten().collect();
         let beyond = || {
             let spelled = |range: &RangeInclusive<u64>| match (range.start(), range.end()) {
                 (start, end) if start == end => start.to_string(),
                 (start, end) => format!("{start} to {end}"),
             };
-            let whose = if self.is_in_array { "lengths inside" } else { "the length of" };
-            Stop::Cut(
-                format!("{whose} `{}`: {}", self.name, ranges.iter().map(spelled).collect::<Vec<_>>().join(", "))
-                    .into(),
-            )
+            let (whose, name) =
+                if self.is_in_array { ("lengths inside", &self.name) } else { ("the length of", &self.path) };
+            Stop::Cut(format!("{whose} `{name}`: {}", ranges.iter().map(spelled).collect::<Vec<_>>().join(", ")).into())
         };
         Ok(self.cx.choose(&choices, beyond)? as usize)
     }
 
-    fn elements(&mut self, kind: &DynSolType, param: &Param, count: usize) -> Result<Encoded, Stop> {
+    fn part(&mut self, step: &str, kind: &DynSolType, param: &Param) -> Result<Encoded, Stop> {
+        let outer = self.path.len();
+        self.path += step;
+        let part = self.value(kind, param);
+        self.path.truncate(outer);
+        part
+    }
+
+    fn elements(&mut self, kind: &DynSolType, param: &Param, count: usize) -> Result<Vec<Encoded>, Stop> {
         let outer = std::mem::replace(&mut self.is_in_array, true);
-        let elements: Result<Vec<Encoded>, Stop> = (0..count).map(|_| self.value(kind, param)).collect();
+        let elements = (0..count).map(|index| self.part(&format!("[{index}]"), kind, param)).collect();
         self.is_in_array = outer;
-        elements.map(sequence)
+        elements
     }
 
     /// The ABI calls it a `uint8`, but a value past the last member is none of the enum's.
@@ -131,49 +122,64 @@ impl Maker<'_, '_> {
             (&DynSolType::FixedBytes(length), _) => any_bytes(self.cx, length)?.words[0],
             (DynSolType::Function, _) => any_bytes(self.cx, 24)?.words[0],
             (DynSolType::Bytes | DynSolType::String, _) => {
-                let length = self.length(&BYTES_LENGTHS, &INNER_BYTES_LENGTHS)?;
-                return Ok(counted(length, any_bytes(self.cx, length)?.words));
+                let length = self.length(&self.settings.bytes, &param.name, [&BYTES_LENGTHS, &INNER_BYTES_LENGTHS])?;
+                self.made += length.div_ceil(32);
+                return any_bytes(self.cx, length).map(Encoded::bytes);
             }
             (DynSolType::Array(element), _) => {
-                let length = self.length(&ARRAY_LENGTHS, &INNER_ARRAY_LENGTHS)?;
-                return Ok(counted(length, self.elements(element, param, length)?.words));
+                let length = self.length(&self.settings.arrays, &param.name, [&ARRAY_LENGTHS, &INNER_ARRAY_LENGTHS])?;
+                return self.elements(element, param, length).map(Encoded::array);
             }
-            (DynSolType::FixedArray(element, length), _) => return self.elements(element, param, *length),
+            (DynSolType::FixedArray(element, length), _) => {
+                self.made -= 1;
+                return self.elements(element, param, *length).map(Encoded::sequence);
+            }
             (DynSolType::Tuple(kinds), _) => {
-                let fields = kinds.iter().zip(&param.components).map(|(kind, field)| self.value(kind, field));
-                return fields.collect::<Result<_, _>>().map(sequence);
+                self.made -= 1;
+                let fields = kinds.iter().zip(&param.components);
+                let fields = fields.map(|(kind, field)| self.part(&format!(".{}", field.name), kind, field));
+                return fields.collect::<Result<_, _>>().map(Encoded::sequence);
             }
         };
-        Ok(Encoded { words: vec![single], is_dynamic: false })
+        Ok(Encoded::word(single))
     }
 }
 
-fn name_of(position: usize, param: &Param) -> String {
+pub fn name_of(position: usize, param: &Param) -> String {
     if param.name.is_empty() { format!("argument {}", position + 1) } else { param.name.clone() }
 }
 
-/// Calldata for `function`, with any arguments.
-pub fn any_call(project: &Project, function: &Function, cx: &mut Cx<'_>) -> Result<Data, Stop> {
-    let mut maker = Maker { project, cx, name: String::new(), is_in_array: false, made: 0 };
-    let mut arguments = Vec::new();
-    for (position, param) in function.inputs.iter().enumerate() {
+/// Any values for `params`, and about how many inputs they took.
+pub fn any_values(
+    project: &Project,
+    settings: &Settings,
+    params: &[Param],
+    cx: &mut Cx<'_>,
+) -> Result<(Vec<Encoded>, usize), Stop> {
+    let mut maker =
+        Maker { project, settings, cx, name: String::new(), path: String::new(), is_in_array: false, made: 0 };
+    let mut values = Vec::new();
+    for (position, param) in params.iter().enumerate() {
         let kind = param
             .resolve()
             .map_err(|_| Stop::unsupported(format!("an argument of type {} is not supported", param.ty)))?;
         maker.name = name_of(position, param);
-        arguments.push(maker.value(&kind, param)?);
+        values.push(maker.part(&name_of(position, param), &kind, param)?);
     }
-    let mut input = Data::from_bytes(cx.terms, function.selector().as_slice());
-    input.append(cx.terms, &Data::from_words(sequence(arguments).words));
-    Ok(input)
+    Ok((values, maker.made))
 }
 
-/// Lists each argument in the counterexample, if this is a replay.
-pub fn record_arguments(function: &Function, input: &Data, cx: &mut Cx<'_>) {
-    if cx.is_tracing() {
-        let values = function.abi_decode_input(&input.known_bytes(cx.terms)[4..]).unwrap_or_default();
-        for (position, (param, value)) in function.inputs.iter().zip(values).enumerate() {
-            observe(cx, |_| Event::Input { name: name_of(position, param), value: spell(&value, &param.components) });
-        }
+/// Calldata for `function` with any arguments, and about how many inputs it took.
+pub fn any_call(harness: &Harness, function: &Function, cx: &mut Cx<'_>) -> Result<(Data, usize), Stop> {
+    let (values, inputs) = any_values(&harness.project, harness.settings(cx)?, &function.inputs, cx)?;
+    Ok((with_selector(cx.terms, function.selector().as_slice(), values), inputs))
+}
+
+/// Lists each argument in the counterexample.
+pub fn record_arguments(params: &[Param], encoded: &[u8], cx: &mut Cx<'_>) {
+    let kinds = DynSolType::Tuple(params.iter().filter_map(|param| param.resolve().ok()).collect());
+    let Ok(DynSolValue::Tuple(values)) = kinds.abi_decode_params(encoded) else { return };
+    for (position, (param, value)) in params.iter().zip(values).enumerate() {
+        observe(cx, |_| Event::Input { name: name_of(position, param), value: spell(&value, &param.components) });
     }
 }

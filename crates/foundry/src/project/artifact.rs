@@ -20,6 +20,8 @@ pub struct Artifact {
     pub runtime: Bytecode,
     /// Before 0.8, solc compiles `assert` to an invalid opcode.
     pub asserts_by_fault: bool,
+    /// The compiler's, as JSON. It holds the NatSpec.
+    pub metadata: String,
     functions: OnceLock<FxHashMap<[u8; 4], Function>>,
 }
 
@@ -55,6 +57,7 @@ struct Stored {
     bytecode: StoredBytecode,
     deployed_bytecode: Option<StoredBytecode>,
     metadata: Option<Metadata>,
+    raw_metadata: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -86,11 +89,12 @@ struct Reference {
 
 impl Artifact {
     /// The error is the cause alone.
-    pub(super) fn read(path: &Path) -> Result<Artifact, String> {
-        let Stored { abi, bytecode, deployed_bytecode, metadata } = read_json(path).map_err(|error| match error {
-            Error::Broken { cause, .. } => cause,
-            other => other.to_string(),
-        })?;
+    pub fn read(path: &Path) -> Result<Artifact, String> {
+        let Stored { abi, bytecode, deployed_bytecode, metadata, raw_metadata } =
+            read_json(path).map_err(|error| match error {
+                Error::Broken { cause, .. } => cause,
+                other => other.to_string(),
+            })?;
         let mut runtime = deployed_bytecode.map(Bytecode::new).transpose()?.unwrap_or_default();
         // A library's code begins by pushing its own address.
         if runtime.bytes.first() == Some(&PUSH20) && runtime.bytes.len() > 20 {
@@ -98,7 +102,14 @@ impl Artifact {
         }
         let is_old = |version: &str| ["0.4.", "0.5.", "0.6.", "0.7."].iter().any(|old| version.starts_with(old));
         let asserts_by_fault = metadata.is_some_and(|metadata| is_old(&metadata.compiler.version));
-        Ok(Artifact { abi, creation: Bytecode::new(bytecode)?, runtime, asserts_by_fault, functions: OnceLock::new() })
+        Ok(Artifact {
+            abi,
+            creation: Bytecode::new(bytecode)?,
+            runtime,
+            asserts_by_fault,
+            metadata: raw_metadata.unwrap_or_default(),
+            functions: OnceLock::new(),
+        })
     }
 
     /// The function that `input` calls.
@@ -152,7 +163,11 @@ impl Bytecode {
 
     /// The source of the instruction at `pc`.
     pub fn span(&self, pc: usize) -> Option<&Span> {
-        self.spans.get_or_init(|| self.read_source_map()).get(&pc)
+        self.spans().get(&pc)
+    }
+
+    pub fn spans(&self) -> &FxHashMap<usize, Span> {
+        self.spans.get_or_init(|| self.read_source_map())
     }
 
     /// An entry is `start:length:file:...`, and a field that is left out repeats the one before.

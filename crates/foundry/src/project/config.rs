@@ -25,6 +25,8 @@ pub struct Config {
     pub assertions_revert: bool,
     /// The tests expect the state of a live chain.
     pub is_forked: bool,
+    /// All keys of the active profile.
+    pub profile: Table,
 }
 
 struct Settings {
@@ -36,6 +38,15 @@ fn invalid(path: &Path, cause: impl ToString) -> Error {
     Error::Configuration { path: path.into(), cause: cause.to_string() }
 }
 
+fn merge(table: &mut Table, later: Table) {
+    for (key, value) in later {
+        match (table.get_mut(&key), value) {
+            (Some(Value::Table(inner)), Value::Table(later)) => merge(inner, later),
+            (_, value) => _ = table.insert(key, value),
+        }
+    }
+}
+
 /// The keys of one profile. They win over those of the file that it extends.
 fn profile(path: &Path, name: &str, may_extend: bool) -> Result<Table, Error> {
     let file: Table = read_text(path)?.parse().map_err(|cause| invalid(path, cause))?;
@@ -43,10 +54,16 @@ fn profile(path: &Path, name: &str, may_extend: bool) -> Result<Table, Error> {
     // Old projects leave out the `profile.`.
     let sections = file.iter().chain(profiles).filter(|(key, _)| key.eq_ignore_ascii_case(name));
     let keys = sections.filter_map(|(_, section)| section.as_table()).flatten();
-    let own: Table = keys.map(|(key, value)| (key.replace('-', "_"), value.clone())).collect();
+    // These may also stand at the top of the file, where they belong to the default profile.
+    let standalone =
+        file.iter().filter(|(key, _)| name == "default" && ["invariant", "symbolic"].contains(&key.as_str()));
+    let mut own = Table::new();
+    for (key, value) in standalone.chain(keys) {
+        merge(&mut own, Table::from_iter([(key.replace('-', "_"), value.clone())]));
+    }
     let base = own.get("extends").and_then(|base| base.get("path").unwrap_or(base).as_str()).filter(|_| may_extend);
     let mut table = base.map_or_else(|| Ok(Table::new()), |base| profile(&path.with_file_name(base), name, false))?;
-    table.extend(own);
+    merge(&mut table, own);
     Ok(table)
 }
 
@@ -113,7 +130,7 @@ impl Config {
         let path = root.join("foundry.toml");
         let mut table = profile(&path, "default", true)?;
         if let Ok(selected) = std::env::var("FOUNDRY_PROFILE") {
-            table.extend(profile(&path, &selected, true)?);
+            merge(&mut table, profile(&path, &selected, true)?);
         }
         let settings = Settings { path, table };
         let address =
@@ -148,6 +165,7 @@ impl Config {
             environment,
             assertions_revert: settings.parsed(&["assertions_revert"], true)?,
             is_forked: settings.text(&["eth_rpc_url"]).is_some_and(|url| !url.is_empty()),
+            profile: settings.table,
         })
     }
 

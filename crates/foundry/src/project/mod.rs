@@ -8,7 +8,7 @@ mod sources;
 pub use artifact::{Artifact, Bytecode};
 pub use config::Config;
 pub use index::Contract;
-pub use sources::Sources;
+pub use sources::{Excerpt, Sources};
 
 use crate::Error;
 use alloy_json_abi::Function;
@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub struct Project {
+    pub root: PathBuf,
     pub config: Config,
     /// Sorted by source and name.
     pub contracts: Vec<Contract>,
@@ -50,7 +51,7 @@ impl Project {
     pub fn open(root: &Path, config: Config) -> Result<Project, Error> {
         let contracts = index::contracts(root, &config)?;
         let files: Vec<PathBuf> = contracts.iter().map(|contract| contract.source.clone()).collect();
-        Ok(Project { sources: Sources::new(root, &config, files), config, contracts })
+        Ok(Project { root: root.into(), sources: Sources::new(root, &config, files), config, contracts })
     }
 
     /// Those that can be read. Only for hints and for wording.

@@ -38,7 +38,7 @@ pub struct Sources {
 pub struct Excerpt {
     pub file: PathBuf,
     text: Arc<[u8]>,
-    bytes: std::ops::Range<usize>,
+    pub bytes: std::ops::Range<usize>,
 }
 
 impl Excerpt {
@@ -48,6 +48,20 @@ impl Excerpt {
         let name =
             rest.trim_ascii_start().iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte));
         rest.first()?.is_ascii_whitespace().then(|| name.copied().map(char::from).collect())
+    }
+
+    /// Whether it is a whole contract, which is where the compiler puts code that has no better place.
+    pub fn is_contract(&self) -> bool {
+        ["contract", "library", "abstract"].iter().any(|keyword| self.declares(keyword).is_some())
+    }
+
+    pub fn text(&self) -> &[u8] {
+        &self.text[self.bytes.clone()]
+    }
+
+    pub fn line_starts(&self) -> Vec<usize> {
+        let after_breaks = self.text.iter().enumerate().filter(|(_, byte)| **byte == b'\n').map(|(at, _)| at + 1);
+        std::iter::once(0).chain(after_breaks).collect()
     }
 
     pub fn line(&self) -> SourceLine {
@@ -99,6 +113,17 @@ impl Sources {
         let file = build.source_id_to_path.get(&span.file)?;
         let text = self.text(file).filter(|text| span.bytes.end <= text.len())?;
         Some(Excerpt { file: file.clone(), text, bytes: span.bytes.clone() })
+    }
+
+    /// The file and line of a NatSpec comment that holds `needle`. It may be in a contract that `file` inherits from.
+    pub fn place_of(&self, file: &Path, needle: &str) -> String {
+        let holds_it =
+            |line: &str| line.contains(needle) && (line.contains("@custom:") || line.contains("forge-config:"));
+        let found = std::iter::once(file).chain(self.with_contracts.iter().map(PathBuf::as_path)).find_map(|file| {
+            let index = String::from_utf8_lossy(&self.text(file)?).lines().position(holds_it)?;
+            Some(format!("{}:{}", file.display(), index + 1))
+        });
+        found.unwrap_or_else(|| file.display().to_string())
     }
 
     /// How many members the largest enum of this name has.

@@ -1,0 +1,122 @@
+//! The harness's memory: lists of records, kept in cells so that paths fork, merge and are summarised with them.
+
+use super::{Cell, Cx, cell};
+use everypath_engine::Stop;
+use everypath_evm::{Data, Log, word};
+use everypath_term::Term;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum List {
+    Mocks,
+    /// Of `mockFunction`.
+    Redirects,
+    ExpectedRevert,
+    AssumedNoRevert,
+    ExpectedEmits,
+    ExpectedCalls,
+    Logs,
+    Accesses,
+    Snapshots,
+    StorageSnapshots,
+    /// Private keys with their addresses.
+    Keys,
+    Variables,
+    Files,
+    /// What the test contract said of its targets.
+    Answers,
+    /// The calldata of invariants.
+    Arguments,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Record(List, u32);
+
+impl List {
+    pub fn len(self, cx: &mut Cx<'_>) -> Result<usize, Stop> {
+        super::number(cx, Cell::Count(self))
+    }
+
+    /// Oldest first.
+    pub fn records(self, cx: &mut Cx<'_>) -> Result<Vec<Record>, Stop> {
+        Ok((0..self.len(cx)? as u32).map(|index| Record(self, index)).collect())
+    }
+
+    pub fn last(self, cx: &mut Cx<'_>) -> Result<Option<Record>, Stop> {
+        Ok(self.len(cx)?.checked_sub(1).map(|index| Record(self, index as u32)))
+    }
+
+    /// Induction over calls takes these lists as the set-up left them, so they must stay that way.
+    pub fn check_writable(self, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        use List::*;
+        let is_lasting =
+            matches!(self, Mocks | Redirects | ExpectedCalls | Snapshots | StorageSnapshots | Variables | Files);
+        if is_lasting && super::number(cx, Cell::IsInInduction)? != 0 {
+            return Err(Stop::unsupported("a call uses a cheatcode whose effect outlasts it"));
+        }
+        Ok(())
+    }
+
+    fn set_len(self, cx: &mut Cx<'_>, length: usize) -> Result<(), Stop> {
+        self.check_writable(cx)?;
+        cx.set(cell(Cell::Count(self)), word(length));
+        Ok(())
+    }
+
+    pub fn clear(self, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        self.set_len(cx, 0)
+    }
+
+    pub fn push(self, cx: &mut Cx<'_>, words: &[Term], texts: &[&Data]) -> Result<Record, Stop> {
+        let length = self.len(cx)?;
+        self.set_len(cx, length + 1)?;
+        let record = Record(self, length as u32);
+        (0..).zip(words).for_each(|(field, &value)| record.set(cx, field, value));
+        (0..).zip(texts).for_each(|(field, data)| record.set_data(cx, field, data));
+        Ok(record)
+    }
+}
+
+/// Words and byte strings are numbered apart.
+impl Record {
+    pub fn index(self) -> u32 {
+        self.1
+    }
+
+    pub fn get(self, cx: &mut Cx<'_>, field: u8) -> Term {
+        cx.get(cell(Cell::Word(self, field)))
+    }
+
+    pub fn words<const N: usize>(self, cx: &mut Cx<'_>) -> [Term; N] {
+        std::array::from_fn(|field| self.get(cx, field as u8))
+    }
+
+    pub fn number(self, cx: &mut Cx<'_>, field: u8) -> Result<usize, Stop> {
+        super::number(cx, Cell::Word(self, field))
+    }
+
+    pub fn set(self, cx: &mut Cx<'_>, field: u8, value: Term) {
+        cx.set(cell(Cell::Word(self, field)), value);
+    }
+
+    pub fn data(self, cx: &mut Cx<'_>, field: u8) -> Result<Data, Stop> {
+        let length = super::number(cx, Cell::Length(self, field))?;
+        let words = (0..length.div_ceil(32) as u32).map(|index| cx.get(cell(Cell::Bytes(self, field, index))));
+        Ok(Data { words: words.collect(), length })
+    }
+
+    pub fn set_data(self, cx: &mut Cx<'_>, field: u8, data: &Data) {
+        cx.set(cell(Cell::Length(self, field)), word(data.length));
+        (0..).zip(&data.words).for_each(|(index, &value)| cx.set(cell(Cell::Bytes(self, field, index)), value));
+    }
+
+    /// A log takes the first word and the first two byte strings.
+    pub fn log(self, cx: &mut Cx<'_>) -> Result<Log, Stop> {
+        Ok(Log { emitter: self.get(cx, 0), topics: self.data(cx, 0)?.words, data: self.data(cx, 1)? })
+    }
+
+    pub fn set_log(self, cx: &mut Cx<'_>, log: &Log) {
+        self.set(cx, 0, log.emitter);
+        self.set_data(cx, 0, &Data::from_words(log.topics.clone()));
+        self.set_data(cx, 1, &log.data);
+    }
+}

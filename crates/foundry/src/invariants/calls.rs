@@ -1,0 +1,120 @@
+//! One call of a sequence: any target function, with any arguments, from any sender.
+
+use super::targets::{Answers, Target};
+use crate::explain::spell_list;
+use crate::harness::values::{any_call, any_unsigned};
+use crate::harness::{Cx, Event, Evm, Failure, Harness, Step, observe, transactions};
+use crate::properties::Property;
+use alloy_dyn_abi::JsonAbiExt;
+use alloy_json_abi::StateMutability;
+use everypath_engine::Stop;
+use everypath_evm::{CallKind, Cell, Data, Env, Host, Message, Outcome, ZERO, address_of, address_word, word};
+use everypath_term::{Sort, Term};
+
+/// Paths merge only if they took equally many inputs, so each call rounds its own up to a multiple of this.
+const INPUTS_PER_CALL: usize = 12;
+/// More than all the ether that there is.
+const VALUE_BITS: usize = 96;
+
+const WHAT_IS_CALLED: &str = "an invariant's targets get well-formed calls, and a call that reverts has no effect";
+const TIME_STANDS_STILL: &str = "no time passes between an invariant's calls, unless a handler says so";
+
+fn any_sender(evm: &Evm, answers: &Answers, cx: &mut Cx<'_>) -> Result<Term, Stop> {
+    let mut excluded = answers.addresses("excludeSenders", cx)?;
+    let (mut listed, any) = (answers.addresses("targetSenders", cx)?, any_unsigned(cx, 160)?);
+    excluded.extend(Harness::ACCOUNTS.iter().map(|&(address, _)| address_word(cx.terms, address)).chain([ZERO]));
+    listed.retain(|sender| !excluded.contains(sender));
+    let (sender, mut is_excluded) = match listed.split_last() {
+        None => (any, vec![evm.is_any_precompile(cx, any)]),
+        Some((&last, others)) => {
+            let pick = |otherwise, (position, &sender): (usize, &Term)| {
+                let is_picked = cx.terms.eq(any, word(position));
+                cx.terms.ite(is_picked, sender, otherwise)
+            };
+            (others.iter().enumerate().fold(last, pick), Vec::new())
+        }
+    };
+    is_excluded.extend(excluded.into_iter().map(|address| cx.terms.eq(sender, address)));
+    let is_excluded = cx.terms.any(is_excluded);
+    let is_allowed = cx.terms.not(is_excluded);
+    cx.assume(is_allowed).map(|()| sender)
+}
+
+/// To any later value that fits in 64 bits.
+fn advance(name: Env, cx: &mut Cx<'_>) -> Result<(), Stop> {
+    let (now, later) = (cx.get(Cell::Env(name)), any_unsigned(cx, 64)?);
+    let is_later = cx.terms.ult(now, later);
+    let next = cx.terms.ite(is_later, later, now);
+    cx.set(Cell::Env(name), next);
+    Ok(())
+}
+
+pub fn send(evm: &Evm, property: &Property, cx: &mut Cx<'_>) -> Step {
+    let (settings, answers) =
+        (&evm.host.settings[property.settings], Answers::read(&evm.host.fixtures[property.fixture], cx)?);
+    let targets = answers.targets(evm, cx)?;
+    if targets.is_empty() {
+        return Err(Stop::unsupported("the invariant has no function to call"));
+    }
+    cx.note(WHAT_IS_CALLED);
+    let choices: Vec<u64> = (0..targets.len() as u64).collect();
+    let Target { account, contract, function } = targets[cx.choose(&choices, || Stop::Pruned)? as usize];
+    let (sender, value) = (any_sender(evm, &answers, cx)?, any_unsigned(cx, VALUE_BITS)?);
+    for (name, passes) in [(Env::Timestamp, settings.time_passes), (Env::Number, settings.blocks_pass)] {
+        if passes {
+            advance(name, cx)?;
+        } else if name == Env::Timestamp {
+            cx.note(TIME_STANDS_STILL);
+        }
+    }
+    let (input, taken) = any_call(&evm.host, function, cx)?;
+    for _ in taken..taken.max(1).next_multiple_of(INPUTS_PER_CALL) {
+        cx.input(Sort::Bool)?;
+    }
+    let value = if function.state_mutability == StateMutability::Payable { value } else { ZERO };
+    if value != ZERO {
+        // The sender is given what it sends.
+        let funds = Evm::balance(cx, sender);
+        let funds = cx.terms.add(funds, value);
+        Evm::set_balance(cx, sender, funds);
+    }
+    observe(cx, |cx| {
+        let [sender, value] = [sender, value].map(|term| cx.likely(term).unwrap_or_default());
+        let arguments = function.abi_decode_input(&input.known_bytes(cx.terms)[4..]).unwrap_or_default();
+        let call = format!("{contract}.{}({})", function.name, spell_list(&arguments, &function.inputs));
+        let paid = if value.is_zero() { String::new() } else { format!(" with {value} wei") };
+        let now = cx.get(Cell::Env(Env::Timestamp));
+        let time = settings.time_passes.then(|| format!(" at time {}", cx.likely(now).unwrap_or_default()));
+        Event::Input {
+            name: "call".into(),
+            value: format!("{call} from {}{paid}{}", address_of(sender), time.unwrap_or_default()),
+        }
+    });
+    observe(cx, |cx| {
+        let block = [Env::Timestamp, Env::Number].map(|name| cx.get(Cell::Env(name)));
+        Event::Block(block.map(|term| cx.likely(term).unwrap_or_default()))
+    });
+    cx.set(Cell::Env(Env::Origin), sender);
+    let target = Evm::address(cx, account);
+    evm.call(cx, Message::outermost(CallKind::Call, sender, target, value, input))
+}
+
+/// A call that reverts leaves a shorter sequence, so its path is dropped.
+pub fn finish(
+    evm: &Evm,
+    property: &Property,
+    ended: (Outcome, Data),
+    cx: &mut Cx<'_>,
+) -> Result<Option<Failure>, Stop> {
+    let ended = transactions::conclude(evm, ended, cx)?;
+    if transactions::has_failed(cx)? {
+        return Ok(Some(Failure::Assertion));
+    } else if ended.0 != Outcome::Return {
+        let is_failure = evm.host.settings[property.settings].fails_on_revert
+            || transactions::is_assertion(evm, &evm.host.fixtures[property.fixture], &ended, cx)?;
+        return if is_failure { Ok(Some(Failure::Reverted { in_set_up: false })) } else { Err(Stop::Pruned) };
+    }
+    let origin = cx.terms.constant(256, evm.host.project.config.environment[&Env::Origin]);
+    cx.set(Cell::Env(Env::Origin), origin);
+    evm.end_transaction(cx).map(|()| None)
+}
