@@ -22,9 +22,9 @@ pub const BOUNDS: [usize; 4] = [4, 32, 260, 2100];
 const STEPS_BETWEEN_CHECKS: u64 = 4096;
 /// What a split costs, in steps.
 pub const WORK_OF_SPLIT: u64 = 100;
-/// After this many checks on one path, its loop is worth a try at induction.
-const CHECKS_OF_LONG_LOOP: u32 = 1000;
-const LAPS_LIKE_A_CHECK: usize = 512;
+/// A loop on known conditions that runs for this long is worth a try at induction.
+const TIME_OF_LONG_LOOP: Duration = Duration::from_millis(400);
+const LAPS_BETWEEN_CHECKS: usize = 512;
 pub const LONG_LOOP: &str = "a loop on known conditions is long";
 const MOST_ARENA_BYTES: usize = 1 << 30;
 const MOST_WAITING_STATES: usize = 100_000;
@@ -74,8 +74,9 @@ pub struct Explorer<'e, M: Machine> {
     pub generalised: u32,
     /// The heads of the loops that met their bound.
     pub cut_loops: Vec<Site<M>>,
-    /// While this is set, it counts down to `LONG_LOOP`.
-    pub long_loop_checks: Option<u32>,
+    /// Whether to halt with `LONG_LOOP`.
+    pub minds_long_loops: bool,
+    has_long_loop: bool,
     pub nested_cases: usize,
     pub watcher: Option<Watcher<'e, M>>,
 }
@@ -89,6 +90,7 @@ pub struct Activation<'r, M: Machine> {
     pub ready: States<M>,
     parked: BTreeMap<(u32, Pc), States<M>>,
     parked_count: usize,
+    looping_since: Option<Instant>,
     pub ended: States<M>,
     /// Set if only one lap of a loop is run.
     pub lap: Option<Lap<M>>,
@@ -104,7 +106,18 @@ pub struct Lap<M: Machine> {
 impl<'r, M: Machine> Activation<'r, M> {
     fn new(routine: &'r M::Routine, entry: Pc, height: usize, path: Path) -> Activation<'r, M> {
         let (ready, parked, ended) = (Vec::new(), BTreeMap::new(), Vec::new());
-        Activation { routine, entry, path, height, ready, parked, parked_count: 0, ended, lap: None }
+        Activation {
+            routine,
+            entry,
+            path,
+            height,
+            ready,
+            parked,
+            parked_count: 0,
+            looping_since: None,
+            ended,
+            lap: None,
+        }
     }
 
     pub fn waiting(&self) -> usize {
@@ -133,7 +146,8 @@ impl<'e, M: Machine> Explorer<'e, M> {
             induction: None,
             generalised: 0,
             cut_loops: Vec::new(),
-            long_loop_checks: None,
+            minds_long_loops: false,
+            has_long_loop: false,
             nested_cases: 0,
             watcher: None,
         }
@@ -241,7 +255,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
     }
 
     /// The inner loop: steps until the scheduler has something to do.
-    fn execute(&mut self, run: &Activation<'_, M>, state: &mut State<M>) -> Step<M> {
+    fn execute(&mut self, run: &mut Activation<'_, M>, state: &mut State<M>) -> Step<M> {
         let mut at = At { routine: run.routine, entry: run.entry, pc: state.progress.pc };
         let machine = &self.engine.machine;
         let is_alone = run.waiting() == 0 && self.induction.is_none();
@@ -273,7 +287,9 @@ impl<'e, M: Machine> Explorer<'e, M> {
         if outcome.is_err() {
             cx.undo();
         }
-        self.count_long_loop(steps >= STEPS_BETWEEN_CHECKS);
+        if steps >= STEPS_BETWEEN_CHECKS {
+            self.time_loop(run);
+        }
         self.work += steps;
         self.effort.steps += steps;
         outcome
@@ -285,7 +301,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
         self.is_winding_down = now >= self.limits.wind_down;
         if now >= self.limits.deadline || self.engine.backend.is_cancelled() {
             Err(Halt::Exhausted("the time ran out"))
-        } else if self.long_loop_checks == Some(0) && self.context.scopes.is_empty() {
+        } else if self.minds_long_loops && self.has_long_loop && self.context.scopes.is_empty() {
             Err(Halt::Exhausted(LONG_LOOP))
         } else if self.terms.footprint() > MOST_ARENA_BYTES {
             Err(Halt::Exhausted("the terms outgrew 1 GB of memory"))
@@ -300,12 +316,9 @@ impl<'e, M: Machine> Explorer<'e, M> {
         }
     }
 
-    fn count_long_loop(&mut self, has_gone_far: bool) {
-        self.long_loop_checks = self.long_loop_checks.map(|left| left.saturating_sub(has_gone_far.into()));
-    }
-
-    pub fn watch_for_long_loops(&mut self) {
-        self.long_loop_checks = Some(CHECKS_OF_LONG_LOOP);
+    fn time_loop(&mut self, run: &mut Activation<'_, M>) {
+        self.has_long_loop |=
+            self.minds_long_loops && run.looping_since.get_or_insert_with(Instant::now).elapsed() > TIME_OF_LONG_LOOP;
     }
 
     /// Asks the solver, and has the clock read soon after.
@@ -370,7 +383,9 @@ impl<'e, M: Machine> Explorer<'e, M> {
         {
             return self.induct(run, state, [head, end]).map(|()| false);
         } else if is_known {
-            self.count_long_loop(all % LAPS_LIKE_A_CHECK == 0);
+            if all % LAPS_BETWEEN_CHECKS == 0 {
+                self.time_loop(run);
+            }
             return Ok(true);
         }
         if count > self.bound() && !self.cut_loops.iter().any(|cut| cut.pc == pc && cut.routine == *run.routine) {

@@ -144,13 +144,13 @@ impl<M: Machine> Trial<'_, M> {
         // How many loops induction was last tried on, and what to try again with more time.
         let (mut tried, mut doubted) = (0, None);
         let mut round = 0;
-        self.explorer.watch_for_long_loops();
+        self.explorer.minds_long_loops = true;
         let mut gaps = loop {
             let started = Instant::now();
             let gaps = self.explore(round)?;
             let took = started.elapsed();
             if gaps.iter().any(|gap| gap.text == LONG_LOOP) {
-                self.explorer.long_loop_checks = None;
+                self.explorer.minds_long_loops = false;
                 match self.induct(round, &[], FIRST_TRY_AT_INDUCTION)? {
                     Ok(()) => return self.accounted_for(bounded.is_some()),
                     Err(_) => continue,
@@ -185,7 +185,7 @@ impl<M: Machine> Trial<'_, M> {
             }
             round += 1;
         };
-        self.explorer.long_loop_checks = None;
+        self.explorer.minds_long_loops = false;
         if let Some((round, loops)) = doubted
             && self.induct(round, &loops, self.time_left() / 2)?.is_ok()
         {
@@ -219,7 +219,7 @@ impl<M: Machine> Trial<'_, M> {
     fn induct(&mut self, round: usize, loops: &[Site<M>], most_time: Duration) -> Outcome<Result<(), Shortfall>, M> {
         let time = most_time.min(self.explorer.engine.options.timeout / 5).min(self.time_left());
         let (deadline, mut shortfall) = (Instant::now() + time, Shortfall::Invariant);
-        let (watch, rejected_paths) = (self.explorer.long_loop_checks.take(), self.rejected_paths);
+        let (watch, rejected_paths) = (std::mem::take(&mut self.explorer.minds_long_loops), self.rejected_paths);
         let notes = self.explorer.context.notes.clone();
         for is_thorough in [false, true] {
             self.explorer.induction = Some(Pass::new(loops.to_vec(), loops.is_empty(), is_thorough, time / 8));
@@ -236,7 +236,7 @@ impl<M: Machine> Trial<'_, M> {
             self.explorer.context.notes = notes.clone();
         }
         self.explorer.cut_loops.clear();
-        (self.explorer.long_loop_checks, self.rejected_paths) = (watch, rejected_paths);
+        (self.explorer.minds_long_loops, self.rejected_paths) = (watch, rejected_paths);
         Ok(Err(shortfall))
     }
 

@@ -86,7 +86,15 @@ fn compute(operation: Operation, a: Term, b: Term, is_overflow_read: bool, cx: &
 }
 
 fn overflows(operation: Operation, a: Term, b: Term, result: Term, terms: &mut Terms) -> Term {
+    // Within a quarter of the range on either side of zero.
+    let mut is_short = |word: Term| {
+        word.as_small().is_some() || {
+            let shifted = terms.offset(word, U256::ONE << (WIDTH - 2));
+            terms.range(shifted).high.bit_len() < usize::from(WIDTH)
+        }
+    };
     match operation {
+        Operation::Add | Operation::Subtract if is_short(a) && is_short(b) => Term::FALSE,
         Operation::Add | Operation::Subtract => {
             let (low, high) = if operation == Operation::Add { (result, a) } else { (a, result) };
             let (is_negative, is_less) = (terms.slt(b, ZERO), terms.slt(low, high));
