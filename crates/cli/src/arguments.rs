@@ -133,6 +133,9 @@ pub struct Common {
     /// Keep paths apart where they meet
     #[arg(long)]
     pub no_merge: bool,
+    /// Have a second solver confirm each proof: Yices, Bitwuzla or cvc5
+    #[arg(long)]
+    pub cross_check: bool,
     /// Keep each query to a solver, with its reply, in this folder
     #[arg(long, value_name = "DIR")]
     pub dump_smt: Option<PathBuf>,

@@ -24,7 +24,12 @@ impl Session {
             summarise_all: arguments.summarise_all,
             ..Options::default()
         };
-        let mut backend = Backend::new(z3, arguments.solver_memory, cancelled.clone());
+        let mut backend = Backend::new(z3, arguments.solver_memory, cancelled.clone()).with_portfolio();
+        if arguments.cross_check {
+            backend = backend
+                .with_cross_check()
+                .ok_or("--cross-check needs a second solver on PATH: yices-smt2, bitwuzla or cvc5")?;
+        }
         if let Some(folder) = &arguments.dump_smt {
             backend = backend
                 .with_transcripts(folder)

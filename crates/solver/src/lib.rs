@@ -9,6 +9,7 @@
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
+mod dialect;
 mod encode;
 mod flatten;
 mod guess;
@@ -17,7 +18,9 @@ mod query;
 mod race;
 mod script;
 mod slice;
+mod transcript;
 
+pub use dialect::Brand;
 pub use encode::Encoding;
 pub use process::{Backend, NotFound, find_program};
 pub use query::{Answer, Doubt, Solver, SolverStats};

@@ -1,5 +1,7 @@
 //! Solver processes: found, started when needed, kept for the next query, and never left behind.
 
+use crate::dialect::Brand;
+use crate::transcript::Transcripts;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
@@ -39,27 +41,64 @@ pub(crate) struct Request {
     pub reply_to: Sender<(usize, Reply)>,
 }
 
-/// The solver program, and its idle processes. All jobs of a run share one.
+/// The solver programs, and their idle processes. All jobs of a run share one.
 pub struct Backend {
-    program: PathBuf,
+    programs: Vec<(Brand, PathBuf)>,
+    /// Whether "unsatisfiable" counts only if two brands say so.
+    pub(crate) cross_checks: bool,
     memory_megabytes: u64,
     idle: Mutex<Vec<Worker>>,
     cancelled: Arc<AtomicBool>,
+    transcripts: Option<Transcripts>,
 }
 
 impl Backend {
-    /// Setting `cancelled` makes every query end at once.
+    /// `program` is Z3. Setting `cancelled` makes every query end at once.
     pub fn new(program: PathBuf, memory_megabytes: u64, cancelled: Arc<AtomicBool>) -> Backend {
-        Backend { program, memory_megabytes, idle: Mutex::default(), cancelled }
+        Backend {
+            programs: vec![(Brand::Z3, program)],
+            cross_checks: false,
+            memory_megabytes,
+            idle: Mutex::default(),
+            cancelled,
+            transcripts: None,
+        }
+    }
+
+    /// Adds the other solvers that are installed.
+    pub fn with_portfolio(mut self) -> Backend {
+        let found = |brand: Brand| Some((brand, find_program(brand.program()).ok()?));
+        self.programs.extend(Brand::OPTIONAL.into_iter().filter_map(found));
+        self
+    }
+
+    /// Has a second solver confirm each proof. `None` if there is none.
+    pub fn with_cross_check(self) -> Option<Backend> {
+        (self.programs.len() > 1).then(|| Backend { cross_checks: true, ..self })
+    }
+
+    pub(crate) fn program(&self, brand: Brand) -> Option<&Path> {
+        self.programs.iter().find(|(own, _)| *own == brand).map(|(_, program)| &**program)
+    }
+
+    /// Keeps each query and its reply as a file in `folder`.
+    pub fn with_transcripts(self, folder: &Path) -> io::Result<Backend> {
+        Ok(Backend { transcripts: Some(Transcripts::new(folder)?), ..self })
     }
 
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn submit(&self, request: Request) -> io::Result<Worker> {
-        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let worker = idle.map_or_else(|| Worker::start(&self.program, self.memory_megabytes), Ok)?;
+    pub(crate) fn submit(&self, brand: Brand, mut request: Request) -> io::Result<Worker> {
+        request.script = brand.translate(&request.script);
+        self.transcripts.iter().try_for_each(|transcripts| transcripts.record(&mut request))?;
+        let idle = {
+            let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+            idle.iter().rposition(|worker| worker.brand == brand).map(|position| idle.remove(position))
+        };
+        let program = self.program(brand).ok_or(io::ErrorKind::NotFound)?;
+        let worker = idle.map_or_else(|| Worker::start(brand, program, self.memory_megabytes), Ok)?;
         worker.requests.send(request).map_err(|_| io::Error::from(io::ErrorKind::BrokenPipe))?;
         Ok(worker)
     }
@@ -72,14 +111,15 @@ impl Backend {
 
 /// A process, and a thread that talks to it, so that a stuck process blocks nobody. Dropping it kills the process.
 pub(crate) struct Worker {
+    brand: Brand,
     child: Child,
     requests: Sender<Request>,
 }
 
 impl Worker {
-    fn start(program: &Path, memory_megabytes: u64) -> io::Result<Worker> {
+    fn start(brand: Brand, program: &Path, memory_megabytes: u64) -> io::Result<Worker> {
         let mut command = Command::new(program);
-        command.args(["-in", "-smt2", &format!("-memory:{memory_megabytes}")]);
+        command.args(brand.arguments(memory_megabytes));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         confine(&mut command, memory_megabytes);
         let (requests, inbox) = channel::<Request>();
@@ -97,7 +137,7 @@ impl Worker {
                 request.reply_to.send((request.tag, reply)).ok();
             }
         })?;
-        Ok(Worker { child: child.recv().map_err(io::Error::other)??, requests })
+        Ok(Worker { brand, child: child.recv().map_err(io::Error::other)??, requests })
     }
 }
 

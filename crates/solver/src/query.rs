@@ -31,6 +31,12 @@ pub enum Doubt {
     Failed(String),
 }
 
+impl Doubt {
+    pub(crate) fn unconfirmed() -> Doubt {
+        Doubt::Failed("no second solver confirmed its proof".into())
+    }
+}
+
 impl fmt::Display for Doubt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
