@@ -10,6 +10,7 @@
 //! This crate is internal to Everypath and has no stable interface.
 
 mod dialect;
+mod climb;
 mod encode;
 mod flatten;
 mod guess;

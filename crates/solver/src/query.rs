@@ -126,6 +126,8 @@ impl Solver {
             Answer::Sat(Rc::new(model))
         } else if patience.is_zero() {
             Answer::Unknown(Doubt::TimedOut)
+        } else if let Some(model) = self.only.is_none().then(|| crate::climb::climb(terms, part, patience)).flatten() {
+            Answer::Sat(Rc::new(model))
         } else {
             let started = Instant::now();
             let answer = self.solve(terms, part, deadline);
