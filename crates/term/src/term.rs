@@ -74,6 +74,8 @@ pub enum Op {
     /// One of the arena's [`Function`](crate::Function)s, on the bytes of the arguments.
     Apply(u8),
     Float(FloatOp),
+    /// Arguments: a target array and index, a source array and index, and a count.
+    Copy,
 }
 
 /// A handle into one arena. Small constants need no arena: the handle holds the value.

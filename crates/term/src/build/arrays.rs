@@ -67,6 +67,15 @@ impl Terms {
         store
     }
 
+    /// `target` with the `count` values at `to` taken from `source` at `from`. Indices wrap.
+    pub fn copy(&mut self, target: Term, to: Term, source: Term, from: Term, count: Term) -> Term {
+        if count.is_zero() {
+            target
+        } else {
+            self.intern(Op::Copy, self.sort(target), &[target, to, source, from, count])
+        }
+    }
+
     pub fn select(&mut self, array: Term, index: Term) -> Term {
         let mut candidates: Vec<(Term, Term)> = Vec::new();
         let mut below = array;
@@ -103,6 +112,19 @@ impl Terms {
     fn select_from_base(&mut self, array: Term, index: Term) -> Term {
         let value = match (self.op(array), self.sort(array)) {
             (Some(Op::Ite), _) => self.map_branches(array, |terms, side| terms.select(side, index)),
+            (Some(Op::Copy), _) => {
+                let [target, to, source, from, count] = self.matching(array, Op::Copy).expect("five arguments");
+                let offset = self.sub(index, to);
+                let (inside, origin) = (self.ult(offset, count), self.add(from, offset));
+                match inside {
+                    Term::TRUE => self.select(source, origin),
+                    Term::FALSE => self.select(target, index),
+                    _ => {
+                        let (copied, kept) = (self.select(source, origin), self.select(target, index));
+                        self.ite(inside, copied, kept)
+                    }
+                }
+            }
             (_, Sort::Array { value, .. }) => self.intern(Op::Select, Sort::Bits(value), &[array, index]),
             (_, sort) => unreachable!("a read from {sort:?}"),
         };

@@ -101,6 +101,7 @@ impl Terms {
             (Op::Extract(low), &[whole]) if b.is_zero() && low + a.width() == whole.width() => {
                 Some(self.fits_in(whole, low))
             }
+            (Op::Extract(0), &[whole]) if self.is_hash(whole) => self.eq_of_hash_ending(whole, b),
             (Op::Concat, &[top, rest]) if top.is_zero() => match self.op(rest) {
                 Some(Op::Extract(0)) if self.args(rest)[0] == b => Some(self.fits_in(b, rest.width())),
                 _ => None,

@@ -26,6 +26,11 @@ impl Terms {
         self.not(is_number)
     }
 
+    /// Whether the bits that `a` always has make it a NaN.
+    pub fn is_plainly_nan(&self, a: Term) -> bool {
+        float_value(a.width(), self.range(a).always.to()).is_nan()
+    }
+
     /// Flips the sign bit, also of a NaN.
     pub fn float_neg(&mut self, a: Term) -> Term {
         let sign = self.constant(a.width(), U256::ONE << usize::from(a.width() - 1));
@@ -71,7 +76,8 @@ impl Terms {
             let value = fold(op, a.width(), width, x, y);
             return if width == 0 { Term::bool(value != 0) } else { self.number(width, value) };
         }
-        let has_nan = [a, b].into_iter().filter_map(bits).any(|bits| float_value(a.width(), bits).is_nan());
+        let takes_integer = matches!(op, FloatOp::FromSigned | FloatOp::FromUnsigned);
+        let has_nan = !takes_integer && (self.is_plainly_nan(a) || self.is_plainly_nan(b));
         let sort = if width == 0 { Sort::Bool } else { Sort::Bits(width) };
         let widened = |from: FloatOp| self.matching(a, Op::Float(from)).filter(|[x]| x.width() < a.width());
         // A double holds every 32-bit integer.
@@ -82,6 +88,7 @@ impl Terms {
         }
         match op {
             _ if has_nan && width == 0 => Term::FALSE,
+            _ if has_nan && !op.returns_float() => Term::zero(width),
             _ if has_nan => self.number(width, canonical_nan(width)),
             FloatOp::Lt if a == b => Term::FALSE,
             FloatOp::Le if a == b => self.float(FloatOp::Eq, args),

@@ -2,6 +2,7 @@
 //!
 //! 1. Hashes of different inputs lie far apart, and far from zero.
 //! 2. A symbolic hash is near a constant only if that constant is near a hash whose input we know or can find.
+//! 3. Both hold of a hash's last 160 bits too, which is what the address of a new contract is.
 //!
 //! Each constant that the second one was used on is recorded. If its preimage turns up later, earlier terms may be
 //! wrong: the arena is then `misled`, and the work must be done again in one that starts with the new knowledge.
@@ -18,6 +19,7 @@ use std::sync::Arc;
 pub const HASH_MARGIN_BITS: usize = 96;
 /// An offset from a hash counts as small below two to this power.
 const OFFSET_BITS: usize = 80;
+const ENDING_BITS: u16 = 160;
 /// How many inputs the search tries for each shape of hash.
 const SEARCH_SIZE: usize = 4096;
 
@@ -74,6 +76,7 @@ impl Hashes {
     pub fn learn(&mut self, hash: U256, function: u8, input: &[u8]) {
         self.known.entry(hash).or_insert_with(|| (function, input.into()));
         self.misled |= self.assumed_apart.range(around(hash)).next().is_some();
+        self.misled |= self.assumed_apart.contains(&(hash & mask(ENDING_BITS)));
     }
 }
 
@@ -148,6 +151,33 @@ impl Terms {
         let rest = self.sum(rest);
         let same_offset = self.is_zero(rest);
         Some(self.and(same_hash, same_offset))
+    }
+
+    /// Whether `hash` ends in `ending`, if that is a constant or the end of another hash, and as long as an address.
+    pub(super) fn eq_of_hash_ending(&mut self, hash: Term, ending: Term) -> Option<Term> {
+        let (Some(Op::Apply(function)), ENDING_BITS) = (self.op(hash), ending.width()) else { return None };
+        if let Some([other]) = self.matching(ending, Op::Extract(0)) {
+            return (self.is_hash(other) && other.width() == hash.width()).then(|| self.eq(hash, other));
+        }
+        let ending = self.value(ending)?;
+        if ending < U256::ONE << (HASH_MARGIN_BITS - 1) {
+            return Some(Term::FALSE);
+        }
+        let find = |among: &Preimages| among.keys().copied().find(|whole| whole & mask(ENDING_BITS) == ending);
+        let whole = match find(&self.hashes.known) {
+            None if self.has_parameter(hash) => return None,
+            None => {
+                self.search(hash, function, ending);
+                find(&self.hashes.guessed).inspect(|&whole| self.confirm_guess(whole))
+            }
+            known => known,
+        };
+        let Some(whole) = whole else {
+            self.hashes.assumed_apart.insert(ending);
+            return Some(Term::FALSE);
+        };
+        let whole = self.constant(hash.width(), whole);
+        Some(self.eq(hash, whole))
     }
 
     pub fn anchor(&mut self, symbolic: Term, constant: U256) -> Anchor {

@@ -32,6 +32,7 @@ impl Terms {
             (Op::Concat, ..) => self.concat(args),
             (Op::Filled, Sort::Array { index, .. }, &[value]) => self.filled(index, value),
             (Op::Store, _, &[array, index, value]) => self.store(array, index, value),
+            (Op::Copy, _, &[target, to, source, from, count]) => self.copy(target, to, source, from, count),
             (Op::Select, _, &[array, index]) => self.select(array, index),
             (Op::Apply(function), ..) => self.apply(function, args),
             (Op::Float(op), Sort::Bits(width), _) => self.float_node(op, width, args),
