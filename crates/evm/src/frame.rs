@@ -1,17 +1,19 @@
 //! The locals of a frame: its context, and its byte strings as banks of aligned words.
 
 use crate::data::{splice, straddle};
+use crate::layers::{self, FAR, Layer, is_wide};
 use crate::machine::Trap;
-use crate::{Code, Cx, Data, Fault, Host, address_of, word};
+use crate::{Code, Cx, Data, Fault, Host, ZERO, address_of, word};
 use alloy_primitives::Address;
 use everypath_engine::Stop;
-use everypath_term::{Term, U256};
+use everypath_term::{Op, Term, U256};
 
 pub(crate) const MEMORY: usize = 0;
 pub(crate) const CALLDATA: usize = 1;
 pub(crate) const RETURNDATA: usize = 2;
 pub(crate) const CONTEXT: usize = 3;
 pub(crate) const HOLES: usize = 4;
+pub(crate) const LAYERS: usize = 5;
 
 /// The word of memory where Solidity keeps it.
 pub(crate) const FREE_MEMORY_POINTER: usize = 2;
@@ -39,6 +41,9 @@ pub enum Slot {
     CalldataSize,
     /// The key of the account at `Address`.
     Account,
+    /// How many layers lie on calldata, and on memory.
+    CalldataLayers,
+    MemoryLayers,
     ReturndataSize,
     MemorySize,
     /// What `GAS` last gave, or zero.
@@ -57,6 +62,7 @@ pub fn set_context<H: Host>(cx: &mut Cx<'_, H>, slot: Slot, value: Term) {
 }
 
 /// A word of the context that is never symbolic for long.
+#[inline]
 pub(crate) fn context_number<H: Host>(cx: &mut Cx<'_, H>, slot: Slot) -> Result<usize, Stop> {
     let value = context(cx, slot);
     Ok(cx.concrete(value, "the size of some data")?.saturating_to())
@@ -97,10 +103,44 @@ pub(crate) fn at_most<H: Host>(
     Ok(limit.min(value.saturating_to()))
 }
 
+/// Whether `term` is wide and yet within reach of the gas. A wide term that is not has the value `FAR` for all purposes.
+pub(crate) fn is_open<H: Host>(cx: &mut Cx<'_, H>, term: Term) -> Result<bool, Stop> {
+    if term.is_constant() || !is_wide(cx, term) {
+        return Ok(false);
+    }
+    let is_near = cx.terms.ult(term, word(FAR));
+    Ok(cx.decide(is_near)? && is_wide(cx, term))
+}
+
+/// Pays for memory of any length, and returns where it starts.
+pub(crate) fn reach<H: Host>(cx: &mut Cx<'_, H>, code: &Code, offset: Term, length: Term) -> Result<Term, Trap> {
+    let start = match is_open(cx, offset)? {
+        true => offset,
+        false => match at_most(cx, offset, UNPAYABLE_BYTES, "an offset in memory")? {
+            UNPAYABLE_BYTES => return Err(Fault::OutOfGas.into()),
+            start => word(start),
+        },
+    };
+    grow(cx, code, start, length);
+    Ok(start)
+}
+
+#[inline]
+fn grow<H: Host>(cx: &mut Cx<'_, H>, code: &Code, start: Term, length: Term) {
+    if code.reads_memory_size {
+        let (end, whole_words) = (cx.terms.add(start, length), cx.terms.complement(word(31)));
+        let end = cx.terms.add(end, word(31));
+        let (size, end) = (context(cx, Slot::MemorySize), cx.terms.binary(Op::And, end, whole_words));
+        let grows = cx.terms.ult(size, end);
+        let size = cx.terms.ite(grows, end, size);
+        set_context(cx, Slot::MemorySize, size);
+    }
+}
+
 /// A part of memory that the frame may use.
 #[derive(Clone, Copy)]
 pub(crate) struct Span {
-    pub offset: usize,
+    pub start: Term,
     pub length: usize,
 }
 
@@ -109,31 +149,42 @@ impl Span {
     pub fn new<H: Host>(cx: &mut Cx<'_, H>, code: &Code, offset: Term, length: Term) -> Result<Span, Trap> {
         let length = at_most(cx, length, UNPAYABLE_BYTES, "a length in memory")?;
         if length == 0 {
-            return Ok(Span { offset: 0, length });
+            return Ok(Span { start: ZERO, length });
         }
-        let offset = at_most(cx, offset, UNPAYABLE_BYTES, "an offset in memory")?;
-        if offset + length >= UNPAYABLE_BYTES {
-            return Err(Fault::OutOfGas.into());
-        } else if offset + length > MOST_BYTES {
-            return Err(Stop::gave_up("a frame uses more than 16 MB of memory").into());
+        let start = reach(cx, code, offset, word(length))?;
+        match start.as_small().unwrap_or(0) as usize + length {
+            UNPAYABLE_BYTES.. => Err(Fault::OutOfGas.into()),
+            end if end > MOST_BYTES => Err(Stop::gave_up("a frame uses more than 16 MB of memory").into()),
+            _ => Ok(Span { start, length }),
         }
-        if code.reads_memory_size {
-            let (size, end) = (context(cx, Slot::MemorySize), word((offset + length).next_multiple_of(32)));
-            let grows = cx.terms.ult(size, end);
-            let size = cx.terms.ite(grows, end, size);
-            set_context(cx, Slot::MemorySize, size);
-        }
-        Ok(Span { offset, length })
     }
 
-    pub fn read<H: Host>(self, cx: &mut Cx<'_, H>) -> Data {
-        read(cx, MEMORY, self.offset, self.length)
+    /// The offset, if it is concrete and no layer lies anywhere on memory.
+    #[inline]
+    pub fn plain<H: Host>(self, cx: &mut Cx<'_, H>) -> Result<Option<usize>, Stop> {
+        let is_bare = layers::count(cx, MEMORY)? == 0;
+        Ok(self.start.as_small().filter(|_| is_bare).map(|offset| offset as usize))
+    }
+
+    pub fn read<H: Host>(self, cx: &mut Cx<'_, H>) -> Result<Data, Stop> {
+        read(cx, MEMORY, self.start, self.length)
     }
 
     /// Writes as much of `data` as fits.
-    pub fn write<H: Host>(self, cx: &mut Cx<'_, H>, data: &Data) {
-        let (start, end) = (self.offset, self.offset + self.length.min(data.length));
-        for index in (start / 32..end.div_ceil(32)).filter(|_| start < end) {
+    pub fn write<H: Host>(self, cx: &mut Cx<'_, H>, data: &Data) -> Result<(), Stop> {
+        let length = self.length.min(data.length);
+        let end = cx.terms.add(self.start, word(length));
+        if length == 0 {
+            return Ok(());
+        } else if self.plain(cx)?.is_none()
+            && (!self.start.is_constant() || layers::is_covered(cx, MEMORY, self.start, end)?)
+        {
+            let layer = Layer { end, ..Layer::of(cx.terms, self.start, data) };
+            return layers::push(cx, MEMORY, layer);
+        }
+        let start = self.start.as_small().unwrap_or_default() as usize;
+        let end = start + length;
+        for index in start / 32..end.div_ceil(32) {
             let (from, to) = (start.saturating_sub(32 * index), (end - 32 * index).min(32));
             let mut new = data.word_at(cx.terms, (32 * index) as isize - start as isize);
             if (from, to) != (0, 32) {
@@ -142,11 +193,13 @@ impl Span {
             }
             cx.set_local(MEMORY, index, new);
         }
+        Ok(())
     }
 }
 
+/// From the aligned words alone.
 #[inline]
-pub(crate) fn read_word<H: Host>(cx: &mut Cx<'_, H>, bank: usize, offset: usize) -> Term {
+pub(crate) fn read_aligned<H: Host>(cx: &mut Cx<'_, H>, bank: usize, offset: usize) -> Term {
     let high = cx.local(bank, offset / 32);
     if offset.is_multiple_of(32) {
         return high;
@@ -155,15 +208,20 @@ pub(crate) fn read_word<H: Host>(cx: &mut Cx<'_, H>, bank: usize, offset: usize)
     straddle(cx.terms, high, low, offset % 32)
 }
 
-pub(crate) fn read<H: Host>(cx: &mut Cx<'_, H>, bank: usize, offset: usize, length: usize) -> Data {
-    let words = (0..length.div_ceil(32)).map(|index| read_word(cx, bank, offset + 32 * index)).collect();
-    Data::truncated(cx.terms, words, length)
+pub(crate) fn read<H: Host>(cx: &mut Cx<'_, H>, bank: usize, start: Term, length: usize) -> Result<Data, Stop> {
+    let is_bare = length == 0 || bank == RETURNDATA || layers::count(cx, bank)? == 0;
+    let Some(offset) = start.as_small().filter(|_| is_bare) else { return layers::read(cx, bank, start, length) };
+    let words = (0..length.div_ceil(32)).map(|index| read_aligned(cx, bank, offset as usize + 32 * index)).collect();
+    Ok(Data::truncated(cx.terms, words, length))
 }
 
 /// The frame's input, from `offset` on.
 pub fn calldata<H: Host>(cx: &mut Cx<'_, H>, offset: usize) -> Result<Data, Stop> {
     let length = context_number(cx, Slot::CalldataSize)?.saturating_sub(offset);
-    Ok(read(cx, CALLDATA, CALLDATA_SHIFT + offset, length))
+    if length > MOST_BYTES {
+        return Err(Stop::gave_up("a call has more than 16 MB of input"));
+    }
+    read(cx, CALLDATA, word(CALLDATA_SHIFT + offset), length)
 }
 
 pub(crate) fn holes<H: Host>(cx: &mut Cx<'_, H>, code: &Code) -> Vec<Term> {

@@ -47,8 +47,18 @@ pub trait Host: Sized + Sync {
         Ok(None)
     }
 
+    /// Whether `before_message` will look at the input, whose length must then be concrete.
+    fn reads_input(_cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
+        Ok(false)
+    }
+
     /// Follows each `before_message`, in the same frame, and may change what the caller sees.
     fn after_message(&self, _reply: &mut Reply, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    /// Comes before bytecode looks at the code of the account at `address`.
+    fn on_foreign_code(&self, _address: Term, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
         Ok(())
     }
 
@@ -65,8 +75,9 @@ pub trait Host: Sized + Sync {
         Ok(())
     }
 
-    /// Whether to assume that no transfer overflows a balance. Otherwise such a transfer fails.
-    fn assumes_balances_fit(&self, _cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
+    /// Whether to leave out two corners of the EVM: a balance that overflows, and a call to a symbolic address that is
+    /// a precompile's.
+    fn skips_corners(&self, _cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
         Ok(false)
     }
 

@@ -1,10 +1,10 @@
 //! The EVM as the engine sees it.
 
 use crate::code::Codes;
-use crate::frame::{FREE_MEMORY_POINTER, MEMORY};
+use crate::frame::{CONTEXT, FREE_MEMORY_POINTER, LAYERS, MEMORY};
 use crate::functions::FUNCTIONS;
 use crate::message::FRAME_ENTRY;
-use crate::{Cell, Code, Data, Env, Event, Host, ZERO, instructions};
+use crate::{Cell, Code, Data, Env, Event, Host, Slot, ZERO, instructions};
 use alloy_primitives::Address;
 use everypath_engine::{At, Callee, Ending, Flow, Machine, Place, Rank, Stop};
 use everypath_term::{Term, Terms, U256};
@@ -241,9 +241,8 @@ impl<H: Host> Machine for Evm<H> {
 
     fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool {
         match place {
-            Place::Local { bank, index } => {
-                (bank, index) == (MEMORY, FREE_MEMORY_POINTER) && a.is_constant() && b.is_constant()
-            }
+            Place::Local { bank: MEMORY, index } => index == FREE_MEMORY_POINTER && a.is_constant() && b.is_constant(),
+            Place::Local { bank, index } => bank == LAYERS || (bank, index) == (CONTEXT, Slot::MemoryLayers as usize),
             Place::Cell(Cell::Host(cell)) => H::keeps_apart(cell),
             Place::Cell(cell) => matches!(
                 cell,

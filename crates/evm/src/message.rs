@@ -1,6 +1,7 @@
 //! Calls and creations: finding the callee, and opening its frame.
 
-use crate::frame::{CALLDATA, CALLDATA_SHIFT, CONTEXT, HOLES, context_number, own_account, settle};
+use crate::frame::{CALLDATA, CALLDATA_SHIFT, CONTEXT, HOLES, LAYERS, context_number, own_account, settle};
+use crate::layers::{self, Layer, OpenData};
 use crate::machine::Attempt;
 use crate::{
     Cell, Cx, Data, Event, Evm, Fault, Host, ONE, Opaque, Outcome, Routine, Slot, Step, ZERO, address_of, address_word,
@@ -16,6 +17,7 @@ pub const FRAME_ENTRY: Pc = Pc::MAX;
 pub(crate) const UNLIMITED_GAS: Term = word(1 << 50);
 
 const NOT_THE_HOST: &str = "a symbolic address that is called is none of the test harness's own";
+const NO_PRECOMPILE: &str = "a symbolic address that is called is no precompile";
 const BALANCES_FIT: &str = "no transfer takes a balance past 2^256 wei";
 /// Marks the code of an account that delegates to another (EIP-7702).
 const DELEGATION: [u8; 3] = [0xef, 0x01, 0x00];
@@ -39,6 +41,8 @@ pub struct Message {
     pub value: Term,
     /// Calldata, or the code of a creation.
     pub input: Data,
+    /// Calldata of symbolic length, in place of `input`.
+    pub open_input: Option<OpenData>,
     /// The key of the account at `address`, if that is not the callee's.
     pub(crate) account: Option<Term>,
     pub(crate) is_static: Term,
@@ -80,6 +84,7 @@ impl Message {
             target,
             value,
             input,
+            open_input: None,
             account: None,
             is_static: ZERO,
             gas_cap: UNLIMITED_GAS,
@@ -106,6 +111,12 @@ impl<H: Host> Evm<H> {
         }
         if let Some(account) = Self::resolve(cx, target)? {
             return Ok(Some(account));
+        }
+        if self.host.skips_corners(cx)? {
+            let is_precompile = self.is_any_precompile(cx, target);
+            let is_none = cx.terms.not(is_precompile);
+            cx.note(NO_PRECOMPILE);
+            return cx.assume(is_none).map(|()| None);
         }
         let mut precompiles: Vec<Address> = self.precompiles().addresses().copied().collect();
         precompiles.sort_unstable();
@@ -167,29 +178,37 @@ impl<H: Host> Evm<H> {
     }
 
     fn new_frame(cx: &mut Cx<'_, H>, message: &Message, routine: Routine<H>, holes: Vec<Term>) -> Flow<Self> {
-        let &Message { kind, caller, address, target, value, ref input, account, is_static, gas_cap, depth } = message;
+        let &Message {
+            kind,
+            caller,
+            address,
+            target,
+            value,
+            ref input,
+            ref open_input,
+            account,
+            is_static,
+            gas_cap,
+            depth,
+        } = message;
         let code = if let Routine::Code(code) = &routine { Some(code.clone()) } else { None };
         let mut banks: [Vec<Term>; BANKS] = Default::default();
         let transfer = if kind == CallKind::DelegateCall { ZERO } else { value };
         let is_creation = word(usize::from(kind == CallKind::Create));
+        let (size, layers) =
+            open_input.as_ref().map_or((word(input.length), &[][..]), |open| (open.length, &open.layers));
+        let layers: Vec<Layer> = layers.iter().map(|layer| layer.shifted(cx.terms, word(CALLDATA_SHIFT))).collect();
+        banks[LAYERS] = layers::bank_with_calldata(&layers);
         // In the order of `Slot`.
-        banks[CONTEXT] = vec![
-            address,
-            caller,
-            value,
-            transfer,
-            is_static,
-            is_creation,
-            gas_cap,
-            depth,
-            word(input.length),
-            account.unwrap_or(ZERO),
-        ];
+        banks[CONTEXT] = vec![address, caller, value, transfer, is_static, is_creation, gas_cap, depth, size];
+        banks[CONTEXT].extend([account.unwrap_or(ZERO), word(layers.len()), ZERO]);
         let offsets =
             (0..input.length + CALLDATA_SHIFT).step_by(32).map(|offset| offset as isize - CALLDATA_SHIFT as isize);
         banks[CALLDATA] = offsets.map(|offset| input.word_at(cx.terms, offset)).collect();
         banks[HOLES] = holes;
-        let is_summarisable = kind != CallKind::Create && code.as_ref().is_some_and(|code| !code.bytes().is_empty());
+        let is_summarisable = kind != CallKind::Create
+            && open_input.is_none()
+            && code.as_ref().is_some_and(|code| !code.bytes().is_empty());
         let selector = cx.likely(banks[CALLDATA][0]).map_or(u64::MAX, |selector| selector.to());
         if cx.is_tracing() {
             cx.observe(|cx| {
@@ -237,7 +256,7 @@ impl<H: Host> Evm<H> {
         let before = Self::balance(cx, to);
         let after = cx.terms.add(before, value);
         let fits = cx.terms.ule(before, after);
-        if fits != Term::TRUE && self.host.assumes_balances_fit(cx)? {
+        if fits != Term::TRUE && self.host.skips_corners(cx)? {
             cx.note(BALANCES_FIT);
             cx.assume(fits)?;
         } else if !settle(cx, fits)? {

@@ -22,7 +22,7 @@ pub enum Env {
 }
 
 impl Env {
-    pub(crate) const ALL: [Env; 10] = [
+    pub const ALL: [Env; 10] = [
         Env::Origin,
         Env::GasPrice,
         Env::Coinbase,

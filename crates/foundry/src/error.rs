@@ -8,6 +8,8 @@ pub enum Error {
     Unreadable { path: PathBuf, cause: std::io::Error },
     #[error("{}: {cause}", path.display())]
     Configuration { path: PathBuf, cause: String },
+    #[error("cannot compare {}: {cause}", path.display())]
+    Incomparable { path: PathBuf, cause: String },
     #[error("forge was not found on PATH. Install Foundry, or pass --no-build to use the artifacts as they are")]
     NoForge,
     #[error("`forge build` failed in {}. Fix what it reports, and run again:\n{output}", root.display())]

@@ -5,6 +5,7 @@
 mod cheatcodes;
 mod coverage;
 mod emit;
+mod equiv;
 mod error;
 mod explain;
 mod harness;
@@ -15,5 +16,6 @@ mod properties;
 mod settings;
 mod suite;
 
+pub use equiv::Equivalence;
 pub use error::Error;
 pub use suite::{FoundrySuite, Request};

@@ -156,7 +156,7 @@ impl Finder<'_> {
         let locate = |text: &str| project.sources.place_of(&contract.source, text);
         let annotations = Annotations::new(&artifact.metadata, &locate);
         let (mut shared, entries) = (self.settings.clone(), annotations.of_contract()?);
-        shared.time_passes |= names_svm || entries.iter().any(|entry| entry.tool == Tool::Halmos);
+        shared.is_for_halmos |= names_svm || entries.iter().any(|entry| entry.tool == Tool::Halmos);
         self.reader.apply(&entries, &mut shared, None)?;
         for (function, mode) in tests {
             let settings = self.refine(&shared, &annotations.of_function(&function.signature())?)?;

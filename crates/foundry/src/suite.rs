@@ -1,7 +1,7 @@
 //! A project's properties, ready for the engine.
 
 use crate::coverage::Coverage;
-use crate::harness::{Evm, Harness, Routine};
+use crate::harness::{Evm, Harness, Routine, open};
 use crate::outside::Outside;
 use crate::project::{self, Config, Project};
 use crate::properties::{self, Found, Mode};
@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// What the command line asks for.
 #[derive(Default)]
@@ -82,6 +82,31 @@ impl FoundrySuite {
         &self.warnings
     }
 
+    /// Short lengths come first, since they are quick and give the plainest counterexamples.
+    fn judge_test(&self, index: usize, start: &Start<Evm>) -> Finding {
+        let deadline = Instant::now() + self.timeout;
+        let harness = &self.engine.machine.host;
+        let (property, settings) = (&harness.properties[index], &harness.settings[harness.properties[index].settings]);
+        // Lengths that the user fixed say which inputs are meant.
+        if !(settings.arrays.are_free() && settings.bytes.are_free() && open::applies(&property.function.inputs)) {
+            return self.judge(index, start, Routine::Property(index), self.timeout);
+        }
+        let short = self.judge(index, start, Routine::Property(index), self.timeout * 2 / 3);
+        if matches!(short.level, Level::Refuted | Level::Proved | Level::Vacuous) {
+            return short;
+        }
+        let time_left = || deadline.saturating_duration_since(Instant::now()).min(self.timeout / 3);
+        let mut any = self.judge(index, start, Routine::AnyLength(index, open::ANY_LENGTH_BITS), time_left());
+        if any.level == Level::Proved {
+            any.method.push("for every length of the arguments".into());
+            return any;
+        } else if matches!(any.level, Level::Unknown | Level::Tested) {
+            // The solver may have picked a length that is too great to run.
+            any = self.judge(index, start, Routine::AnyLength(index, open::RUNNABLE_LENGTH_BITS), time_left());
+        }
+        if any.level == Level::Refuted { any } else { short }
+    }
+
     /// Verifies one routine of the property at `index`, and writes a counterexample as a test if that was asked for.
     fn judge(&self, index: usize, start: &Start<Evm>, routine: Routine, time: Duration) -> Finding {
         let harness = &self.engine.machine.host;
@@ -119,7 +144,7 @@ impl Suite for FoundrySuite {
             Mode::Invariant => invariants::decide(harness, index, self.timeout, |phase, time| {
                 self.judge(index, start, Routine::Invariant(index, phase), time)
             }),
-            _ => self.judge(index, start, Routine::Property(index), self.timeout),
+            _ => self.judge_test(index, start),
         };
         if finding.level >= Level::Bounded {
             let unreached = harness.coverage.unreached_assertions(&harness.project, index);

@@ -7,7 +7,7 @@ use crate::text::DOUBT;
 use crate::{Complaint, doctor};
 use clap::{ArgAction, Args};
 use everypath_engine::Suite;
-use everypath_foundry::{FoundrySuite, Request};
+use everypath_foundry::{Equivalence, FoundrySuite, Request};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -155,12 +155,13 @@ pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<
     Ok(suites)
 }
 
-pub fn takes_for_equiv(_path: &Path) -> bool {
-    false
+pub fn takes_for_equiv(path: &Path) -> bool {
+    Equivalence::takes(path)
 }
 
-pub fn equiv(_arguments: &Equiv, _session: &Session) -> Result<Box<dyn Suite>, Complaint> {
-    unreachable!()
+pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Complaint> {
+    let paths = [&*arguments.first, &*arguments.second];
+    Ok(Box::new(Equivalence::open(paths, session.backend.clone(), session.options.clone())?))
 }
 
 pub fn doctor() {

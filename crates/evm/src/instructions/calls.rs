@@ -1,8 +1,10 @@
 //! Calls and creations. Their operands stay on the stack until the callee has ended.
 
 use super::environment::PLENTY_OF_GAS;
+use super::memory::is_open_length;
 use super::storage::{STIPEND, require_more_than_stipend, require_writable};
-use crate::frame::{RETURNDATA, Span, set_context, settle};
+use crate::frame::{self, MEMORY, RETURNDATA, Span, set_context, settle};
+use crate::layers;
 use crate::machine::{Attempt, Trap};
 use crate::opcode::*;
 use crate::world::as_address;
@@ -56,9 +58,15 @@ pub fn call<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> A
             allowed => allowed?,
         }
     }
-    let input = span_at(cx, code, spans_depth(opcode))?.read(cx);
+    let mut message = Message::from_frame(cx, CallKind::Call, target, value, Data::default());
+    let (offset, length) = (cx.peek(spans_depth(opcode)), cx.peek(spans_depth(opcode) + 1));
+    if is_open_length(cx, length)? && !H::reads_input(cx)? {
+        let start = frame::reach(cx, code, offset, length)?;
+        message.open_input = Some(layers::read_open(cx, MEMORY, start, length)?);
+    } else {
+        message.input = Span::new(cx, code, offset, length)?.read(cx)?;
+    }
     span_at(cx, code, spans_depth(opcode) + 2)?;
-    let mut message = Message::from_frame(cx, CallKind::Call, target, value, input);
     message.gas_cap = gas_cap(cx, message.gas_cap, gas, sends_value);
     message.kind = kind_of(opcode);
     if matches!(opcode, CALLCODE | DELEGATECALL) {
@@ -87,7 +95,7 @@ pub fn call<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> A
 pub fn create<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
     require_writable(cx, true)?;
     let (value, salt) = (cx.peek(0), (code.padded()[pc as usize] == CREATE2).then(|| cx.peek(3)));
-    let input = span_at(cx, code, 1)?.read(cx);
+    let input = span_at(cx, code, 1)?.read(cx)?;
     let mut message = Message::from_frame(cx, CallKind::Create, ZERO, value, input);
     if let Some((outcome, output)) = H::before_message(evm, &mut message, cx)? {
         return finish(evm, code, pc, outcome, output, cx);
@@ -122,7 +130,7 @@ pub fn finish<H: Host>(
     let Reply { outcome, output, address, .. } = reply;
     let success = if kind == CallKind::Create { address } else { ONE };
     if kind != CallKind::Create {
-        span_at(cx, code, spans_depth(opcode) + 2)?.write(cx, &output);
+        span_at(cx, code, spans_depth(opcode) + 2)?.write(cx, &output)?;
     }
     output.words.iter().enumerate().for_each(|(index, &word)| cx.set_local(RETURNDATA, index, word));
     set_context(cx, Slot::ReturndataSize, word(output.length));

@@ -67,7 +67,7 @@ pub fn halt<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H>) 
         self_destruct(evm, cx)?;
     } else if opcode != STOP {
         let (offset, length) = (cx.pop(), cx.pop());
-        output = Span::new(cx, code, offset, length)?.read(cx);
+        output = Span::new(cx, code, offset, length)?.read(cx)?;
     }
     if opcode == REVERT {
         return Ok(exit_with(cx, Outcome::Revert, output));

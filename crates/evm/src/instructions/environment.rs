@@ -49,6 +49,9 @@ pub fn query<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> 
         BALANCE | EXTCODESIZE | EXTCODEHASH => {
             let address = cx.pop();
             let address = as_address(cx.terms, address);
+            if opcode != BALANCE {
+                evm.host.on_foreign_code(address, cx)?;
+            }
             match opcode {
                 BALANCE => Evm::balance(cx, address),
                 EXTCODEHASH => evm.code_hash(cx, address)?,

@@ -1,17 +1,22 @@
 //! Memory, and copying into it.
 
-use crate::frame::{self, CALLDATA, CALLDATA_SHIFT, MEMORY, RETURNDATA, Span, at_most, context_number};
+use crate::frame::{self, CALLDATA, CALLDATA_SHIFT, MEMORY, RETURNDATA, Span, at_most, context_number, is_open};
+use crate::layers::{self, FAR};
 use crate::machine::Trap;
 use crate::opcode::*;
 use crate::world::as_address;
 use crate::{Code, Cx, Data, Evm, Fault, Host, ONE, Opaque, Slot, word};
+use everypath_engine::Stop;
 use everypath_term::Term;
 
 #[inline(always)]
 pub fn load<H: Host>(code: &Code, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
     let offset = cx.pop();
     let span = Span::new(cx, code, offset, word(32))?;
-    let value = frame::read_word(cx, MEMORY, span.offset);
+    let value = match span.plain(cx)? {
+        Some(offset) => frame::read_aligned(cx, MEMORY, offset),
+        None => span.read(cx)?.words[0],
+    };
     cx.push(value);
     Ok(())
 }
@@ -20,24 +25,52 @@ pub fn load<H: Host>(code: &Code, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
 pub fn store<H: Host>(code: &Code, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
     let (offset, value) = (cx.pop(), cx.pop());
     let span = Span::new(cx, code, offset, word(32))?;
-    if span.offset.is_multiple_of(32) {
-        cx.set_local(MEMORY, span.offset / 32, value);
-    } else {
-        span.write(cx, &Data::from_words(vec![value]));
+    match span.plain(cx)? {
+        Some(offset) if offset.is_multiple_of(32) => cx.set_local(MEMORY, offset / 32, value),
+        _ => span.write(cx, &Data::from_words(vec![value]))?,
     }
     Ok(())
 }
 
-fn calldata_offset<H: Host>(cx: &mut Cx<'_, H>, offset: Term) -> Result<usize, Trap> {
-    let size = context_number(cx, Slot::CalldataSize)?;
-    Ok(CALLDATA_SHIFT + at_most(cx, offset, size, "an offset in calldata")?)
+/// Where `offset` lies in the bank of calldata.
+fn calldata_position<H: Host>(cx: &mut Cx<'_, H>, offset: Term) -> Result<Term, Stop> {
+    let offset = match layers::count(cx, CALLDATA)? {
+        0 => context_number(cx, Slot::CalldataSize)
+            .and_then(|size| at_most(cx, offset, size, "an offset in calldata"))
+            .map(word)?,
+        _ if is_open(cx, offset)? => offset,
+        _ => word(at_most(cx, offset, FAR, "an offset in calldata")?),
+    };
+    Ok(cx.terms.add(offset, word(CALLDATA_SHIFT)))
 }
 
 pub fn load_calldata<H: Host>(cx: &mut Cx<'_, H>) -> Result<(), Trap> {
     let offset = cx.pop();
-    let offset = calldata_offset(cx, offset)?;
-    let value = frame::read_word(cx, CALLDATA, offset);
+    let position = calldata_position(cx, offset)?;
+    let value = frame::read(cx, CALLDATA, position, 32)?.words[0];
     cx.push(value);
+    Ok(())
+}
+
+/// Whether to move this many bytes without fixing how many they are. Then there is at least one.
+pub fn is_open_length<H: Host>(cx: &mut Cx<'_, H>, length: Term) -> Result<bool, Stop> {
+    if !is_open(cx, length)? {
+        return Ok(false);
+    }
+    let is_empty = cx.terms.is_zero(length);
+    Ok(!cx.decide(is_empty)?)
+}
+
+fn copy_open<H: Host>(code: &Code, opcode: u8, [to, from, length]: [Term; 3], cx: &mut Cx<'_, H>) -> Result<(), Trap> {
+    let to = frame::reach(cx, code, to, length)?;
+    let (bank, from) = match opcode {
+        MCOPY => (MEMORY, frame::reach(cx, code, from, length)?),
+        _ => (CALLDATA, calldata_position(cx, from)?),
+    };
+    for layer in layers::read_open(cx, bank, from, length)?.layers {
+        let layer = layer.shifted(cx.terms, to);
+        layers::push(cx, MEMORY, layer)?;
+    }
     Ok(())
 }
 
@@ -46,7 +79,7 @@ pub fn execute<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H
     let account = (opcode == EXTCODECOPY).then(|| cx.pop());
     let (first, second) = (cx.pop(), cx.pop());
     if opcode == KECCAK256 {
-        let mut input = Span::new(cx, code, first, second)?.read(cx);
+        let mut input = Span::new(cx, code, first, second)?.read(cx)?;
         for word in input.words.iter_mut().filter(|word| !word.is_constant()) {
             *word = cx.range(*word).single().map_or(*word, |value| cx.terms.constant(256, value));
         }
@@ -56,10 +89,13 @@ pub fn execute<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H
     } else if opcode == MSTORE8 {
         let byte = cx.terms.extract(second, 0, 8);
         let byte = Data::from_term(cx.terms, byte);
-        Span::new(cx, code, first, ONE)?.write(cx, &byte);
+        Span::new(cx, code, first, ONE)?.write(cx, &byte)?;
         return Ok(());
     }
     let (source, length) = (second, cx.pop());
+    if matches!(opcode, CALLDATACOPY | MCOPY) && is_open_length(cx, length)? {
+        return copy_open(code, opcode, [first, source, length], cx);
+    }
     let destination = Span::new(cx, code, first, length)?;
     let length = destination.length;
     let copy_code = |cx: &mut Cx<'_, H>, code: &Code, holes: &[Term]| {
@@ -73,13 +109,13 @@ pub fn execute<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H
             if offset + length > size {
                 return Err(Fault::PastReturnData.into());
             }
-            frame::read(cx, RETURNDATA, offset, length)
+            frame::read(cx, RETURNDATA, word(offset), length)?
         }
         _ if length == 0 => return Ok(()),
-        (MCOPY, _) => Span::new(cx, code, source, word(length))?.read(cx),
+        (MCOPY, _) => Span::new(cx, code, source, word(length))?.read(cx)?,
         (CALLDATACOPY, _) => {
-            let offset = calldata_offset(cx, source)?;
-            frame::read(cx, CALLDATA, offset, length)
+            let offset = calldata_position(cx, source)?;
+            frame::read(cx, CALLDATA, offset, length)?
         }
         (_, None) => {
             let holes = frame::holes(cx, code);
@@ -87,6 +123,7 @@ pub fn execute<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H
         }
         (_, Some(account)) => {
             let account = as_address(cx.terms, account);
+            evm.host.on_foreign_code(account, cx)?;
             match Evm::resolve(cx, account)? {
                 Some(account) => {
                     evm.code(cx, account).map_err(Trap::from).and_then(|(code, holes)| copy_code(cx, &code, &holes))?
@@ -95,6 +132,5 @@ pub fn execute<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H
             }
         }
     };
-    destination.write(cx, &data);
-    Ok(())
+    Ok(destination.write(cx, &data)?)
 }

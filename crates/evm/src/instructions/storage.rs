@@ -50,11 +50,11 @@ pub fn log<H: Host>(evm: &Evm<H>, code: &Code, topics: usize, cx: &mut Cx<'_, H>
     if cx.is_tracing() {
         cx.observe(|cx| Event::Log {
             topics: topics.iter().map(|&topic| cx.likely(topic).unwrap_or_default().into()).collect(),
-            data: span.read(cx).known_bytes(cx.terms),
+            data: span.read(cx).unwrap_or_default().known_bytes(cx.terms),
         });
     }
     let read = |cx: &mut Cx<'_, H>| {
-        Ok(Log { emitter: context(cx, Slot::Address), topics: topics.to_vec(), data: span.read(cx) })
+        Ok(Log { emitter: context(cx, Slot::Address), topics: topics.to_vec(), data: span.read(cx)? })
     };
     Ok(evm.host.on_log(read, cx)?)
 }

@@ -76,7 +76,8 @@ pub fn stored_indices(terms: &Terms, arrays: &[Term]) -> (Vec<Term>, usize) {
     (indices.collect(), parts.iter().filter(is_base).count())
 }
 
-fn same_contents(terms: &mut Terms, a: Term, b: Term) -> Result<Term, Stop> {
+/// Whether two words, or two arrays that began as one, are equal.
+pub fn same_contents(terms: &mut Terms, a: Term, b: Term) -> Result<Term, Stop> {
     if a == b || !a.is_array() {
         return Ok(terms.eq(a, b));
     }

@@ -9,7 +9,7 @@ use alloy_dyn_abi::DynSolType;
 use alloy_json_abi::{Function, StateMutability};
 use alloy_primitives::{Address, hex};
 use everypath_engine::Stop;
-use everypath_evm::{Cell, Data};
+use everypath_evm::{Cell, Data, ONE};
 use everypath_term::{Sort, Term};
 use std::collections::BTreeMap;
 
@@ -46,9 +46,9 @@ impl Name {
 }
 
 pub(super) fn register_in_vm(table: &mut Table) {
-    table.add("setArbitraryStorage(address)", |_, arguments, cx| any_storage(arguments, Term::FALSE, cx));
-    table.add("setArbitraryStorage(address,bool)", |_, arguments, cx| {
-        any_storage(arguments, arguments.truth(1, cx), cx)
+    table.add("setArbitraryStorage(address)", |evm, arguments, cx| any_storage(evm, arguments, Term::FALSE, cx));
+    table.add("setArbitraryStorage(address,bool)", |evm, arguments, cx| {
+        any_storage(evm, arguments, arguments.truth(1, cx), cx)
     });
     let random = [
         ("randomUint", Kind::Unsigned(256)),
@@ -72,8 +72,9 @@ pub(super) fn register_in_vm(table: &mut Table) {
     for is_named in [false, true] {
         let (only, last) = if is_named { ("string", ",string") } else { ("", "") };
         let name = move |fixed, position| if is_named { Name::Argument(position) } else { Name::Fixed(fixed) };
-        table
-            .add(&format!("symbolicStorage(address{last})"), |_, arguments, cx| any_storage(arguments, Term::TRUE, cx));
+        table.add(&format!("symbolicStorage(address{last})"), |evm, arguments, cx| {
+            any_storage(evm, arguments, Term::TRUE, cx)
+        });
         for (fresh, kind) in [("freshBool", Kind::Bool), ("freshAddress", Kind::Address)] {
             table.add(&format!("{fresh}({only})"), move |_, arguments, cx| {
                 any_word(kind, arguments, name(fresh, 0), cx)
@@ -104,7 +105,7 @@ pub(super) fn register_in_svm(table: &mut Table) {
     for signature in ["createBytes(uint256,string)", "createString(uint256,string)"] {
         add_bytes(table, signature, Name::Argument(1));
     }
-    table.add("enableSymbolicStorage(address)", |_, arguments, cx| any_storage(arguments, Term::FALSE, cx));
+    table.add("enableSymbolicStorage(address)", |evm, arguments, cx| any_storage(evm, arguments, Term::FALSE, cx));
     let finders: [(&str, usize, Finder); 3] =
         [("address", 1, deployed_at), ("string", 1, named), ("string,string", 2, named_in_file)];
     for (kinds, count, find) in finders {
@@ -176,12 +177,15 @@ fn any_word(kind: Kind, arguments: &Arguments, name: Name, cx: &mut Cx<'_>) -> S
 }
 
 /// What was stored before stays, unless `overwrites`.
-fn any_storage(arguments: &Arguments, overwrites: Term, cx: &mut Cx<'_>) -> Step {
+fn any_storage(evm: &Evm, arguments: &Arguments, overwrites: Term, cx: &mut Cx<'_>) -> Step {
     cx.refuse_in_summary()?;
     let account = arguments.account(0, cx)?;
     let (old, any) = (cx.get(Cell::Storage(account)), cx.input(Sort::Array { index: 256, value: 256 })?);
     let new = if cx.decide(overwrites)? { any } else { cx.terms.rebase(old, any, true) };
     cx.set(Cell::Storage(account), new);
+    if account == harness::transactions::test_contract(evm) {
+        cx.set(harness::cell(harness::Cell::HasLostFlag), ONE);
+    }
     if cx.is_tracing() {
         cx.set(harness::cell(harness::Cell::SymbolicStorage(account)), any);
     }

@@ -2,6 +2,7 @@
 
 pub mod encode;
 pub mod expectations;
+pub mod open;
 pub mod prank;
 pub mod records;
 pub mod transactions;
@@ -53,6 +54,8 @@ pub enum Routine {
     SetUp(usize, Mode),
     /// Calls a property's function and judges how it ends.
     Property(usize),
+    /// The same, with dynamic arguments of any length that fits in this many bits.
+    AnyLength(usize, u16),
     /// A part of the work on an invariant.
     Invariant(usize, Phase),
 }
@@ -81,6 +84,8 @@ pub enum Cell {
     Settings,
     Strictness,
     IsInInduction,
+    /// One if the test contract's own storage is symbolic, so that its `failed()` means nothing.
+    HasLostFlag,
     Count(List),
     /// The parts of a record: a word, the length of a byte string, and a word of that string.
     Word(Record, u8),
@@ -176,7 +181,8 @@ impl Host for Harness {
             Routine::Console => Ok(exit_with(cx, Outcome::Return, Data::default())),
             Routine::Create2Deployer => transactions::deploy(evm, cx),
             Routine::SetUp(fixture, mode) => transactions::set_up(evm, &evm.host.fixtures[fixture], mode, pc, cx),
-            Routine::Property(index) => transactions::test(evm, index, pc, cx),
+            Routine::Property(index) => transactions::test(evm, index, None, pc, cx),
+            Routine::AnyLength(index, bits) => transactions::test(evm, index, Some(bits), pc, cx),
             Routine::Invariant(index, phase) => invariants::step(evm, index, phase, pc, cx),
         }
     }
@@ -186,7 +192,9 @@ impl Host for Harness {
             Routine::SetUp(fixture, mode) => {
                 transactions::after_set_up(evm, &evm.host.fixtures[fixture], mode, pc, ended, cx)
             }
-            Routine::Property(index) => transactions::after_test(evm, &evm.host.properties[index], pc, ended, cx),
+            Routine::Property(index) | Routine::AnyLength(index, _) => {
+                transactions::after_test(evm, &evm.host.properties[index], pc, ended, cx)
+            }
             Routine::Invariant(index, phase) => invariants::resume(evm, index, phase, pc, ended, cx),
             Routine::Create2Deployer => transactions::after_deploy(ended.0, cx),
             _ => unreachable!("cheatcodes send no messages"),
@@ -224,9 +232,13 @@ impl Host for Harness {
         recording::on_storage(account, slot, is_write, cx)
     }
 
-    /// As Halmos does, whose tests deal any amount. Under forge such a transfer fails.
-    fn assumes_balances_fit(&self, cx: &mut Cx<'_>) -> Result<bool, Stop> {
-        Ok(number(cx, Cell::FailsAtOnce)? != 0)
+    fn reads_input(cx: &mut Cx<'_>) -> Result<bool, Stop> {
+        Ok(List::Mocks.len(cx)? + List::Redirects.len(cx)? + List::ExpectedCalls.len(cx)? > 0)
+    }
+
+    /// Tests written for Halmos count on it.
+    fn skips_corners(&self, cx: &mut Cx<'_>) -> Result<bool, Stop> {
+        Ok(number(cx, Cell::FailsAtOnce)? != 0 && self.settings(cx)?.is_for_halmos)
     }
 
     fn keeps_apart(cell: Cell) -> bool {

@@ -3,7 +3,7 @@
 use super::encode::{results, starts_with};
 use super::records::List;
 use super::{CREATE2_DEPLOYER, Cell, Cx, Event, Evm, Failure, SVM, Step, Strictness, VM};
-use super::{cell, expectations, fail, number, observe, values};
+use super::{cell, expectations, fail, number, observe, open, values};
 use crate::cheatcodes::selector;
 use crate::invariants::QUESTIONS;
 use crate::properties::{Fixture, LIBRARY_DEPLOYER, Mode, Property};
@@ -27,10 +27,15 @@ pub fn test_contract(evm: &Evm) -> Address {
     evm.host.project.config.sender.create(FIRST_NONCE as u64)
 }
 
-fn send(evm: &Evm, input: Data, cx: &mut Cx<'_>) -> Step {
+fn to_test_contract(evm: &Evm, input: Data, cx: &mut Cx<'_>) -> Message {
     let [caller, target] =
         [evm.host.project.config.sender, test_contract(evm)].map(|address| address_word(cx.terms, address));
-    evm.call(cx, Message::outermost(CallKind::Call, caller, target, ZERO, input))
+    Message::outermost(CallKind::Call, caller, target, ZERO, input)
+}
+
+fn send(evm: &Evm, input: Data, cx: &mut Cx<'_>) -> Step {
+    let message = to_test_contract(evm, input, cx);
+    evm.call(cx, message)
 }
 
 fn ask(evm: &Evm, name: &str, cx: &mut Cx<'_>) -> Step {
@@ -89,7 +94,7 @@ pub fn set_up(evm: &Evm, fixture: &Fixture, mode: Mode, pc: Pc, cx: &mut Cx<'_>)
         Some(Stage::Contract) => {
             // Kontrol gives a constructor symbolic arguments.
             let params = fixture.abi.constructor().map_or(&[][..], |constructor| &constructor.inputs);
-            let arguments = results(values::any_values(&evm.host.project, evm.host.settings(cx)?, params, cx)?.0);
+            let arguments = results(values::any_values(Some(&evm.host.project), evm.host.settings(cx)?, params, cx)?.0);
             values::record_arguments(params, &arguments.known_bytes(cx.terms), cx);
             let mut code = Data::from_bytes(cx.terms, &fixture.creation);
             code.append(cx.terms, &arguments);
@@ -193,7 +198,8 @@ fn calldata_of(evm: &Evm, index: usize, cx: &mut Cx<'_>) -> Result<Data, Stop> {
     Ok(input)
 }
 
-pub fn test(evm: &Evm, index: usize, pc: Pc, cx: &mut Cx<'_>) -> Step {
+/// With `length_bits`, the dynamic arguments have any length that fits in so many bits.
+pub fn test(evm: &Evm, index: usize, length_bits: Option<u16>, pc: Pc, cx: &mut Cx<'_>) -> Step {
     let property = &evm.host.properties[index];
     let abi = &evm.host.fixtures[property.fixture].abi;
     let has =
@@ -204,14 +210,17 @@ pub fn test(evm: &Evm, index: usize, pc: Pc, cx: &mut Cx<'_>) -> Step {
             if property.mode != Mode::Invariant {
                 observe(cx, |_| Event::Begin);
             }
-            send(evm, calldata_of(evm, index, cx)?, cx)
+            let Some(bits) = length_bits else { return send(evm, calldata_of(evm, index, cx)?, cx) };
+            let mut message = to_test_contract(evm, Data::default(), cx);
+            open::any_call(&evm.host.project, &property.function, bits, &mut message, cx)?;
+            evm.call(cx, message)
         }
         _ if number(cx, Cell::Strictness)? == Strictness::Assumed as usize => Ok(Evm::leave_host()),
         AFTER_INVARIANT if property.mode == Mode::Invariant && has("afterInvariant", "afterInvariant()()") => {
             ask(evm, "afterInvariant", cx)
         }
         // DSTest's flag.
-        ASK_FLAG if has("failed", "failed()(bool)") => ask(evm, "failed", cx),
+        ASK_FLAG if has("failed", "failed()(bool)") && number(cx, Cell::HasLostFlag)? == 0 => ask(evm, "failed", cx),
         AFTER_INVARIANT | ASK_FLAG => Ok(Flow::Next(pc + 1)),
         _ if property.mode == Mode::MustFail => fail(Failure::DidNotRevert, cx),
         _ => Ok(Evm::leave_host()),

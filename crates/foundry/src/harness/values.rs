@@ -8,7 +8,7 @@ use crate::settings::{self, Settings};
 use alloy_dyn_abi::{DynSolType, DynSolValue, Specifier};
 use alloy_json_abi::{Function, InternalType, Param};
 use everypath_engine::Stop;
-use everypath_evm::{Data, word};
+use everypath_evm::{Data, Host, word};
 use everypath_term::{Sort, Term};
 use std::ops::RangeInclusive;
 
@@ -24,17 +24,17 @@ const BYTES_LENGTHS: [Lengths; 4] =
     [&[0..=1, 32..=32, 65..=65], &[0..=4, 20..=20, 31..=33, 64..=65], &[0..=68, 1024..=1024], &[0..=260, 1024..=1024]];
 const INNER_BYTES_LENGTHS: [Lengths; 4] = [&[0..=1], &[0..=1, 32..=33], &[0..=1, 32..=33], &[0..=4, 32..=33, 65..=65]];
 
-pub fn any_unsigned(cx: &mut Cx<'_>, bits: usize) -> Result<Term, Stop> {
+pub fn any_unsigned<H: Host>(cx: &mut everypath_evm::Cx<'_, H>, bits: usize) -> Result<Term, Stop> {
     let value = cx.input(Sort::Bits(bits as u16))?;
     Ok(cx.terms.resize(value, 256))
 }
 
-pub fn any_signed(cx: &mut Cx<'_>, bits: usize) -> Result<Term, Stop> {
+pub fn any_signed<H: Host>(cx: &mut everypath_evm::Cx<'_, H>, bits: usize) -> Result<Term, Stop> {
     let value = cx.input(Sort::Bits(bits as u16))?;
     Ok(cx.terms.sign_extend(value, 256))
 }
 
-pub fn any_bytes(cx: &mut Cx<'_>, length: usize) -> Result<Data, Stop> {
+pub fn any_bytes<H: Host>(cx: &mut everypath_evm::Cx<'_, H>, length: usize) -> Result<Data, Stop> {
     let mut words = Vec::new();
     for start in (0..length).step_by(32) {
         let value = cx.input(Sort::Bits(8 * (length - start).min(32) as u16))?;
@@ -43,10 +43,10 @@ pub fn any_bytes(cx: &mut Cx<'_>, length: usize) -> Result<Data, Stop> {
     Ok(Data { words, length })
 }
 
-struct Maker<'a, 'c> {
-    project: &'a Project,
+struct Maker<'a, 'c, H: Host> {
+    project: Option<&'a Project>,
     settings: &'a Settings,
-    cx: &'a mut Cx<'c>,
+    cx: &'a mut everypath_evm::Cx<'c, H>,
     /// The argument being made, and the way from it to the current value.
     name: String,
     path: String,
@@ -55,7 +55,7 @@ struct Maker<'a, 'c> {
     made: usize,
 }
 
-impl Maker<'_, '_> {
+impl<H: Host> Maker<'_, '_, H> {
     /// `name` is that of the innermost argument or field.
     fn length(
         &mut self,
@@ -99,7 +99,7 @@ impl Maker<'_, '_> {
     /// The ABI calls it a `uint8`, but a value past the last member is none of the enum's.
     fn member(&mut self, name: &str) -> Result<Term, Stop> {
         let (value, name) = (any_unsigned(self.cx, 8)?, name.split('[').next().unwrap_or(name));
-        let Some(size) = self.project.sources.enum_size(name) else { return Ok(value) };
+        let Some(size) = self.project.and_then(|project| project.sources.enum_size(name)) else { return Ok(value) };
         let is_member = self.cx.terms.ult(value, word(size));
         Ok(self.cx.terms.ite(is_member, value, word(size - 1)))
     }
@@ -150,11 +150,11 @@ pub fn name_of(position: usize, param: &Param) -> String {
 }
 
 /// Any values for `params`, and about how many inputs they took.
-pub fn any_values(
-    project: &Project,
+pub fn any_values<H: Host>(
+    project: Option<&Project>,
     settings: &Settings,
     params: &[Param],
-    cx: &mut Cx<'_>,
+    cx: &mut everypath_evm::Cx<'_, H>,
 ) -> Result<(Vec<Encoded>, usize), Stop> {
     let mut maker =
         Maker { project, settings, cx, name: String::new(), path: String::new(), is_in_array: false, made: 0 };
@@ -171,15 +171,23 @@ pub fn any_values(
 
 /// Calldata for `function` with any arguments, and about how many inputs it took.
 pub fn any_call(harness: &Harness, function: &Function, cx: &mut Cx<'_>) -> Result<(Data, usize), Stop> {
-    let (values, inputs) = any_values(&harness.project, harness.settings(cx)?, &function.inputs, cx)?;
+    let (values, inputs) = any_values(Some(&harness.project), harness.settings(cx)?, &function.inputs, cx)?;
     Ok((with_selector(cx.terms, function.selector().as_slice(), values), inputs))
+}
+
+/// The name and value of each argument.
+pub fn spell_arguments(params: &[Param], encoded: &[u8]) -> Vec<(String, String)> {
+    let kinds = DynSolType::Tuple(params.iter().filter_map(|param| param.resolve().ok()).collect());
+    let Ok(DynSolValue::Tuple(values)) = kinds.abi_decode_params(encoded) else { return Vec::new() };
+    let spelled = |(position, (param, value)): (usize, (&Param, DynSolValue))| {
+        (name_of(position, param), spell(&value, &param.components))
+    };
+    params.iter().zip(values).enumerate().map(spelled).collect()
 }
 
 /// Lists each argument in the counterexample.
 pub fn record_arguments(params: &[Param], encoded: &[u8], cx: &mut Cx<'_>) {
-    let kinds = DynSolType::Tuple(params.iter().filter_map(|param| param.resolve().ok()).collect());
-    let Ok(DynSolValue::Tuple(values)) = kinds.abi_decode_params(encoded) else { return };
-    for (position, (param, value)) in params.iter().zip(values).enumerate() {
-        observe(cx, |_| Event::Input { name: name_of(position, param), value: spell(&value, &param.components) });
+    for (name, value) in spell_arguments(params, encoded) {
+        observe(cx, |_| Event::Input { name, value });
     }
 }

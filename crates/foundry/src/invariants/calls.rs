@@ -60,7 +60,9 @@ pub fn send(evm: &Evm, property: &Property, cx: &mut Cx<'_>) -> Step {
     let choices: Vec<u64> = (0..targets.len() as u64).collect();
     let Target { account, contract, function } = targets[cx.choose(&choices, || Stop::Pruned)? as usize];
     let (sender, value) = (any_sender(evm, &answers, cx)?, any_unsigned(cx, VALUE_BITS)?);
-    for (name, passes) in [(Env::Timestamp, settings.time_passes), (Env::Number, settings.blocks_pass)] {
+    // Halmos lets time pass between calls, and forge does not unless it is told to.
+    let time_passes = settings.time_passes || settings.is_for_halmos;
+    for (name, passes) in [(Env::Timestamp, time_passes), (Env::Number, settings.blocks_pass)] {
         if passes {
             advance(name, cx)?;
         } else if name == Env::Timestamp {
@@ -84,7 +86,7 @@ pub fn send(evm: &Evm, property: &Property, cx: &mut Cx<'_>) -> Step {
         let call = format!("{contract}.{}({})", function.name, spell_list(&arguments, &function.inputs));
         let paid = if value.is_zero() { String::new() } else { format!(" with {value} wei") };
         let now = cx.get(Cell::Env(Env::Timestamp));
-        let time = settings.time_passes.then(|| format!(" at time {}", cx.likely(now).unwrap_or_default()));
+        let time = time_passes.then(|| format!(" at time {}", cx.likely(now).unwrap_or_default()));
         Event::Input {
             name: "call".into(),
             value: format!("{call} from {}{paid}{}", address_of(sender), time.unwrap_or_default()),

@@ -11,19 +11,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Variables that the set-up never wrote may still never change. Solidity puts them in the first slots.
 const FIRST_SLOTS: u64 = 64;
-/// A counter would spread a byte at a time, so a slot is given up whole once it has grown this often.
-const MOST_GROWTHS: u8 = 2;
-const ALL_BYTES: u32 = u32::MAX;
+const ALL_BYTES: Bytes = u32::MAX;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Change {
-    /// One bit for each byte of the word, from the lowest.
-    bytes: u32,
-    growths: u8,
-}
+/// One bit for each byte of a word, from the lowest.
+type Bytes = u32;
 
 /// The cells that change. Of an array, everything changes but the bytes of its `indices` that are not listed here.
-type Footprint = BTreeMap<Cell<harness::Cell>, BTreeMap<U256, Change>>;
+type Footprint = BTreeMap<Cell<harness::Cell>, BTreeMap<U256, Bytes>>;
 
 #[derive(Default)]
 pub struct Footprints {
@@ -49,6 +43,15 @@ fn byte(terms: &mut Terms, value: Term, position: u16) -> Term {
     terms.extract(value, 8 * position, 8)
 }
 
+/// A counter would spread a byte at a time, so a run of bytes that grows upwards is doubled instead.
+fn grown(old: Bytes, new: Bytes) -> Bytes {
+    let doubled = (1..32).filter(|top| new >> top & 1 == 1).map(|top| {
+        let run = (old << (32 - top)).leading_ones();
+        (((1u64 << run) - 1) << top) as Bytes
+    });
+    doubled.fold(old | new, |all, more| all | more)
+}
+
 impl Footprints {
     /// Takes in what the last run saw. Returns whether that was anything new.
     pub fn widen(&self) -> bool {
@@ -56,10 +59,9 @@ impl Footprints {
         let is_new = !seen.is_empty();
         for (cell, changes) in seen {
             let known = assumed.entry(cell).or_default();
-            for (index, Change { bytes, .. }) in changes {
-                let change = known.entry(index).or_default();
-                change.growths += 1;
-                change.bytes |= if change.growths > MOST_GROWTHS { ALL_BYTES } else { bytes };
+            for (index, bytes) in changes {
+                let old = known.entry(index).or_default();
+                *old = grown(*old, bytes);
             }
         }
         is_new
@@ -74,7 +76,7 @@ impl Footprints {
             let mut after = any;
             for (number, index) in indices(cx.terms, before) {
                 let (old, new) = (cx.terms.select(before, index), cx.terms.select(any, index));
-                let value = match changes.get(&number).map_or(0, |change| change.bytes) {
+                let value = match changes.get(&number).copied().unwrap_or(0) {
                     0 => old,
                     ALL_BYTES => continue,
                     bytes => {
@@ -107,7 +109,7 @@ impl Footprints {
                 news.entry(cell).or_default();
             }
             for (number, index) in indices(cx.terms, before) {
-                let allowed = known.and_then(|known| known.get(&number)).map_or(0, |change| change.bytes);
+                let allowed = known.and_then(|known| known.get(&number)).copied().unwrap_or(0);
                 let (old, new) = (cx.terms.select(before, index), cx.terms.select(after, index));
                 let differs = |&position: &u16| {
                     allowed >> position & 1 == 0 && byte(cx.terms, old, position) != byte(cx.terms, new, position)
@@ -115,7 +117,7 @@ impl Footprints {
                 let bytes: u32 =
                     if old == new { 0 } else { (0..32).filter(differs).map(|position| 1 << position).sum() };
                 if bytes != 0 {
-                    news.entry(cell).or_default().insert(number, Change { bytes, growths: 0 });
+                    news.entry(cell).or_default().insert(number, bytes);
                 }
             }
         }
@@ -126,7 +128,7 @@ impl Footprints {
         let mut seen = lock(&self.seen);
         for (cell, changes) in news {
             let known = seen.entry(cell).or_default();
-            changes.into_iter().for_each(|(index, change)| known.entry(index).or_default().bytes |= change.bytes);
+            changes.into_iter().for_each(|(index, change)| *known.entry(index).or_default() |= change);
         }
         Ok(false)
     }

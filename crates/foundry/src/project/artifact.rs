@@ -144,6 +144,10 @@ impl Bytecode {
         Ok(Bytecode { bytes, links, blanks, source_map: stored.source_map.unwrap_or_default(), spans: OnceLock::new() })
     }
 
+    pub fn has_blanks(&self) -> bool {
+        !self.blanks.is_empty()
+    }
+
     /// `addresses` has one for each of `links`.
     pub fn linked(&self, addresses: &[Address]) -> Vec<u8> {
         let mut bytes = self.bytes.clone();

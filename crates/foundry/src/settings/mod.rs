@@ -42,6 +42,8 @@ pub struct Settings {
     pub bytes: Lengths,
     pub invariant_depth: Option<usize>,
     pub fails_on_revert: bool,
+    /// Whether the project has a `halmos.toml`, or the contract uses Halmos's cheatcodes or annotations.
+    pub is_for_halmos: bool,
     /// Between the calls of an invariant test.
     pub time_passes: bool,
     pub blocks_pass: bool,
@@ -58,6 +60,7 @@ impl Default for Settings {
             bytes: Lengths::default(),
             invariant_depth: None,
             fails_on_revert: false,
+            is_for_halmos: false,
             time_passes: false,
             blocks_pass: false,
             allows_internal_expect_revert: false,
@@ -101,6 +104,12 @@ fn named_lengths(mut text: &str) -> Result<BTreeMap<String, Vec<u64>>, String> {
 
 fn truth(text: &str) -> Result<bool, String> {
     text.trim().to_lowercase().parse().map_err(|_| format!("`{text}` is neither true nor false"))
+}
+
+impl Lengths {
+    pub fn are_free(&self) -> bool {
+        self.by_path.is_empty() && self.by_name.is_empty() && self.default.is_none()
+    }
 }
 
 impl Settings {
@@ -187,8 +196,7 @@ impl Reader {
     ) -> Result<(Settings, Selection), Error> {
         let (mut settings, mut selection) = (Settings::default(), Selection::default());
         let halmos = files::halmos(root)?;
-        // Halmos lets time pass between calls, and forge does not.
-        settings.time_passes = halmos.is_some();
+        settings.is_for_halmos = halmos.is_some();
         for entries in [files::forge(profile), files::kontrol(root)?, halmos.unwrap_or_default()] {
             self.apply(&entries, &mut settings, Some(&mut selection))?;
         }

@@ -81,7 +81,8 @@ impl Terms {
         let rewritten = (self.eq_of_structure(a, b))
             .or_else(|| self.eq_of_structure(b, a))
             .or_else(|| self.eq_of_slices(a, b))
-            .or_else(|| self.eq_of_sums(a, b));
+            .or_else(|| self.eq_of_sums(a, b))
+            .or_else(|| self.eq_of_remainders(a, b));
         rewritten.unwrap_or_else(|| self.intern(Op::Eq, Sort::Bool, &[a, b]))
     }
 

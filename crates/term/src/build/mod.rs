@@ -4,6 +4,7 @@ mod arithmetic;
 pub(crate) mod arrays;
 mod bitwise;
 mod compare;
+mod congruence;
 mod floats;
 pub(crate) mod functions;
 pub(crate) mod hashes;

@@ -1,0 +1,67 @@
+use crate::support::{Ran, finish, folder_with, run};
+use std::path::Path;
+use std::process::Command;
+
+const LEDGER: &str = r#"pragma solidity ^0.8.24;
+contract Ledger {
+    event Moved(address indexed to, uint256 amount);
+    uint256 immutable fee;
+    mapping(address => uint256) public balances;
+    constructor(uint8 charge) { fee = charge; }
+    function move(address to, uint256 amount) external returns (uint256) {
+        require(amount != 0, "nothing to move");
+        balances[msg.sender] -= amount + fee;
+        balances[to] += amount;
+        emit Moved(to, amount);
+        return amount;
+    }
+}
+"#;
+
+fn equiv(folder: &Path, first: &str, second: &str) -> Ran {
+    run(folder, &["equiv", "--no-cache", "--json", first, second])
+}
+
+#[test]
+fn an_optimised_build_agrees_and_each_mutant_differs() {
+    let mutants = [
+        ("return amount;", "return amount == 12345 ? 0 : amount;", "they return different data"),
+        ("amount != 0,", "amount != 0 && amount != 12345,", "one reverts and the other does not"),
+        ("nothing to move", "nothing to send", "they revert with different data"),
+        ("emit Moved(to, amount)", "emit Moved(to, amount == 12345 ? 0 : amount)", "they emit different logs"),
+        ("emit Moved", "if (amount == 12345) balances[address(1)] = 7; emit Moved", "they leave different storage"),
+    ];
+    let project = folder_with(&[
+        ("foundry.toml", "[profile.fast]\noptimizer = true\nout = 'fast'\n"),
+        ("src/Ledger.sol", LEDGER),
+    ]);
+    let fast = finish(Command::new("forge").arg("build").env("FOUNDRY_PROFILE", "fast").current_dir(project.path()));
+    assert_eq!(fast.status, 0, "{}", fast.err);
+    for (index, (old, new, _)) in mutants.iter().enumerate() {
+        std::fs::write(project.path().join(format!("src/Mutant{index}.sol")), LEDGER.replace(old, new)).unwrap();
+    }
+    let same = equiv(project.path(), "src/Ledger.sol", "fast/Ledger.sol/Ledger.json").verdicts();
+    assert!(same.len() == 4 && same.values().all(|verdict| verdict == "proved"), "{same:?}");
+    for (index, (.., reason)) in mutants.iter().enumerate() {
+        let results =
+            equiv(project.path(), "out/Ledger.sol/Ledger.json", &format!("src/Mutant{index}.sol:Ledger")).results();
+        let differing = &results["move(address,uint256)"];
+        assert!(differing["reason"] == *reason || (index == 1 && differing["verdict"] == "refuted"), "{differing}");
+        assert_eq!(results["balances(address)"]["verdict"], "proved");
+    }
+}
+
+#[test]
+fn bare_bytecode_is_compared_on_any_calldata() {
+    // Each returns a word: twice the first argument by ADD, by SHL, and by SHL unless the calldata has 1,000 bytes.
+    let [added, shifted] = ["0x60043580015f5260205ff3", "60043560011b5f5260205ff3"];
+    let sly = "0x60043560011b366103e814015f5260205ff3";
+    let folder =
+        folder_with(&[("shifted.hex", &format!("\u{feff}0X{}\r\n", shifted.to_uppercase())), ("broken.hex", "0x6z")]);
+    assert_eq!(equiv(folder.path(), added, "shifted.hex").verdicts()["any calldata"], "proved");
+    let found = &equiv(folder.path(), added, sly).results()["any calldata"];
+    assert_eq!(found["counterexample"]["calldata"].as_str().unwrap().len(), "0x".len() + 2000);
+    equiv(folder.path(), added, "broken.hex").assert_refused("broken.hex: it is not hexadecimal");
+    // A call to the sender, whose code could be anything.
+    assert_eq!(equiv(folder.path(), "0x00", "0x5f5f5f5f5f335af100").verdicts()["any calldata"], "unknown");
+}

@@ -1,0 +1,75 @@
+use crate::support::{copy_of, repository, run};
+use crate::{PROJECT, assert_as_named, forge_test, result, verify};
+use serde_json::json;
+
+#[test]
+fn cheatcodes_pass_and_fail_as_under_forge() {
+    let ours = verify(&PROJECT, &["--contract", "Concrete", "--ffi"]);
+    assert_as_named(&ours);
+    let theirs = forge_test(copy_of(&PROJECT).path(), &["--match-contract", "Concrete"]);
+    let verdict =
+        |(name, failure): (String, Option<String>)| (name, failure.map_or("proved", |_| "refuted").to_owned());
+    assert_eq!(ours.verdicts(), theirs.into_iter().map(verdict).collect());
+}
+
+#[test]
+fn symbolic_cheatcodes_accounts_and_memory() {
+    for flags in [&[][..], &["--no-merge"], &["--summarise-all"]] {
+        assert_as_named(&verify(&PROJECT, &[&["--mc", "^(Cheatcodes|Halmos|Accounts|Memory)$"], flags].concat()));
+    }
+}
+
+#[test]
+fn faults_of_other_tools() {
+    assert_as_named(&verify(&PROJECT, &["--contract", "Faults", "--mt", "_(ok|bug)_"]));
+    assert_as_named(&verify(&PROJECT, &["--contract", "Faults", "--mt", "_(hard|undefined)_", "--timeout", "4"]));
+}
+
+#[test]
+fn lengths_are_any_or_else_named() {
+    assert_as_named(&verify(&PROJECT, &["--contract", "Lengths", "--mt", "_(ok|bug)_"]));
+    assert_eq!(result("fixedByHalmos", &[])["bounds"], json!(["the length of `items`: 2, 5"]));
+    assert_eq!(result("fixedByKontrol", &[])["verdict"], "bounded");
+    let hashed = result("hashed", &["--timeout", "6"]);
+    assert!(hashed["bounds"][0].as_str().unwrap().starts_with("the length of `data`: 0"), "{hashed}");
+}
+
+#[test]
+fn an_unsupported_cheatcode_is_named_with_its_line() {
+    let fork = result("undefined_fork", &[]);
+    let reason = fork["reason"].as_str().unwrap();
+    assert!(
+        fork["verdict"] == "unknown" && reason.contains("vm.createFork") && reason.contains("test/Symbolic.t.sol:"),
+        "{fork}"
+    );
+}
+
+#[test]
+fn the_host_is_closed_without_ffi() {
+    let outside = result("outside", &[]);
+    assert!(
+        outside["verdict"] == "unknown" && outside["reason"].as_str().unwrap().contains("needs --ffi"),
+        "{outside}"
+    );
+}
+
+#[test]
+fn invariants_follow_the_targets() {
+    assert_as_named(&verify(&PROJECT, &["--match-path", "test/Invariants.t.sol"]));
+    assert_eq!(result("lateWrite", &[])["bounds"], json!(["sequences of at most 3 calls"]));
+    let calls = &result("AnySender.invariant_bug_limit", &[])["counterexample"];
+    assert!(
+        calls["call"].as_str().unwrap().starts_with("Pair.raiseLimit()") && calls.as_object().unwrap().len() == 2,
+        "{calls}"
+    );
+}
+
+#[test]
+fn the_example_supply_is_inductive_and_its_leak_takes_three_calls() {
+    let example = copy_of(&repository("examples/foundry-invariants"));
+    let results = run(example.path(), &["verify", "--no-cache", "--json"]).results();
+    assert_eq!(results["TokenTest.invariant_supply"]["verdict"], "proved");
+    let calls = results["LeakyTokenTest.invariant_supply"]["counterexample"].as_object().unwrap();
+    let functions: Vec<&str> = calls.values().map(|call| call.as_str().unwrap().split('(').next().unwrap()).collect();
+    assert_eq!(functions, ["Handler.mint", "Handler.lock", "Handler.unlock"]);
+}

@@ -1,0 +1,118 @@
+//! Whether two contracts behave alike: from any state, the same call gives the same result, logs, storage and balances.
+
+mod program;
+mod rivals;
+
+use crate::Error;
+use crate::harness::open::{ANY_LENGTH_BITS, RUNNABLE_LENGTH_BITS};
+use alloy_json_abi::Function;
+use everypath_engine::{Backend, Counterexample, Engine, Finding, Level, Narrator, Options, Refutation};
+use everypath_engine::{Site, SourceLine, Start, Suite, SummaryUse};
+use everypath_evm::{Event, Fork, Routine};
+use program::Program;
+use rivals::{Calls, Evm, Note, Rivals, Subject};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub struct Equivalence {
+    engine: Engine<Evm>,
+    timeout: Duration,
+}
+
+impl Equivalence {
+    pub fn takes(path: &Path) -> bool {
+        program::is_program(path)
+    }
+
+    pub fn open(paths: [&Path; 2], backend: Arc<Backend>, options: Options) -> Result<Equivalence, Error> {
+        let programs = [Program::read(paths[0])?, Program::read(paths[1])?];
+        let constructor = |program: &Program| {
+            let inputs = program.abi.constructor().into_iter().flat_map(|constructor| &constructor.inputs);
+            (!program.creation.is_empty())
+                .then(|| inputs.map(|param| param.selector_type().into_owned()).collect::<Vec<_>>())
+        };
+        let constructs = constructor(&programs[0]).is_some() && constructor(&programs[0]) == constructor(&programs[1]);
+        if let Some(side) = programs.iter().position(|program| program.has_immutables && !constructs) {
+            let cause = "it has immutables, so both sides need a constructor, with the same parameters".into();
+            return Err(Error::Incomparable { path: paths[side].into(), cause });
+        }
+        let functions = programs.iter().rev().flat_map(|program| program.abi.functions());
+        let functions: BTreeMap<String, Function> =
+            functions.map(|function| (function.signature(), function.clone())).collect();
+        let subjects = functions.into_values().map(Subject::Function).chain([Subject::Other]);
+        let subjects = constructs.then_some(Subject::Constructor).into_iter().chain(subjects).collect();
+        let (evm, timeout) = (Evm::new(Rivals { programs, subjects }, Fork::Osaka, BTreeMap::new()), options.timeout);
+        Ok(Equivalence { engine: Engine::new(evm, backend, options), timeout })
+    }
+}
+
+impl Suite for Equivalence {
+    fn names(&self) -> Vec<String> {
+        let subjects = &self.engine.machine.host.subjects;
+        let name = |subject: &Subject| match subject {
+            Subject::Constructor => "constructor".into(),
+            Subject::Function(function) => function.signature(),
+            Subject::Other => if subjects.len() == 1 { "any calldata" } else { "other calldata" }.into(),
+        };
+        subjects.iter().map(name).collect()
+    }
+
+    fn verify(&self, index: usize) -> Finding {
+        let (rivals, deadline) = (&self.engine.machine.host, Instant::now() + self.timeout);
+        let judge = |calls, share| {
+            let time = deadline.saturating_duration_since(Instant::now()) / share;
+            Finding::of(self.engine.verify_within(&Start::empty(), &Routine::Host((index, calls)), time), rivals)
+        };
+        if matches!(rivals.subjects[index], Subject::Constructor) {
+            return judge(Calls::Usual, 1);
+        }
+        let mut usual = judge(Calls::Usual, 2);
+        if usual.level < Level::Tested {
+            return usual;
+        }
+        let mut any = judge(Calls::Any(ANY_LENGTH_BITS), 2);
+        if matches!(any.level, Level::Unknown | Level::Tested) {
+            // The solver may have picked a length that is too great to run.
+            any = Some(judge(Calls::Any(RUNNABLE_LENGTH_BITS), 1))
+                .filter(|short| short.level == Level::Refuted)
+                .unwrap_or(any);
+        }
+        if matches!(any.level, Level::Proved | Level::Refuted) {
+            return any;
+        } else if usual.level >= Level::Bounded {
+            (usual.level, usual.reason) = (Level::Bounded, "holds for every input within the bounds".into());
+            usual
+                .bounds
+                .extend(matches!(rivals.subjects[index], Subject::Function(_)).then(|| "well-formed calldata".into()));
+        }
+        usual
+    }
+
+    fn summaries(&self) -> Vec<SummaryUse> {
+        Vec::new()
+    }
+}
+
+impl Narrator<Evm> for Rivals {
+    fn locate(&self, _: &[Site<Evm>]) -> Option<SourceLine> {
+        None
+    }
+
+    fn explain(&self, refutation: &Refutation<Evm>) -> (String, Option<SourceLine>, Counterexample) {
+        let mut counterexample = Counterexample::default();
+        for event in refutation.events() {
+            match event {
+                Event::Host(Note::Input(name, value))
+                    if counterexample.inputs.iter().all(|(known, _)| known != name) =>
+                {
+                    counterexample.inputs.push((name.clone(), value.clone()));
+                }
+                Event::Host(Note::Effect(line)) => counterexample.trace.push(line.clone()),
+                _ => {}
+            }
+        }
+        (refutation.failure().to_string(), None, counterexample)
+    }
+}

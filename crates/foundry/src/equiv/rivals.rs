@@ -1,0 +1,366 @@
+//! Runs one call on each of two programs, at one address and from one state, and compares all that can be observed.
+
+use super::program::Program;
+use crate::cheatcodes::snapshots::same_contents;
+use crate::harness::encode::{results, with_selector};
+use crate::harness::open::{any_contents, set_input};
+use crate::harness::values::{any_bytes, any_unsigned, any_values, spell_arguments};
+use crate::settings::Settings;
+use alloy_json_abi::{Function, Param};
+use alloy_primitives::{Address, address, hex};
+use everypath_engine::{Flow, Pc, Stop};
+use everypath_evm::{CallKind, Cell, Data, Env, Host, Layer, Log, Message, OpenData, Outcome, ZERO};
+use everypath_evm::{Event, address_of, address_word, word};
+use everypath_term::{Sort, Term};
+
+pub type Evm = everypath_evm::Evm<Rivals>;
+type Cx<'a> = everypath_evm::Cx<'a, Rivals>;
+type Step = everypath_evm::Step<Rivals>;
+
+const DEPLOYER: Address = address!("0x1804c8AB1F12E6bbf3894d4083f33e07309d1f38");
+const SIDES: [&str; 2] = ["A", "B"];
+/// Snapshots: the state that both start from, and the one that the first leaves.
+const BEFORE: u32 = 0;
+const AFTER_FIRST: u32 = 1;
+/// After the selector.
+const USUAL_LENGTHS: [u64; 5] = [0, 32, 64, 96, 128];
+const CALLS_OUT: &str = "comparing code that calls, creates or inspects other contracts is not supported";
+
+pub enum Subject {
+    Constructor,
+    Function(Function),
+    /// Calldata that begins with no listed selector.
+    Other,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Calls {
+    /// Well-formed, and of a few lengths.
+    Usual,
+    /// Any bytes, of a length that fits in this many bits.
+    Any(u16),
+}
+
+pub struct Rivals {
+    pub programs: [Program; 2],
+    pub subjects: Vec<Subject>,
+}
+
+/// A list of words in the host's cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Tape {
+    /// The sender, value and constructor arguments.
+    Shared,
+    /// The length and words of the calldata, or else its layers.
+    Calldata,
+    /// By side: whether it succeeded, then the length and words of its output.
+    Result(usize),
+    Logs(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Own {
+    Length(Tape),
+    Word(Tape, usize),
+    /// The side that is running.
+    Side,
+}
+
+#[derive(Clone)]
+pub enum Note {
+    Input(String, String),
+    Effect(String),
+}
+
+fn number(cx: &mut Cx<'_>, term: Term) -> Result<usize, Stop> {
+    Ok(cx.concrete(term, "a length")?.saturating_to())
+}
+
+impl Tape {
+    fn read(self, cx: &mut Cx<'_>) -> Result<Vec<Term>, Stop> {
+        let length = cx.get(Cell::Host(Own::Length(self)));
+        Ok((0..number(cx, length)?).map(|index| cx.get(Cell::Host(Own::Word(self, index)))).collect())
+    }
+
+    fn extend(self, cx: &mut Cx<'_>, parts: &[&[Term]]) -> Result<(), Stop> {
+        let (length, words) = (cx.get(Cell::Host(Own::Length(self))), parts.concat());
+        let length = number(cx, length)?;
+        (length..).zip(&words).for_each(|(index, &value)| cx.set(Cell::Host(Own::Word(self, index)), value));
+        cx.set(Cell::Host(Own::Length(self)), word(length + words.len()));
+        Ok(())
+    }
+}
+
+fn home() -> Address {
+    DEPLOYER.create(0)
+}
+
+fn side(cx: &mut Cx<'_>) -> Result<usize, Stop> {
+    let side = cx.get(Cell::Host(Own::Side));
+    number(cx, side)
+}
+
+fn note(cx: &mut Cx<'_>, make: impl FnOnce(&mut Cx<'_>) -> Note) {
+    cx.observe(|cx| Event::Host(make(cx)));
+}
+
+fn note_input(name: &str, value: Term, cx: &mut Cx<'_>) {
+    note(cx, |cx| Note::Input(name.into(), cx.likely(value).unwrap_or_default().to_string()));
+}
+
+fn note_arguments(params: &[Param], encoded: &[u8], cx: &mut Cx<'_>) {
+    spell_arguments(params, encoded).into_iter().for_each(|(name, value)| note(cx, |_| Note::Input(name, value)));
+}
+
+impl Rivals {
+    fn constructor_params(&self) -> &[Param] {
+        self.programs[0].abi.constructor().map_or(&[], |constructor| &constructor.inputs)
+    }
+
+    fn must_deploy(&self, subject: &Subject) -> bool {
+        matches!(subject, Subject::Constructor) || self.programs.iter().any(|program| program.has_immutables)
+    }
+
+    /// Any block, balances, sender, value and constructor arguments.
+    fn begin(&self, evm: &Evm, subject: &Subject, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        cx.note("gas is unlimited");
+        cx.note("the contract is at one fixed address");
+        for name in Env::ALL {
+            let value = any_unsigned(cx, if matches!(name, Env::Origin | Env::Coinbase) { 160 } else { 256 })?;
+            cx.set(Cell::Env(name), value);
+            if !value.is_zero() {
+                note_input(&format!("block {name:?}").to_lowercase(), value, cx);
+            }
+        }
+        let balances = cx.input(Sort::Array { index: 160, value: 256 })?;
+        cx.set(Cell::Balances, balances);
+        let (sender, value) = (any_unsigned(cx, 160)?, any_unsigned(cx, 256)?);
+        note(cx, |cx| Note::Input("msg.sender".into(), address_of(cx.likely(sender).unwrap_or_default()).to_string()));
+        note_input("msg.value", value, cx);
+        let params = if self.must_deploy(subject) { self.constructor_params() } else { &[] };
+        let arguments = results(any_values(None, &Settings::default(), params, cx)?.0);
+        note_arguments(params, &arguments.known_bytes(cx.terms), cx);
+        Tape::Shared.extend(cx, &[&[sender, value], &arguments.words])?;
+        evm.save(cx, BEFORE)
+    }
+
+    fn any_selector(&self, subject: &Subject, cx: &mut Cx<'_>) -> Result<Data, Stop> {
+        if let Subject::Function(function) = subject {
+            return Ok(Data::from_bytes(cx.terms, &*function.selector()));
+        }
+        let length = cx.choose(&[0, 1, 2, 3, 4], || Stop::Pruned)? as usize;
+        let selector = any_bytes(cx, length)?;
+        for listed in self.programs.iter().flat_map(|program| program.abi.functions()) {
+            let listed = Data::from_bytes(cx.terms, &*listed.selector());
+            let is_listed = selector.equals(cx.terms, &listed);
+            let is_other = cx.terms.not(is_listed);
+            cx.assume(is_other)?;
+        }
+        Ok(selector)
+    }
+
+    fn any_calldata(
+        &self,
+        subject: &Subject,
+        calls: Calls,
+        message: &mut Message,
+        cx: &mut Cx<'_>,
+    ) -> Result<(), Stop> {
+        message.input = self.any_selector(subject, cx)?;
+        match (calls, subject) {
+            _ if message.input.length < 4 => {}
+            (Calls::Usual, Subject::Function(function)) => {
+                let values = any_values(None, &Settings::default(), &function.inputs, cx)?.0;
+                message.input = with_selector(cx.terms, &*function.selector(), values);
+                note_arguments(&function.inputs, &message.input.known_bytes(cx.terms)[4..], cx);
+                return Ok(());
+            }
+            (Calls::Usual, _) => {
+                let length =
+                    cx.choose(&USUAL_LENGTHS, || Stop::Cut("calldata of a selector and at most 4 words".into()))?;
+                let rest = any_bytes(cx, length as usize)?;
+                message.input.append(cx.terms, &rest);
+            }
+            (Calls::Any(bits), _) => {
+                let selector = Layer::of(cx.terms, ZERO, &std::mem::take(&mut message.input));
+                let rest = any_contents(word(4), None, bits, cx)?.1;
+                set_input(message, OpenData { layers: vec![selector, rest], length: rest.end }, cx.terms)?;
+            }
+        }
+        note(cx, |cx| Note::Input("calldata".into(), hex::encode_prefixed(message.input.known_bytes(cx.terms))));
+        Ok(())
+    }
+
+    /// The second side gets the calldata and the storage that were drawn for the first.
+    fn call(&self, evm: &Evm, subject: &Subject, calls: Calls, side: usize, cx: &mut Cx<'_>) -> Step {
+        let (shared, home_word) = (Tape::Shared.read(cx)?, address_word(cx.terms, home()));
+        if side == 0 {
+            let mut drawn = Message::outermost(CallKind::Call, ZERO, ZERO, ZERO, Data::default());
+            self.any_calldata(subject, calls, &mut drawn, cx)?;
+            let storage = Sort::Array { index: 256, value: 256 };
+            let start = [cx.input(storage)?, cx.input(storage)?];
+            let (length, rest) = match drawn.open_input {
+                None => (word(drawn.input.length), drawn.input.words),
+                Some(open) => (
+                    open.length,
+                    open.layers.iter().flat_map(|layer| [layer.start, layer.end, layer.origin, layer.source]).collect(),
+                ),
+            };
+            Tape::Calldata.extend(cx, &[&start, &[length], &rest])?;
+        }
+        let drawn = Tape::Calldata.read(cx)?;
+        let (length, rest) = (drawn[2], &drawn[3..]);
+        let mut message = Message::outermost(CallKind::Call, shared[0], home_word, shared[1], Data::default());
+        match length.as_small() {
+            Some(length) => message.input = Data { words: rest.to_vec(), length: length as usize },
+            None => {
+                let layers =
+                    rest.as_chunks().0.iter().map(|&[start, end, origin, source]| Layer { start, end, origin, source });
+                message.open_input = Some(OpenData { layers: layers.collect(), length });
+            }
+        }
+        if !self.must_deploy(subject) {
+            let code = Data::from_bytes(cx.terms, &self.programs[side].runtime);
+            evm.set_code(cx, home(), &code)?;
+        }
+        cx.set(Cell::Storage(home()), drawn[0]);
+        cx.set(Cell::Transient(home()), drawn[1]);
+        // What a constructor emitted is compared elsewhere.
+        cx.set(Cell::Host(Own::Length(Tape::Logs(side))), ZERO);
+        evm.call(cx, message)
+    }
+
+    fn deploy(&self, evm: &Evm, subject: &Subject, side: usize, cx: &mut Cx<'_>) -> Step {
+        let (shared, deployer) = (Tape::Shared.read(cx)?, address_word(cx.terms, DEPLOYER));
+        let mut code = Data::from_bytes(cx.terms, &self.programs[side].creation);
+        code.append(cx.terms, &Data::from_words(shared[2..].to_vec()));
+        cx.note("the contract is deployed by one fixed account, in the block of the call");
+        let value = if matches!(subject, Subject::Constructor) { shared[1] } else { ZERO };
+        Ok(evm.create(cx, Message::outermost(CallKind::Create, deployer, ZERO, value, code), None)?.1)
+    }
+}
+
+/// The first thing in which the sides differ.
+fn difference(evm: &Evm, cx: &mut Cx<'_>) -> Result<Option<&'static str>, Stop> {
+    let [first, second] = [Tape::Result(0).read(cx)?, Tape::Result(1).read(cx)?];
+    let logs = [Tape::Logs(0).read(cx)?, Tape::Logs(1).read(cx)?];
+    let what = match (first[0] == second[0], first[0] == ZERO) {
+        (false, _) => "one reverts and the other does not",
+        (true, true) => "they revert with different data",
+        (true, false) => "they return different data",
+    };
+    for (a, b, what) in [(&first, &second, what), (&logs[0], &logs[1], "they emit different logs")] {
+        let is_same = if a.len() == b.len() { cx.terms.all_equal(a, b) } else { Term::FALSE };
+        if !cx.decide(is_same)? {
+            return Ok(Some(what));
+        }
+    }
+    let earlier = evm.saved(cx, AFTER_FIRST)?;
+    let parts = [
+        (Cell::Storage(home()), "they leave different storage"),
+        (Cell::Transient(home()), "they leave different transient storage"),
+        (Cell::Balances, "they leave different balances"),
+        (Cell::Destroyed(home()), "only one destroys itself"),
+    ];
+    for (cell, what) in parts {
+        let now = cx.get(cell);
+        let then = earlier.iter().find(|(saved, _)| *saved == cell).map_or(now, |&(_, value)| value);
+        let is_same = same_contents(cx.terms, then, now)?;
+        if !cx.decide(is_same)? {
+            return Ok(Some(what));
+        }
+    }
+    Ok(None)
+}
+
+/// Each side takes two steps: a deployment if one is needed, and the call.
+impl Host for Rivals {
+    /// By position among the subjects.
+    type Routine = (usize, Calls);
+    type Cell = Own;
+    type Failure = &'static str;
+    type Event = Note;
+
+    const ACCOUNTS: &[(Address, Self::Routine)] = &[];
+
+    fn step(evm: &Evm, (index, calls): Self::Routine, pc: Pc, cx: &mut Cx<'_>) -> Step {
+        let (rivals, side) = (&evm.host, pc as usize / 2);
+        let subject = &rivals.subjects[index];
+        match pc {
+            0 => rivals.begin(evm, subject, cx)?,
+            1 | 3 if matches!(subject, Subject::Constructor) => return Ok(Flow::Next(pc + 1)),
+            1 | 3 => return rivals.call(evm, subject, calls, side, cx),
+            2 => evm.save(cx, AFTER_FIRST).and_then(|()| evm.restore(cx, BEFORE))?,
+            _ => return Ok(difference(evm, cx)?.map_or_else(Evm::leave_host, |what| Flow::Fail(Box::new(what)))),
+        }
+        cx.set(Cell::Host(Own::Side), word(side));
+        if rivals.must_deploy(subject) { rivals.deploy(evm, subject, side, cx) } else { Ok(Flow::Next(pc + 1)) }
+    }
+
+    fn resume(
+        evm: &Evm,
+        (index, _): Self::Routine,
+        pc: Pc,
+        (outcome, output): (Outcome, Data),
+        cx: &mut Cx<'_>,
+    ) -> Step {
+        let (side, succeeded) = (pc as usize / 2, outcome == Outcome::Return);
+        if pc.is_multiple_of(2) && !matches!(evm.host.subjects[index], Subject::Constructor) {
+            cx.set(Cell::CreatedInTransaction(home()), ZERO);
+            return if succeeded { Ok(Flow::Next(pc + 1)) } else { Err(Stop::Pruned) };
+        }
+        Tape::Result(side).extend(cx, &[&[word(succeeded.into()), word(output.length)], &output.words])?;
+        note(cx, |cx| {
+            let verb = if succeeded { "returns" } else { "reverts with" };
+            Note::Effect(format!("{} {verb} {}", SIDES[side], hex::encode_prefixed(output.known_bytes(cx.terms))))
+        });
+        Ok(Flow::Next(pc + 1))
+    }
+
+    fn before_message(evm: &Evm, message: &mut Message, cx: &mut Cx<'_>) -> Result<Option<(Outcome, Data)>, Stop> {
+        match cx.specialise(message.target).map(address_of).filter(|_| message.kind != CallKind::Create) {
+            Some(target) if target == home() || evm.is_precompile(target) => Ok(None),
+            _ => Err(Stop::unsupported(CALLS_OUT)),
+        }
+    }
+
+    fn on_foreign_code(&self, address: Term, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        if cx.specialise(address).map(address_of) == Some(home()) { Ok(()) } else { Err(Stop::unsupported(CALLS_OUT)) }
+    }
+
+    fn on_log(&self, log: impl FnOnce(&mut Cx<'_>) -> Result<Log, Stop>, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        let (Log { topics, data, .. }, side) = (log(cx)?, side(cx)?);
+        note(cx, |cx| {
+            let topics: Vec<String> =
+                topics.iter().map(|&topic| format!("{:#x}", cx.likely(topic).unwrap_or_default())).collect();
+            Note::Effect(format!(
+                "{} emits [{}] {}",
+                SIDES[side],
+                topics.join(", "),
+                hex::encode_prefixed(data.known_bytes(cx.terms))
+            ))
+        });
+        Tape::Logs(side).extend(cx, &[&[word(topics.len()), word(data.length)], &topics, &data.words])
+    }
+
+    fn on_storage(&self, _: Address, slot: Term, _: bool, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        if let Some(&start) = cx.is_tracing().then(|| Tape::Calldata.read(cx)).transpose()?.unwrap_or_default().first()
+        {
+            let value = cx.terms.select(start, slot);
+            note_input(&format!("slot {:#x}", cx.likely(slot).unwrap_or_default()), value, cx);
+        }
+        Ok(())
+    }
+
+    fn skips_corners(&self, _: &mut Cx<'_>) -> Result<bool, Stop> {
+        Ok(true)
+    }
+
+    fn survives_rollback(cell: Own) -> bool {
+        !matches!(cell, Own::Length(Tape::Logs(_)) | Own::Word(Tape::Logs(_), _))
+    }
+
+    fn keeps_apart(cell: Own) -> bool {
+        matches!(cell, Own::Length(_))
+    }
+}
