@@ -99,7 +99,9 @@ impl Climber<'_> {
             }
             1 if is_float => *special_floats(width).choose(&mut self.rng).expect("there are some"),
             2 if is_float => float_bits(width, *landmarks.choose(&mut self.rng).expect("there are some")),
-            3 if is_float => float_bits(width, float_value(width, bits).round() + f64::from(self.rng.random_range(-1..2))),
+            3 if is_float => {
+                float_bits(width, float_value(width, bits).round() + f64::from(self.rng.random_range(-1..2)))
+            }
             4..=6 if is_float => {
                 let step = self.rng.random_range(-1.0..1.0) * 10f64.powi(self.rng.random_range(-2..4));
                 float_bits(width, float_value(width, bits) + step)

@@ -1,0 +1,281 @@
+package everypath;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.io.PrintWriter;
+import java.io.Reader;
+import java.io.Writer;
+import java.net.Socket;
+import java.nio.charset.Charset;
+import java.util.Locale;
+
+final class java_lang_System {
+  static native void set$in(InputStream in);
+
+  static native void set$out(PrintStream out);
+
+  static native void set$err(PrintStream err);
+
+  static void clinit() {
+    set$in(new Outside());
+    set$out(Vm.allocate(Console.class));
+    set$err(Vm.allocate(Console.class));
+  }
+
+  static void setIn(InputStream in) {
+    set$in(in);
+  }
+
+  static void setOut(PrintStream out) {
+    set$out(out);
+  }
+
+  static void setErr(PrintStream err) {
+    set$err(err);
+  }
+
+  static void arraycopy(Object source, int from, Object target, int to, int count) {
+    Copies.copy(source, from, target, to, count);
+  }
+
+  static Object getSecurityManager() {
+    return null;
+  }
+
+  static void exit(int status) {
+    Vm.halt();
+  }
+
+  static void gc() {}
+
+  static long currentTimeMillis() {
+    return Vm.fresh() >>> 1;
+  }
+
+  static long nanoTime() {
+    return Vm.fresh();
+  }
+
+  static String lineSeparator() {
+    Vm.note(Settings.PLATFORM);
+    return "\n";
+  }
+
+  static String getProperty(String key) {
+    if (key.isEmpty()) throw new IllegalArgumentException("key can't be empty");
+    return Vm.isConstant(key) && key.equals("line.separator") ? lineSeparator() : setting("property", key);
+  }
+
+  static String getProperty(String key, String otherwise) {
+    String value = getProperty(key);
+    return value == null ? otherwise : value;
+  }
+
+  static String getenv(String name) {
+    return setting("environment", name.toString());
+  }
+
+  private static String setting(String topic, String key) {
+    Vm.touchHost();
+    return Vm.unknownLong(topic, key, 0) == 0 ? null : Vm.unknownString(topic, key, 1);
+  }
+}
+
+final class java_lang_Runtime {
+  static void exit(Runtime self, int status) {
+    Vm.halt();
+  }
+
+  static void halt(Runtime self, int status) {
+    Vm.halt();
+  }
+
+  static int availableProcessors(Runtime self) {
+    return 1 + (char) Vm.unknownLong("processors", null, 0);
+  }
+}
+
+/** Standard output or error. What is written is lost, but whatever code it takes to print a value is run. */
+final class Console extends PrintStream {
+  private Console() {
+    super((OutputStream) null);
+  }
+
+  @Override public void flush() {}
+  @Override public void close() {}
+  @Override public boolean checkError() { return Vm.fresh() == 0; }
+  @Override public void write(int value) {}
+  @Override public void write(byte[] bytes, int offset, int count) { java.util.Objects.checkFromIndexSize(offset, count, bytes.length); }
+  @Override public void print(boolean value) {}
+  @Override public void print(char value) {}
+  @Override public void print(int value) {}
+  @Override public void print(long value) {}
+  @Override public void print(float value) {}
+  @Override public void print(double value) {}
+  @Override public void print(char[] value) { value.getClass(); }
+  @Override public void print(String value) {}
+  @Override public void print(Object value) { if (!isPlain(value)) value.toString().length(); }
+  @Override public void println() {}
+  @Override public void println(boolean value) {}
+  @Override public void println(char value) {}
+  @Override public void println(int value) {}
+  @Override public void println(long value) {}
+  @Override public void println(float value) {}
+  @Override public void println(double value) {}
+  @Override public void println(char[] value) { print(value); }
+  @Override public void println(String value) {}
+  @Override public void println(Object value) { if (!isPlain(value)) value.toString(); }
+
+  @Override
+  public PrintStream format(String format, Object... arguments) {
+    if (!isHarmless(format, arguments)) String.format(format, arguments);
+    return this;
+  }
+
+  @Override
+  public PrintStream format(Locale locale, String format, Object... arguments) {
+    if (!isHarmless(format, arguments)) String.format(locale, format, arguments);
+    return this;
+  }
+
+  private static boolean isWhole(Object value) {
+    return value instanceof Integer || value instanceof Long || value instanceof Short || value instanceof Byte;
+  }
+
+  private static boolean isFloat(Object value) {
+    return value instanceof Double || value instanceof Float;
+  }
+
+  private static boolean isPlain(Object value) {
+    return value == null || value instanceof String || value instanceof StringBuilder || value instanceof Character
+        || value instanceof Boolean || isWhole(value) || isFloat(value);
+  }
+
+  /** Whether formatting is sure to throw nothing and to run none of the program's code. */
+  private static boolean isHarmless(String format, Object[] arguments) {
+    if (!Vm.isConstant(format) || arguments == null) return false;
+    int used = 0;
+    for (int at = format.indexOf('%'); at >= 0; at = format.indexOf('%', at + 1)) {
+      boolean hasPrecision = at + 3 < format.length() && Vm.at(format, at + 1) == '.' && Ascii.isDigit(Vm.at(format, at + 2));
+      at += hasPrecision ? 3 : 1;
+      char conversion = at < format.length() ? Vm.at(format, at) : '?';
+      if (!hasPrecision && (conversion == 'n' || conversion == '%')) continue;
+      if (used == arguments.length) return false;
+      Object value = arguments[used++];
+      boolean fits = conversion == 'f' ? isFloat(value)
+          : conversion == 's' || conversion == 'b' ? isPlain(value)
+          : !hasPrecision && (conversion == 'd' && isWhole(value) || conversion == 'c' && value instanceof Character);
+      if (!fits) return false;
+    }
+    return true;
+  }
+}
+
+final class ConsoleWriter extends Writer {
+  @Override public void write(int unit) {}
+  @Override public void write(String text) { text.length(); }
+  @Override public void write(String text, int offset, int count) { text.substring(offset, offset + count); }
+  @Override public void write(char[] units, int offset, int count) { java.util.Objects.checkFromIndexSize(offset, count, units.length); }
+  @Override public void flush() {}
+  @Override public void close() {}
+}
+
+final class java_io_PrintWriter {
+  static native void call$init(PrintWriter self, Writer out, boolean flushes);
+
+  static native void call$init(PrintWriter self, OutputStream out, boolean flushes);
+
+  static void init(PrintWriter self, OutputStream out, boolean flushes) {
+    if (out instanceof Console) call$init(self, new ConsoleWriter(), flushes);
+    else call$init(self, out, flushes);
+  }
+}
+
+/** Standard input or a socket. It can be read line by line, and each line is an input. */
+final class Outside extends InputStream {
+  static void mayFail() throws IOException {
+    Vm.touchHost();
+    if (Vm.inputBoolean()) throw new IOException(Vm.freshString());
+  }
+
+  @Override
+  public int read() {
+    throw Vm.unsupported("input can only be read with BufferedReader.readLine");
+  }
+
+  @Override
+  public int available() {
+    Vm.touchHost();
+    return (int) Vm.fresh() >>> 1;
+  }
+}
+
+final class java_io_InputStreamReader {
+  static native void call$init(InputStreamReader self, InputStream in);
+
+  static native void call$init(InputStreamReader self, InputStream in, String charset);
+
+  static native void call$init(InputStreamReader self, InputStream in, Charset charset);
+
+  static native void set$lock(InputStreamReader self, Object lock);
+
+  private static boolean wraps(InputStreamReader self, InputStream in) {
+    if (!(in instanceof Outside)) return false;
+    Vm.attach(self, in);
+    set$lock(self, in);
+    return true;
+  }
+
+  static void init(InputStreamReader self, InputStream in) {
+    if (!wraps(self, in)) call$init(self, in);
+  }
+
+  static void init(InputStreamReader self, InputStream in, String charset) {
+    if (!"UTF-8".equalsIgnoreCase(charset) || !wraps(self, in)) call$init(self, in, charset);
+  }
+
+  static void init(InputStreamReader self, InputStream in, Charset charset) {
+    if (charset == null || !wraps(self, in)) call$init(self, in, charset);
+  }
+
+  static void close(InputStreamReader self) throws IOException {
+    if (Vm.attachment(self) == null) self.close();
+    else Outside.mayFail();
+  }
+}
+
+final class java_io_BufferedReader {
+  static native Reader get$in(BufferedReader self);
+
+  static String readLine(BufferedReader self) throws IOException {
+    Reader in = get$in(self);
+    if (in == null || Vm.attachment(in) == null) return self.readLine();
+    Outside.mayFail();
+    if (Vm.inputBoolean()) return null;
+    String line = Vm.inputString();
+    Vm.assume(line.indexOf('\n') < 0 & line.indexOf('\r') < 0);
+    return line;
+  }
+}
+
+final class java_net_Socket {
+  static void clinit() {}
+
+  static void init(Socket self, String host, int port) throws IOException {
+    if (port < 0 || port > 0xffff) throw new IllegalArgumentException(Vm.freshString());
+    Outside.mayFail();
+  }
+
+  static InputStream getInputStream(Socket self) throws IOException {
+    Outside.mayFail();
+    return new Outside();
+  }
+
+  static void close(Socket self) throws IOException {
+    Outside.mayFail();
+  }
+}

@@ -1,0 +1,236 @@
+package everypath;
+
+final class java_lang_Object {
+  static Object clone(Object self) throws CloneNotSupportedException {
+    if (!(self instanceof Cloneable)) throw new CloneNotSupportedException(self.getClass().getName());
+    return Vm.duplicate(self);
+  }
+
+  static void notify(Object self) {
+    throw Threads.unsupported();
+  }
+
+  static void notifyAll(Object self) {
+    throw Threads.unsupported();
+  }
+
+  static void wait(Object self, long millis) {
+    throw Threads.unsupported();
+  }
+}
+
+final class java_lang_Throwable {
+  static StackTraceElement[] getOurStackTrace(Throwable self) {
+    throw Vm.unsupported("the frames of a stack trace are not modelled");
+  }
+
+  static void printStackTrace(Throwable self, java.io.PrintStream out) {
+    if (!(out instanceof Console)) self.printStackTrace(out);
+    // The program may have overridden what printing calls.
+    if (Vm.isInProgram(self.getClass())) self.toString();
+  }
+}
+
+final class java_lang_NullPointerException {
+  static String getExtendedNPEMessage(NullPointerException self) {
+    return null;
+  }
+}
+
+final class java_lang_reflect_Array {
+  static Object newArray(Class<?> component, int length) {
+    if (component == void.class) throw new IllegalArgumentException();
+    return Vm.newArray(component, length);
+  }
+
+  static int getLength(Object array) {
+    if (!array.getClass().isArray()) throw new IllegalArgumentException("Argument is not an array");
+    return Vm.length(array);
+  }
+}
+
+final class Copies {
+  static void copy(Object source, int from, Object target, int to, int count) {
+    Class<?> given = Vm.componentType(source.getClass()), wanted = Vm.componentType(target.getClass());
+    if (given == null || wanted == null || (given != wanted && (given.isPrimitive() || wanted.isPrimitive()))) {
+      Raise.arrayStore();
+    }
+    if (from < 0 | to < 0 | count < 0 | from > Vm.length(source) - count | to > Vm.length(target) - count) {
+      Raise.arrayIndex();
+    }
+    if (wanted.isAssignableFrom(given)) {
+      Vm.copy(source, from, target, to, count);
+    } else {
+      for (int i = 0; i < count; i++) ((Object[]) target)[to + i] = ((Object[]) source)[from + i];
+    }
+  }
+}
+
+final class jdk_internal_util_ArraysSupport {
+  static void clinit() {}
+
+  /** Leaves every element to the caller's own loop. */
+  static int vectorizedMismatch(Object a, long aOffset, Object b, long bOffset, int length, int scale) {
+    return ~length;
+  }
+}
+
+/** With one thread, every kind of access is a plain one. An offset is the id of a field or the index of an element. */
+final class jdk_internal_misc_Unsafe {
+  static native void set$theUnsafe(Object unsafe);
+
+  static native int call$getInt(Object self, Object owner, long offset);
+
+  static native long call$getLong(Object self, Object owner, long offset);
+
+  static native Object call$getReference(Object self, Object owner, long offset);
+
+  static native void call$putInt(Object self, Object owner, long offset, int value);
+
+  static native void call$putLong(Object self, Object owner, long offset, long value);
+
+  static native void call$putReference(Object self, Object owner, long offset, Object value);
+
+  static void clinit() {
+    set$theUnsafe(Vm.allocate(Vm.findClass("jdk.internal.misc.Unsafe")));
+  }
+
+  static boolean isBigEndian(Object self) {
+    return false;
+  }
+
+  static int arrayBaseOffset0(Object self, Class<?> type) {
+    return 0;
+  }
+
+  static int arrayIndexScale0(Object self, Class<?> type) {
+    return 1;
+  }
+
+  static long objectFieldOffset(Object self, Class<?> type, String name) {
+    return Vm.offsetOf(type, name);
+  }
+
+  static void ensureClassInitialized(Object self, Class<?> type) {
+    Vm.initialise(type);
+  }
+
+  static void storeFence(Object self) {}
+
+  static void loadFence(Object self) {}
+
+  static void fullFence(Object self) {}
+
+  static int getIntVolatile(Object self, Object owner, long offset) {
+    return call$getInt(self, owner, offset);
+  }
+
+  static long getLongVolatile(Object self, Object owner, long offset) {
+    return call$getLong(self, owner, offset);
+  }
+
+  static Object getReferenceVolatile(Object self, Object owner, long offset) {
+    return call$getReference(self, owner, offset);
+  }
+
+  static void putIntVolatile(Object self, Object owner, long offset, int value) {
+    call$putInt(self, owner, offset, value);
+  }
+
+  static void putLongVolatile(Object self, Object owner, long offset, long value) {
+    call$putLong(self, owner, offset, value);
+  }
+
+  static void putReferenceVolatile(Object self, Object owner, long offset, Object value) {
+    call$putReference(self, owner, offset, value);
+  }
+
+  static boolean compareAndSetInt(Object self, Object owner, long offset, int expected, int value) {
+    if (call$getInt(self, owner, offset) != expected) return false;
+    call$putInt(self, owner, offset, value);
+    return true;
+  }
+
+  static boolean compareAndSetLong(Object self, Object owner, long offset, long expected, long value) {
+    if (call$getLong(self, owner, offset) != expected) return false;
+    call$putLong(self, owner, offset, value);
+    return true;
+  }
+
+  static boolean compareAndSetReference(Object self, Object owner, long offset, Object expected, Object value) {
+    if (call$getReference(self, owner, offset) != expected) return false;
+    call$putReference(self, owner, offset, value);
+    return true;
+  }
+}
+
+/** Nothing is ever collected. */
+final class java_lang_ref_Reference {
+  static native Object get$referent(java.lang.ref.Reference<?> self);
+
+  static native void set$referent(java.lang.ref.Reference<?> self, Object referent);
+
+  static void clinit() {}
+
+  static Object get(java.lang.ref.Reference<?> self) {
+    Vm.note("no weak or soft reference is cleared");
+    return get$referent(self);
+  }
+
+  static boolean refersTo0(java.lang.ref.Reference<?> self, Object referent) {
+    return get$referent(self) == referent;
+  }
+
+  static void clear0(java.lang.ref.Reference<?> self) {
+    set$referent(self, null);
+  }
+}
+
+final class Threads {
+  static final Thread MAIN = Vm.allocate(Thread.class);
+
+  static Error unsupported() {
+    return Vm.unsupported("threads are not modelled");
+  }
+}
+
+final class java_lang_Thread {
+  static void clinit() {}
+
+  static Thread currentThread() {
+    return Threads.MAIN;
+  }
+
+  static void init(Thread self) {
+    throw Threads.unsupported();
+  }
+
+  static void init(Thread self, Runnable task) {
+    throw Threads.unsupported();
+  }
+
+  static void init(Thread self, String name) {
+    throw Threads.unsupported();
+  }
+
+  static void init(Thread self, Runnable task, String name) {
+    throw Threads.unsupported();
+  }
+}
+
+final class java_lang_ThreadLocal {
+  static native Object call$initialValue(ThreadLocal<?> self);
+
+  static Object get(ThreadLocal<?> self) {
+    if (Vm.attachment(self) == null) set(self, call$initialValue(self));
+    return ((Object[]) Vm.attachment(self))[0];
+  }
+
+  static void set(ThreadLocal<?> self, Object value) {
+    Vm.attach(self, new Object[] {value});
+  }
+
+  static void remove(ThreadLocal<?> self) {
+    Vm.attach(self, null);
+  }
+}

@@ -1,0 +1,144 @@
+package everypath;
+
+import java.nio.charset.Charset;
+import java.security.PrivilegedAction;
+import java.text.DecimalFormatSymbols;
+import java.util.Locale;
+
+/** What the JVM's boot sequence would have set up. */
+final class Settings {
+  static final String PLATFORM = "the locale is en-US, the charset is UTF-8, and lines end in a line feed";
+}
+
+final class jdk_internal_misc_VM {
+  static void clinit() {}
+
+  static boolean isBooted() {
+    return true;
+  }
+
+  static boolean isModuleSystemInited() {
+    return true;
+  }
+
+  static int initLevel() {
+    return 4;
+  }
+
+  static String getSavedProperty(String key) {
+    return null;
+  }
+}
+
+final class jdk_internal_access_SharedSecrets {
+  static Object getJavaLangAccess() {
+    return LanguageAccess.INSTANCE;
+  }
+
+  static void ensureClassInitialized(Class<?> type) {
+    Vm.initialise(type);
+  }
+
+  static void clinit() {}
+
+  static native Object get$javaLangAccess();
+}
+
+final class LanguageAccess {
+  static final Object INSTANCE = make();
+
+  private static Object make() {
+    Vm.reflect(System.class, "setJavaLangAccess", "()V", new Object[0]);
+    return jdk_internal_access_SharedSecrets.get$javaLangAccess();
+  }
+}
+
+final class jdk_internal_reflect_Reflection {
+  static void clinit() {}
+}
+
+final class java_security_AccessController {
+  static Object doPrivileged(PrivilegedAction<?> action) {
+    return action.run();
+  }
+}
+
+/** The library's own switches are all at their defaults. */
+final class sun_security_action_GetPropertyAction {
+  static native String get$defaultVal(Object self);
+
+  static String run(Object self) {
+    return get$defaultVal(self);
+  }
+
+  static String privilegedGetProperty(String key) {
+    return null;
+  }
+
+  static String privilegedGetProperty(String key, String otherwise) {
+    return otherwise;
+  }
+}
+
+final class sun_security_action_GetBooleanAction {
+  static Boolean run(Object self) {
+    return Boolean.FALSE;
+  }
+
+  static boolean privilegedGetProperty(String key) {
+    return false;
+  }
+}
+
+final class java_util_Locale {
+  static Locale initDefault() {
+    return Locale.US;
+  }
+
+  static Locale getDefault() {
+    Vm.note(Settings.PLATFORM);
+    return Locale.getDefault();
+  }
+
+  static Locale getDefault(Locale.Category category) {
+    category.getClass();
+    return getDefault();
+  }
+
+  static void setDefault(Locale.Category category, Locale locale) {
+    throw Vm.unsupported("changing the default locale is not modelled");
+  }
+}
+
+final class java_nio_charset_Charset {
+  static Charset defaultCharset() {
+    Vm.note(Settings.PLATFORM);
+    return Charset.forName("UTF-8");
+  }
+}
+
+/** Only what Formatter asks for, and only in English. */
+final class java_text_DecimalFormatSymbols {
+  static native void set$locale(DecimalFormatSymbols self, Locale locale);
+
+  static DecimalFormatSymbols getInstance(Locale locale) {
+    if (locale != Locale.US && locale != Locale.ROOT && locale != Locale.ENGLISH && locale != Locale.UK) {
+      throw Vm.unsupported("formatting numbers is not modelled for this locale");
+    }
+    DecimalFormatSymbols symbols = Vm.allocate(DecimalFormatSymbols.class);
+    set$locale(symbols, locale);
+    return symbols;
+  }
+
+  static char getZeroDigit(DecimalFormatSymbols self) {
+    return '0';
+  }
+
+  static char getDecimalSeparator(DecimalFormatSymbols self) {
+    return '.';
+  }
+
+  static char getGroupingSeparator(DecimalFormatSymbols self) {
+    return ',';
+  }
+}

@@ -1,0 +1,193 @@
+//! Calls, exceptions, and the two ways in which a property fails.
+
+use super::step::STACK_MARK;
+use super::{Address, Cell, Exit, Failure, Jvm, LOCALS, Preference, Run, Trap, frames, ill_typed, is_in_program};
+use crate::input::Property;
+use crate::program::class::{Class, Method};
+use crate::program::code::{Body, Call, ClassState, Code, Dispatch, Handler, Instruction, Trigger};
+use crate::program::types::Kind;
+use everypath_engine::{BANKS, Callee, Flow, Machine, Pc, Step, Stop};
+use everypath_term::Term;
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+const ASSERTION_ERROR: &str = "java/lang/AssertionError";
+
+impl Run<'_, '_> {
+    #[cold]
+    pub(super) fn spring(&mut self, trap: Trap) -> Step<Jvm> {
+        match trap {
+            Trap::Stop(stop) => Err(stop),
+            Trap::Halt => Ok(Flow::Exit(Exit::Halt, Rc::new([]))),
+            Trap::Forward(method, arguments) => self.call(method, &arguments).or_else(|trap| self.spring(trap)),
+            Trap::Raise(name) => self.raise(name).or_else(|trap| self.spring(trap)),
+        }
+    }
+
+    fn raise(&mut self, name: &str) -> Result<Flow<Jvm>, Trap> {
+        let method = self.jvm.program.class("everypath/Raise")?.declared(name, "()V");
+        self.call(method.expect("the models have a method for each exception that the machine raises"), &[])
+    }
+
+    pub(super) fn initialise(&mut self, trigger: &Trigger) -> Result<Flow<Jvm>, Trap> {
+        let program = self.jvm.program;
+        let class = program.link_trigger(trigger)?;
+        if let Trigger::Method(link) = trigger {
+            let method = program.link_method(link)?;
+            if self.replacement(method) != method || matches!(program.body(method), Body::Native(_)) {
+                return self.next();
+            }
+        }
+        let Some(initialiser) = program.initialiser(class)? else { return self.next() };
+        let state = self.cx.get(Cell::ClassState(class.id));
+        match self.cx.concrete(state, "whether a class is initialised")?.to::<u64>() {
+            0 => self.call(initialiser, &[]),
+            state if state == ClassState::Failed as u64 => Err(Trap::Raise("noClassDefinition")),
+            _ => self.next(),
+        }
+    }
+
+    pub(super) fn pop_arguments(&mut self, method: &Method) -> Result<SmallVec<[Term; 6]>, Trap> {
+        let mut arguments = SmallVec::new();
+        for &kind in method.parameters.iter().rev() {
+            arguments.push(self.pop(kind)?);
+        }
+        arguments.reverse();
+        Ok(arguments)
+    }
+
+    pub(super) fn invoke(&mut self, call: &Call) -> Result<Flow<Jvm>, Trap> {
+        let mut target = self.jvm.program.link_method(&call.method)?;
+        let mut arguments = self.pop_arguments(target)?;
+        if call.dispatch != Dispatch::Static {
+            let receiver = self.object(*arguments.first().filter(|_| !target.is_static()).ok_or_else(ill_typed)?)?;
+            arguments[0] = receiver.term();
+            target = match call.seen.get() {
+                _ if call.dispatch == Dispatch::Special => target,
+                Some(&(class, selected)) if class == receiver.class_id() => selected,
+                _ => {
+                    let selected = self.class_of(receiver)?.select(target).ok_or_else(ill_typed)?;
+                    call.seen.get_or_init(|| (receiver.class_id(), selected));
+                    selected
+                }
+            };
+        }
+        self.call(self.replacement(target), &arguments)
+    }
+
+    #[inline]
+    fn replacement(&self, method: &'static Method) -> &'static Method {
+        let is_wanted = |model: &&Method| *model != self.method && !self.method.name.starts_with("call$");
+        self.jvm.program.model_of(method).filter(is_wanted).unwrap_or(method)
+    }
+
+    pub(super) fn call(&mut self, method: &'static Method, arguments: &[Term]) -> Result<Flow<Jvm>, Trap> {
+        match self.jvm.program.body(method) {
+            Body::Missing(why) => Err(Stop::unsupported(&why[..]).into()),
+            Body::Native(native) => {
+                let result = native(self, method, arguments)?;
+                if method.result != Kind::Void {
+                    let result = if result.is_bool() { self.cx.terms.bit(result, 32) } else { result };
+                    self.cx.push(result);
+                }
+                self.next()
+            }
+            Body::Code(_) if !self.cx.may_call()? => {
+                Err(Stop::gave_up(format!("calls nest more than {} deep", Jvm::MOST_FRAMES)).into())
+            }
+            Body::Code(_) => {
+                let mut banks: [Vec<Term>; BANKS] = Default::default();
+                for &argument in arguments {
+                    banks[LOCALS].push(argument);
+                    banks[LOCALS].extend((argument.width() == 64).then_some(Jvm::BLANK));
+                }
+                // A reference would tie a summary to one object.
+                let is_numeric = !method.parameters.contains(&Kind::Reference) && method.result != Kind::Reference;
+                let variant = (is_numeric && self.jvm.guide.is_none() && is_in_program(method)).then_some(0);
+                Ok(Flow::Call(Box::new(Callee { routine: method, pc: 0, banks, variant, merge_exits: true })))
+            }
+        }
+    }
+
+    pub(super) fn resume(&mut self, exit: Exit, results: &[Term]) -> Result<Flow<Jvm>, Trap> {
+        match exit {
+            Exit::Return => {
+                results.iter().for_each(|&result| self.cx.push(result));
+                self.next()
+            }
+            Exit::Throw => self.object(results[0]).and_then(|exception| self.throw(exception)),
+            Exit::Halt => Err(Trap::Halt),
+        }
+    }
+
+    fn handler(&self, code: &'static Code, pc: Pc, thrown: &Class) -> Result<Option<&'static Handler>, Trap> {
+        for handler in code.handlers.iter().filter(|handler| handler.range.contains(&pc)) {
+            let caught = handler.class.as_ref().map(|link| self.jvm.program.link_class(link)).transpose()?;
+            if caught.is_none_or(|caught| thrown.is_a(caught)) {
+                return Ok(Some(handler));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn throw(&mut self, exception: Address) -> Result<Flow<Jvm>, Trap> {
+        let Some(handler) = self.handler(self.code, self.pc, self.class_of(exception)?)? else {
+            return Ok(Flow::Exit(Exit::Throw, Rc::new([exception.term()])));
+        };
+        while self.pop_any()? != STACK_MARK {}
+        self.cx.push(STACK_MARK);
+        self.cx.push(exception.term());
+        Ok(Flow::Next(handler.target))
+    }
+
+    pub(super) fn fail_assertion(&mut self, first_line: u16) -> Result<Flow<Jvm>, Trap> {
+        let (program, exception) = (self.jvm.program, self.pop_object()?);
+        let last_line = self.code.lines[self.pc as usize];
+        if self.jvm.guide.as_ref().is_some_and(|guide| !guide.aims_at(self.method, first_line..=last_line)) {
+            return Err(Stop::Pruned.into());
+        }
+        let frames = frames(program, &self.cx.backtrace());
+        let is_harness = |code: &Code| code.instructions.iter().any(|each| matches!(each, Instruction::Uncaught));
+        // A backtrace that does not reach the harness was cut short.
+        let mut may_be_caught = true;
+        for site in frames {
+            let code = program.code(site.routine).expect("it has a frame");
+            may_be_caught = !is_harness(code);
+            if !site.routine.is_generated() && self.handler(code, site.pc, self.class_of(exception)?)?.is_some() {
+                break;
+            }
+        }
+        self.fail(exception, may_be_caught)
+    }
+
+    pub(super) fn uncaught(&mut self) -> Result<Flow<Jvm>, Trap> {
+        let exception = self.pop_object()?;
+        let forbidden = match self.jvm.property {
+            Property::Assert => ASSERTION_ERROR,
+            Property::NoRuntimeException => "java/lang/RuntimeException",
+        };
+        match self.class_of(exception)?.is_a(self.jvm.program.class(forbidden)?) {
+            true => self.fail(exception, false),
+            false => Err(Trap::Halt),
+        }
+    }
+
+    fn fail(&mut self, exception: Address, may_be_caught: bool) -> Result<Flow<Jvm>, Trap> {
+        self.cx.refuse_in_summary()?;
+        if let Some(guide) = &self.jvm.guide {
+            guide.admit_failure(self)?;
+        }
+        // Both sides of each split fail, but the engine looks at the preferred one first.
+        for preference in [Preference::Small, Preference::Exact] {
+            let condition = self.cx.get(Cell::Preferred(preference));
+            if !self.cx.decide(condition)? {
+                break;
+            }
+        }
+        let field = self.jvm.program.class("java/lang/Throwable")?.field("detailMessage", None);
+        let message = field.and_then(|field| self.read(Cell::of(exception, field)).as_small());
+        let message = message.filter(|&address| address != 0).and_then(|address| self.constant_text(Address(address)));
+        let message = message.map(|text| String::from_utf16_lossy(&text));
+        Ok(Flow::Fail(Box::new(Failure { exception, message, may_be_caught })))
+    }
+}

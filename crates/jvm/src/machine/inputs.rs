@@ -1,0 +1,161 @@
+//! Symbolic inputs, and their values in a replay.
+
+use super::{Address, Cell, Event, Preference, Run, Trap, element_kind, int};
+use crate::program::STRING;
+use crate::program::types::{Kind, class_name, source_name};
+use everypath_engine::Stop;
+use everypath_term::{Sort, Term, float_value};
+use std::fmt;
+
+/// A counterexample's strings and arrays are no longer than this, if it can be helped.
+const SMALL_INPUT: u64 = 40;
+/// A run on a longer one is not attempted.
+const LONGEST_CONCRETE_INPUT: u64 = 1 << 16;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// With its bits, as they are packed.
+    Primitive(Kind, u64),
+    Text(Vec<u16>),
+    Array(Kind, Vec<u64>),
+}
+
+fn write_unit(f: &mut fmt::Formatter<'_>, unit: u16, quote: char) -> fmt::Result {
+    match char::from_u32(unit.into()) {
+        Some(special) if special == quote || special == '\\' => write!(f, "\\{special}"),
+        // `javac` would read these as line ends if they were Unicode escapes.
+        Some('\n') => f.write_str("\\n"),
+        Some('\r') => f.write_str("\\r"),
+        Some(plain @ ' '..='~') => write!(f, "{plain}"),
+        _ => write!(f, "\\u{unit:04x}"),
+    }
+}
+
+impl Value {
+    /// An expression of exactly the value's type.
+    pub fn source(&self) -> String {
+        match *self {
+            Value::Primitive(kind @ (Kind::Byte | Kind::Short), _) => format!("({}) {self}", kind.keyword()),
+            Value::Primitive(Kind::Long, _) => format!("{self}L"),
+            Value::Primitive(kind @ (Kind::Float | Kind::Double), bits) => {
+                let (number, class) = (float_value(kind.width(), bits), source_name(kind.box_class()));
+                let class = class.trim_start_matches("java.lang.");
+                match kind {
+                    _ if number.is_infinite() => {
+                        format!("{class}.{}_INFINITY", if number > 0.0 { "POSITIVE" } else { "NEGATIVE" })
+                    }
+                    _ if number.is_nan() && bits == everypath_term::canonical_nan(kind.width()) => {
+                        format!("{class}.NaN")
+                    }
+                    Kind::Float if number.is_nan() => format!("Float.intBitsToFloat({bits:#x})"),
+                    _ if number.is_nan() => format!("Double.longBitsToDouble({bits:#x}L)"),
+                    Kind::Float => format!("{self}f"),
+                    _ => self.to_string(),
+                }
+            }
+            Value::Array(kind, ref elements) => {
+                let elements: Vec<String> =
+                    elements.iter().map(|&bits| Value::Primitive(kind, bits).source()).collect();
+                format!("new {}[] {{{}}}", kind.keyword(), elements.join(", "))
+            }
+            _ => self.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Value::Primitive(Kind::Boolean, bits) => write!(f, "{}", bits != 0),
+            Value::Primitive(Kind::Char, bits) => {
+                f.write_str("'")?;
+                write_unit(f, bits as u16, '\'')?;
+                f.write_str("'")
+            }
+            Value::Primitive(kind, bits) if kind.is_float() => {
+                let shortest = match kind {
+                    Kind::Float => format!("{:?}", f32::from_bits(bits as u32)),
+                    _ => format!("{:?}", f64::from_bits(bits)),
+                };
+                f.write_str(&shortest.replace("inf", "Infinity"))
+            }
+            Value::Primitive(kind, bits) => {
+                let unused = 64 - kind.packed_width();
+                write!(f, "{}", (bits << unused) as i64 >> unused)
+            }
+            Value::Text(ref units) => {
+                f.write_str("\"")?;
+                units.iter().try_for_each(|&unit| write_unit(f, unit, '"'))?;
+                f.write_str("\"")
+            }
+            Value::Array(kind, ref elements) => {
+                let elements: Vec<String> =
+                    elements.iter().map(|&bits| Value::Primitive(kind, bits).to_string()).collect();
+                write!(f, "{{{}}}", elements.join(", "))
+            }
+        }
+    }
+}
+
+impl Run<'_, '_> {
+    /// Any primitive, string or array of primitives. `argument` names it, if it is one.
+    pub fn input(&mut self, descriptor: &str, argument: Option<&str>) -> Result<Term, Trap> {
+        let (kind, mut value) = (Kind::of(descriptor), None);
+        let input = if kind == Kind::Reference {
+            let (object, concrete) = self.sequence(descriptor)?;
+            value = concrete;
+            object.term()
+        } else {
+            let packed = match kind {
+                Kind::Boolean => self.cx.input(Sort::Bool).map(|truth| self.cx.terms.bit(truth, 1))?,
+                _ => self.cx.input(Sort::Bits(kind.packed_width()))?,
+            };
+            value = value.or(self.cx.terms.value(packed).map(|bits| Value::Primitive(kind, bits.to())));
+            self.unpack(kind, packed)
+        };
+        if let Some(value) = value {
+            self.cx.observe(|cx| Event::Input { value, argument: argument.map(String::from), sites: cx.backtrace() });
+        }
+        if let Some(guide) = &self.jvm.guide {
+            guide.count_input(self)?;
+        }
+        Ok(input)
+    }
+
+    fn sequence(&mut self, descriptor: &str) -> Result<(Address, Option<Value>), Trap> {
+        let class = self.jvm.program.class(class_name(descriptor))?;
+        let (object, kind) = (self.allocate(class)?, element_kind(class));
+        let length = self.cx.input(Sort::Bits(31))?;
+        let length = self.cx.terms.resize(length, 32);
+        let elements = self.cx.input(Sort::Array { index: 32, value: kind.packed_width() })?;
+        self.cx.set(Cell::Length(object), length);
+        self.cx.set(Cell::Elements(object), elements);
+        self.prefer_at_most(Preference::Small, length, SMALL_INPUT);
+        let Some(length) = length.as_small() else { return Ok((object, None)) };
+        if length > LONGEST_CONCRETE_INPUT {
+            return Err(Stop::gave_up(format!("an input is longer than {LONGEST_CONCRETE_INPUT}")).into());
+        }
+        let values = (0..length).map(|index| {
+            let element = self.element(object, int(index));
+            self.cx.terms.value(element).unwrap_or_default().to::<u64>()
+        });
+        let value = match class.component {
+            Some(_) => Value::Array(kind, values.collect()),
+            None => Value::Text(values.map(|unit| unit as u16).collect()),
+        };
+        Ok((object, Some(value)))
+    }
+
+    pub(super) fn argument(&mut self, name: &str, descriptor: &str) -> Result<Term, Trap> {
+        if descriptor == "[Ljava/lang/String;" {
+            self.cx.note("the entry point's array of strings is empty");
+            return Ok(self.new_array(self.jvm.program.class(descriptor)?, &[int(0)])?.term());
+        } else if class_name(descriptor) == STRING || (descriptor.starts_with('[') && descriptor.len() == 2) {
+            self.cx.note("the entry point's strings and arrays are distinct objects, and not null");
+        } else if Kind::of(descriptor) == Kind::Reference {
+            let what = format!("the argument {name} of type {} cannot be made symbolic", source_name(descriptor));
+            return Err(Stop::unsupported(what).into());
+        }
+        self.input(descriptor, Some(name))
+    }
+}

@@ -1,0 +1,128 @@
+//! Methods written in Rust: those of `everypath.Vm`, on which the models in Java are built, and natives of the JDK.
+
+mod math;
+mod objects;
+mod sequences;
+
+pub use math::FUNCTIONS;
+
+use crate::machine::{Cell, Event, NULL, Preference, Run, Trap, element_kind};
+use crate::program::class::{Method, Origin};
+use crate::program::types::{Kind, class_name};
+use everypath_engine::Stop;
+use everypath_term::{Sort, Term};
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::sync::atomic::Ordering;
+
+/// Gets the receiver first. It may return a Bool for a `boolean`, and anything for `void`.
+pub type Native = fn(&mut Run<'_, '_>, &'static Method, &[Term]) -> Result<Term, Trap>;
+
+const VOID: Term = Term::FALSE;
+pub const VERIFIERS: [&str; 2] = ["org/sosy_lab/sv_benchmarks/Verifier", "tools/aqua/concolic/Verifier"];
+
+/// Whether a call of this method returns an input.
+pub fn is_nondet(class: &str, name: &str, descriptor: &str) -> bool {
+    let is_input = |result: &str| Kind::of(result) != Kind::Reference || result == "Ljava/lang/String;";
+    VERIFIERS.contains(&class) && name.starts_with("nondet") && descriptor.strip_prefix("()").is_some_and(is_input)
+}
+
+pub fn find(method: &Method) -> Option<Native> {
+    let (class, name) = (&method.class.name[..], &method.name[..]);
+    match (class, name) {
+        _ if is_nondet(class, name, &method.descriptor) => Some(|run, method, _| run.input(method.signature().1, None)),
+        (_, "assume") if VERIFIERS.contains(&class) && method.descriptor == "(Z)V" => Some(assume),
+        _ if method.class.origin == Origin::Program => None,
+        ("everypath/Vm", _) => control(name).or_else(|| sequences::find(name)).or_else(|| objects::find(name)),
+        ("java/lang/Math" | "java/lang/StrictMath" | "java/lang/Float" | "java/lang/Double", _) => math::find(method),
+        ("java/lang/Throwable", "fillInStackTrace") if method.parameters.len() == 2 => Some(|run, _, arguments| {
+            let exception = run.object(arguments[0])?;
+            run.cx.observe(|cx| Event::Exception(exception, cx.backtrace()));
+            Ok(arguments[0])
+        }),
+        (_, "registerNatives" | "initIDs") | ("jdk/internal/misc/CDS", _) if method.attribute.is_none() => {
+            Some(|_, method, _| Ok(Term::zero(method.result.width())))
+        }
+        _ => objects::find_in_library(class, name),
+    }
+}
+
+fn assume(run: &mut Run<'_, '_>, _: &'static Method, arguments: &[Term]) -> Result<Term, Trap> {
+    let condition = run.cx.terms.is_nonzero(arguments[0]);
+    run.cx.assume(condition)?;
+    Ok(VOID)
+}
+
+/// The text of an argument that the model makes sure is constant.
+fn words(run: &mut Run<'_, '_>, string: Term) -> Result<String, Trap> {
+    let string = run.object(string)?;
+    let text = run.constant_text(string).ok_or_else(|| Stop::unsupported("a name is symbolic"))?;
+    Ok(String::from_utf16_lossy(&text))
+}
+
+fn kept_forever(text: String) -> &'static str {
+    static KEPT: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
+    let mut kept = KEPT.lock().expect("nothing here panics");
+    let text = kept.get(&text[..]).copied().unwrap_or_else(|| text.leak());
+    kept.insert(text);
+    text
+}
+
+/// What an unknown depends on: a topic, the characters of a sequence unless that is null, and a number.
+fn key_of(run: &mut Run<'_, '_>, arguments: &[Term]) -> Result<Vec<Term>, Trap> {
+    let mut key = vec![arguments[0], arguments[2]];
+    if let Some(text) = run.nullable(arguments[1])? {
+        key.extend([run.length(text), run.read(Cell::Elements(text))]);
+    }
+    Ok(key)
+}
+
+fn control(name: &str) -> Option<Native> {
+    Some(match name {
+        "assume" => assume,
+        "halt" => |_, _, _| Err(Trap::Halt),
+        "unsupported" => |run, _, arguments| Err(Stop::unsupported(words(run, arguments[0])?).into()),
+        "cut" => |run, _, arguments| Err(Stop::Cut(words(run, arguments[0])?.into()).into()),
+        "note" => |run, _, arguments| {
+            let note = kept_forever(words(run, arguments[0])?);
+            run.cx.note(note);
+            Ok(VOID)
+        },
+        "touchHost" => |run, _, _| {
+            run.jvm.has_touched_host.store(true, Ordering::Relaxed);
+            Ok(VOID)
+        },
+        "isConstant" => |run, method, arguments| {
+            run.cx.refuse_in_summary()?;
+            Ok(Term::bool(match method.parameters[0] {
+                Kind::Reference => run.nullable(arguments[0])?.is_none_or(|text| run.constant_text(text).is_some()),
+                _ => arguments[0].is_constant(),
+            }))
+        },
+        "approximates" => |run, _, _| {
+            if run.jvm.approximates {
+                run.jvm.has_approximated.store(true, Ordering::Relaxed);
+                run.prefer(Preference::Exact, Term::FALSE);
+            }
+            Ok(Term::bool(run.jvm.approximates))
+        },
+        "fresh" => |run, _, _| Ok(run.cx.unknown(Sort::Bits(64))?),
+        "unknownLong" => |run, _, arguments| {
+            let key = key_of(run, arguments)?;
+            run.unknown(&key, Sort::Bits(64))
+        },
+        "unknownString" | "freshString" | "freshBytes" => |run, method, arguments| {
+            let class = run.jvm.program.class(class_name(method.signature().1))?;
+            let (string, value) = (run.allocate(class)?.loose(), element_kind(class).packed_width());
+            let key = if arguments.is_empty() { vec![string.term(), NULL] } else { key_of(run, arguments)? };
+            let length = run.unknown(&key, Sort::Bits(31))?;
+            let (length, text) =
+                (run.cx.terms.resize(length, 32), run.unknown(&key, Sort::Array { index: 32, value })?);
+            run.cx.set(Cell::Length(string), length);
+            run.cx.set(Cell::Elements(string), text);
+            Ok(string.term())
+        },
+        "inputBoolean" | "inputString" => |run, method, _| run.input(method.signature().1, None),
+        _ => return None,
+    })
+}
