@@ -1,0 +1,316 @@
+//! Whether two modules behave alike: in results, in whether they trap, and in the memory and globals that both export.
+//!
+//! A call that leaves both instances as they were says all about its export. After any other, a further call is
+//! chosen, up to a bound.
+
+use crate::instruction::{LOCALS, PARAMETERS};
+use crate::instructions::Fault;
+use crate::instructions::floats::as_number;
+use crate::machine::{Cell, Context, Event, Exit, Purpose, Routine, Wasm, all_shown, fail};
+use crate::program::{Extern, Instance, Program};
+use crate::{Error, Kind, Module, Parameter, Signature, narrate};
+use everypath_engine::{Backend, Engine, Finding, Flow, Options, Pc, Start, Step, Stop, Suite, SummaryUse};
+use everypath_term::{Op, Sort, Term, Terms};
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+/// The bank that holds the cells as instantiation left them.
+const FRESH: usize = 2;
+/// What `wasm-ld` reserves, unless it is told otherwise.
+const STACK_BYTES: u64 = 1 << 16;
+const STACK_IS_SCRATCH: &str = "nothing relies on what a call leaves in the 64 kB below the stack pointer";
+
+struct Pair {
+    name: String,
+    functions: [u32; 2],
+    parameters: Vec<Parameter>,
+}
+
+pub struct Comparison {
+    pub set_up: u32,
+    files: [String; 2],
+    pairs: Vec<Pair>,
+    /// Everything that a call can change.
+    cells: Vec<Cell>,
+    /// The cells that both export, with what to call them.
+    shared: Vec<(String, [Cell; 2], Kind)>,
+    stacks: Vec<(Cell, Range<u64>)>,
+}
+
+/// Where a compiler keeps its stack: below the first global, if that looks like a stack pointer.
+fn stack_of(program: &Program, instance: &Instance) -> Option<(Cell, Range<u64>)> {
+    let (&global, &memory) = (instance.globals.first()?, instance.memories.first()?);
+    let pointer = program.globals[global as usize];
+    let top = pointer.initial;
+    let data_end = instance.data_ends.iter().copied().filter(|&end| end <= top).max().unwrap_or(0);
+    let is_plausible = pointer.is_mutable && pointer.kind == Kind::I32 && top % 16 == 0 && top >= STACK_BYTES;
+    is_plausible.then(|| (Cell::Memory(memory), data_end.max(top - STACK_BYTES)..top))
+}
+
+/// Whether two values are the same, with all NaNs alike.
+fn same_value(terms: &mut Terms, kind: Kind, a: Term, b: Term) -> Term {
+    match kind {
+        Kind::F32 | Kind::F64 => {
+            let [a, b] = [a, b].map(|value| as_number(terms, value));
+            let nans = [terms.is_nan(a), terms.is_nan(b)];
+            let (both_nan, equal) = (terms.all(nans), terms.eq(a, b));
+            terms.or(both_nan, equal)
+        }
+        Kind::FuncRef => {
+            let [a, b] = [a, b].map(|reference| terms.is_zero(reference));
+            terms.eq(a, b)
+        }
+        _ => terms.eq(a, b),
+    }
+}
+
+impl Comparison {
+    /// The program counter holds how many calls came before, which pair is called, and in which module.
+    fn place(&self, first: u32, pc: Pc) -> (u32, &Pair, usize) {
+        let (earlier, pair) = (pc / 2 / self.pairs.len() as u32, pc as usize / 2 % self.pairs.len());
+        (earlier, &self.pairs[if earlier == 0 { first as usize } else { pair }], pc as usize % 2)
+    }
+
+    pub fn step(&self, wasm: &Wasm, first: u32, pc: Pc, cx: Context<'_, '_>) -> Result<Flow<Wasm>, Fault> {
+        let (earlier, pair, side) = self.place(first, pc);
+        if pc == 0 {
+            for (index, &cell) in self.cells.iter().enumerate() {
+                let fresh = cx.get(cell);
+                cx.set_local(FRESH, index, fresh);
+            }
+        }
+        for (index, parameter) in pair.parameters.iter().enumerate().filter(|_| side == 0) {
+            let later = || format!("{} of call {}, to {}", parameter.name, earlier + 1, pair.name);
+            let name = if earlier == 0 { parameter.name.clone() } else { later() };
+            let value = Parameter { name, kind: parameter.kind }.choose(cx)?;
+            cx.set_local(PARAMETERS, index, value);
+        }
+        cx.observe(|_| Event::Restart(format!("in {}:", self.files[side])));
+        let arguments = (0..pair.parameters.len()).map(|index| cx.local(PARAMETERS, index)).collect();
+        wasm.call(cx, pair.functions[side], arguments)
+    }
+
+    pub fn resume(
+        &self,
+        wasm: &Wasm,
+        first: u32,
+        pc: Pc,
+        exit: Exit,
+        results: &[Term],
+        cx: Context<'_, '_>,
+    ) -> Step<Wasm> {
+        let (earlier, pair, side) = self.place(first, pc);
+        if let Exit::Trap(trap) = exit {
+            cx.observe(|_| Event::Remark(format!("trap: {trap}")));
+        }
+        if side == 0 {
+            cx.set_local(LOCALS, 0, Term::bool(exit == Exit::Return));
+            results.iter().enumerate().for_each(|(index, &result)| cx.set_local(LOCALS, 1 + index, result));
+            return Ok(Flow::Next(pc + 1));
+        }
+        let probe = cx.input(Sort::Bits(32))?;
+        if let Some(difference) = self.difference(wasm, pair, exit, results, probe, cx)? {
+            return Ok(fail(cx, format!("{} {difference}", pair.name)));
+        }
+        let changes: Vec<Term> = (0..self.cells.len()).map(|index| self.has_changed(cx, index, probe)).collect();
+        let has_changed = cx.terms.any(changes);
+        // A trap ends a program, so nothing is called after one.
+        if exit == Exit::Return && cx.decide(has_changed)? {
+            let most = if cx.round() == 0 { 2 } else { 3 };
+            let choices: Vec<u64> = (0..=if earlier + 1 < most { self.pairs.len() as u64 } else { 0 }).collect();
+            let beyond = || Stop::Cut(format!("at most {most} calls in a row that change the instances").into());
+            if let Some(next) = cx.choose(&choices, beyond)?.checked_sub(1) {
+                return Ok(Flow::Next(((earlier + 1) * self.pairs.len() as u32 + next as u32) * 2));
+            }
+        }
+        Ok(Flow::Exit(Exit::Return, [].into()))
+    }
+
+    /// Completes a sentence about the export.
+    fn difference(
+        &self,
+        wasm: &Wasm,
+        pair: &Pair,
+        exit: Exit,
+        results: &[Term],
+        probe: Term,
+        cx: Context<'_, '_>,
+    ) -> Result<Option<String>, Stop> {
+        let [first, second] = &self.files;
+        let first_returned = cx.local(LOCALS, 0);
+        match (cx.decide(first_returned)?, exit) {
+            (false, Exit::Return) => return Ok(Some(format!("traps in {first} but not in {second}"))),
+            (true, Exit::Trap(_)) => return Ok(Some(format!("traps in {second} but not in {first}"))),
+            (false, Exit::Trap(_)) => return Ok(None),
+            (true, Exit::Return) => {}
+        }
+        let kinds = &wasm.program.signature(pair.functions[0]).results;
+        let before: Vec<Term> = (0..results.len()).map(|index| cx.local(LOCALS, 1 + index)).collect();
+        for (index, &kind) in kinds.iter().enumerate() {
+            let same = same_value(cx.terms, kind, before[index], results[index]);
+            if !cx.decide(same)? {
+                let [a, b] = [&before[..], results].map(|values| all_shown(cx.terms, kinds, values).join(", "));
+                return Ok(Some(format!("returns {a} in {first} and {b} in {second}")));
+            } else if kind == Kind::FuncRef && !results[index].is_zero() {
+                return Err(Stop::unsupported("references to functions are not compared"));
+            }
+        }
+        for (what, cells, kind) in &self.shared {
+            let [a, b] = cells.map(|cell| cx.get(cell));
+            let same = if a.is_array() {
+                let written: Vec<Term> = cells.iter().flat_map(|&cell| self.written(cx, cell, probe)).collect();
+                self.agree_at(cx, cells, [a, b], written)
+            } else {
+                same_value(cx.terms, *kind, a, b)
+            };
+            if !cx.decide(same)? {
+                return Ok(Some(format!("leaves {what} different")));
+            }
+        }
+        Ok(None)
+    }
+
+    fn fresh(&self, cx: Context<'_, '_>, cell: Cell) -> Term {
+        cx.local(FRESH, self.cells.iter().position(|&other| other == cell).expect("every cell is listed"))
+    }
+
+    /// The indices at which an array was written since instantiation. `probe` stands for any, if they are not known.
+    fn written(&self, cx: Context<'_, '_>, cell: Cell, probe: Term) -> Vec<Term> {
+        let (fresh, now) = (self.fresh(cx, cell), cx.get(cell));
+        let arrays = cx.terms.below(&[now], |_, term| term.is_array() && term != fresh);
+        let mut indices: Vec<Term> = (arrays.into_iter())
+            .filter(|&array| cx.terms.op(array) != Some(Op::Ite))
+            .map(|array| cx.terms.matching(array, Op::Store).map_or(probe, |[_, index, _]| index))
+            .collect();
+        indices.sort_unstable();
+        indices.dedup();
+        indices
+    }
+
+    fn agree_at(&self, cx: Context<'_, '_>, cells: &[Cell], [a, b]: [Term; 2], indices: Vec<Term>) -> Term {
+        let mut agreements = Vec::new();
+        for index in indices {
+            let (x, y) = (cx.terms.select(a, index), cx.terms.select(b, index));
+            let mut reasons = vec![cx.terms.eq(x, y)];
+            for (_, stack) in self.stacks.iter().filter(|(cell, _)| cells.contains(cell)) {
+                let offset = cx.terms.sub(index, Term::small(32, stack.start));
+                let is_scratch = cx.terms.ult(offset, Term::small(32, stack.end - stack.start));
+                if is_scratch != Term::FALSE {
+                    cx.note(STACK_IS_SCRATCH);
+                }
+                reasons.push(is_scratch);
+            }
+            agreements.push(cx.terms.any(reasons));
+        }
+        cx.terms.all(agreements)
+    }
+
+    fn has_changed(&self, cx: Context<'_, '_>, index: usize, probe: Term) -> Term {
+        let cell = self.cells[index];
+        let (fresh, now) = (cx.local(FRESH, index), cx.get(cell));
+        let same = if now.is_array() {
+            let written = self.written(cx, cell, probe);
+            self.agree_at(cx, &[cell], [fresh, now], written)
+        } else {
+            cx.terms.eq(fresh, now)
+        };
+        cx.terms.not(same)
+    }
+}
+
+pub struct EquivSuite {
+    engine: Engine<Wasm>,
+    start: OnceLock<Start<Wasm>>,
+    digest: blake3::Hash,
+}
+
+fn all_cells(program: &Program) -> Vec<Cell> {
+    let numbered = |count: usize, cell: fn(u32) -> Cell| (0..count as u32).map(cell);
+    let kinds = [
+        numbered(program.globals.len(), Cell::Global),
+        numbered(program.memories.len(), Cell::Memory),
+        numbered(program.memories.len(), Cell::Pages),
+        numbered(program.tables.len(), Cell::Table),
+        numbered(program.tables.len(), Cell::TableSize),
+        numbered(program.data.len(), Cell::DataIsDropped),
+        numbered(program.elements.len(), Cell::ElementsAreDropped),
+    ];
+    kinds.into_iter().flatten().collect()
+}
+
+impl EquivSuite {
+    /// There is one property for each function that both export.
+    pub fn new(modules: [&Module; 2], backend: Arc<Backend>, options: Options) -> Result<EquivSuite, Error> {
+        let [first, second] = modules;
+        let mut program = Program::default();
+        let instances = [program.instantiate(first, &|_, _| None)?, program.instantiate(second, &|_, _| None)?];
+        let mut pairs = Vec::new();
+        for name in first.exports().filter(|&name| name != "_initialize") {
+            let [Some(a), Some(b)] = instances.each_ref().map(|instance| instance.function(name)) else { continue };
+            let (left, right) = (program.signature(a), program.signature(b));
+            if left != right {
+                let (first, second) = (&first.file, &second.file);
+                return Err(Error::Request(format!("`{name}` is {left} in {first}, but {right} in {second}")));
+            }
+            pairs.push(Pair { name: name.into(), functions: [a, b], parameters: Parameter::all_of(first, name)? });
+        }
+        if pairs.is_empty() {
+            return Err(Error::Request(format!("{} and {} export no function of one name", first.file, second.file)));
+        }
+        let mut shared = Vec::new();
+        for (name, exported) in &instances[0].exports {
+            let global = |number: u32| program.globals[number as usize];
+            match (*exported, instances[1].exports.get(name).copied()) {
+                (Extern::Memory(a), Some(Extern::Memory(b))) => {
+                    shared.push((format!("the memory `{name}`"), [a, b].map(Cell::Memory), Kind::I32));
+                }
+                (Extern::Global(a), Some(Extern::Global(b)))
+                    if global(a).kind == global(b).kind && (global(a).is_mutable || global(b).is_mutable) =>
+                {
+                    shared.push((format!("the global `{name}`"), [a, b].map(Cell::Global), global(a).kind));
+                }
+                _ => {}
+            }
+        }
+        let set_up = instances.iter().flat_map(|instance| instance.set_up(&program)).collect();
+        let comparison = Comparison {
+            set_up: program.add_function(Signature::default(), set_up),
+            files: modules.map(|module| module.file.clone()),
+            pairs,
+            cells: all_cells(&program),
+            shared,
+            stacks: instances.iter().filter_map(|instance| stack_of(&program, instance)).collect(),
+        };
+        let mut digest = blake3::Hasher::new_derive_key("everypath equiv of modules");
+        for part in modules.into_iter().flat_map(|module| [module.bytes(), module.file.as_bytes()]) {
+            digest.update(blake3::hash(part).as_bytes());
+        }
+        let engine = Engine::new(Wasm { program, purpose: Purpose::Compare(comparison) }, backend, options);
+        Ok(EquivSuite { engine, start: OnceLock::new(), digest: digest.finalize() })
+    }
+
+    fn comparison(&self) -> &Comparison {
+        let Purpose::Compare(comparison) = &self.engine.machine.purpose else { unreachable!("it was made so") };
+        comparison
+    }
+}
+
+impl Suite for EquivSuite {
+    fn names(&self) -> Vec<String> {
+        self.comparison().pairs.iter().map(|pair| pair.name.clone()).collect()
+    }
+
+    fn verify(&self, index: usize) -> Finding {
+        let start =
+            self.start.get_or_init(|| Start::prepare(&self.engine, Routine::Function(self.comparison().set_up)));
+        Finding::of(self.engine.verify(start, &Routine::Comparison(index as u32)), &self.engine.machine)
+    }
+
+    fn summaries(&self) -> Vec<SummaryUse> {
+        narrate::summaries(&self.engine)
+    }
+
+    fn fingerprint(&self, index: usize) -> Option<[u8; 32]> {
+        Some(blake3::keyed_hash(self.digest.as_bytes(), &index.to_le_bytes()).into())
+    }
+}

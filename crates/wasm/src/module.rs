@@ -1,0 +1,165 @@
+//! A module that was read and validated.
+
+use crate::{Error, Signature};
+use rustc_hash::FxHashMap;
+use std::path::Path;
+use wasmparser::types::Types;
+use wasmparser::{ExternalKind, KnownCustom, Name, Parser, Payload, Validator, WasmFeatures};
+
+pub(crate) const FEATURES: WasmFeatures = WasmFeatures::WASM2.difference(WasmFeatures::SIMD);
+const MOST_BYTES: u64 = 64 << 20;
+
+/// In an order in which each builds only on those before it.
+const PROPOSALS: [(&str, WasmFeatures); 13] = [
+    ("SIMD", WasmFeatures::SIMD),
+    ("relaxed SIMD", WasmFeatures::RELAXED_SIMD),
+    ("tail call", WasmFeatures::TAIL_CALL),
+    ("threads", WasmFeatures::THREADS),
+    ("multi-memory", WasmFeatures::MULTI_MEMORY),
+    ("memory64", WasmFeatures::MEMORY64),
+    ("extended constants", WasmFeatures::EXTENDED_CONST),
+    ("exception handling", WasmFeatures::EXCEPTIONS.union(WasmFeatures::LEGACY_EXCEPTIONS)),
+    ("typed function references", WasmFeatures::FUNCTION_REFERENCES),
+    ("garbage collection", WasmFeatures::GC),
+    ("wide arithmetic", WasmFeatures::WIDE_ARITHMETIC),
+    ("custom page sizes", WasmFeatures::CUSTOM_PAGE_SIZES),
+    ("stack switching", WasmFeatures::STACK_SWITCHING),
+];
+
+pub struct Module {
+    pub(crate) file: String,
+    bytes: Vec<u8>,
+    types: Types,
+    /// The exported functions, in order.
+    functions: Vec<(String, u32)>,
+    pub(crate) function_names: FxHashMap<u32, String>,
+    local_names: FxHashMap<(u32, u32), String>,
+    imports: Vec<(String, String)>,
+}
+
+impl Module {
+    /// Takes the binary or the text format.
+    pub fn read(path: &Path) -> Result<Module, Error> {
+        let file = path.display().to_string();
+        let unreadable = |cause| Error::Unreadable(file.clone(), cause);
+        if path.metadata().map_err(unreadable)?.len() > MOST_BYTES {
+            return Err(Error::Request(format!("{file} is larger than {} MB", MOST_BYTES >> 20)));
+        }
+        Module::new(&file, &std::fs::read(path).map_err(unreadable)?)
+    }
+
+    /// `file` is what messages call it.
+    pub fn new(file: &str, source: &[u8]) -> Result<Module, Error> {
+        let invalid = |cause: &dyn std::fmt::Display| Error::Invalid(file.into(), cause.to_string());
+        let bytes = if source.starts_with(b"\0asm") {
+            source.to_vec()
+        } else {
+            let text = std::str::from_utf8(source).ok().filter(|text| !text.contains('\0'));
+            let text = text.ok_or_else(|| invalid(&"it is neither in the binary format nor text in UTF-8"))?;
+            let parsed = wat::Parser::new().parse_str(Some(Path::new(file)), text.trim_start_matches('\u{feff}'));
+            parsed.map_err(|cause| Error::Text(cause.to_string()))?
+        };
+        let types = Validator::new_with_features(FEATURES).validate_all(&bytes).map_err(|cause| {
+            missing_proposal(&bytes).map_or_else(|| invalid(&cause), |name| Error::Proposal(file.into(), name.into()))
+        })?;
+        let (function_names, local_names) = Default::default();
+        let (functions, imports) = Default::default();
+        let mut module =
+            Module { file: file.into(), bytes: Vec::new(), types, functions, function_names, local_names, imports };
+        module.index(&bytes).map_err(|cause| invalid(&cause))?;
+        Ok(Module { bytes, ..module })
+    }
+
+    fn index(&mut self, bytes: &[u8]) -> wasmparser::Result<()> {
+        for payload in Parser::new(0).parse_all(bytes) {
+            match payload? {
+                Payload::ImportSection(imports) => {
+                    for import in imports.into_imports() {
+                        self.imports.push(import.map(|import| (import.module.into(), import.name.into()))?);
+                    }
+                }
+                Payload::ExportSection(exports) => {
+                    for export in exports {
+                        let export = export?;
+                        self.functions
+                            .extend((export.kind == ExternalKind::Func).then(|| (export.name.into(), export.index)));
+                    }
+                }
+                Payload::CustomSection(section) => {
+                    // A damaged name section does not make a module invalid.
+                    if let KnownCustom::Name(names) = section.as_known() {
+                        names.into_iter().map_while(Result::ok).for_each(|names| self.learn_names(names));
+                    }
+                }
+                _ => {}
+            }
+        }
+        for (name, index) in &self.functions {
+            self.function_names.entry(*index).or_insert_with(|| name.clone());
+        }
+        Ok(())
+    }
+
+    fn learn_names(&mut self, names: Name<'_>) {
+        match names {
+            Name::Function(names) => {
+                let names = names.into_iter().map_while(Result::ok);
+                self.function_names.extend(names.map(|naming| (naming.index, naming.name.into())));
+            }
+            Name::Local(functions) => {
+                for function in functions.into_iter().map_while(Result::ok) {
+                    let names = function.names.into_iter().map_while(Result::ok);
+                    self.local_names.extend(names.map(|naming| ((function.index, naming.index), naming.name.into())));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// In the binary format.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The names of the exported functions.
+    pub fn exports(&self) -> impl Iterator<Item = &str> {
+        self.functions.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// The module and name of each import.
+    pub fn imports(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.imports.iter().map(|(module, name)| (module.as_str(), name.as_str()))
+    }
+
+    fn function(&self, export: &str) -> Result<u32, Error> {
+        let found = self.functions.iter().find(|(name, _)| name == export);
+        found.map(|&(_, index)| index).ok_or_else(|| Error::NoExport(self.file.clone(), export.into()))
+    }
+
+    pub fn signature(&self, export: &str) -> Result<Signature, Error> {
+        Ok(Signature::of(self.types[self.types.as_ref().core_function_at(self.function(export)?)].unwrap_func()))
+    }
+
+    /// From the name section, or else `arg0`, `arg1` and so on.
+    pub fn parameter_names(&self, export: &str) -> Result<Vec<String>, Error> {
+        let (function, count) = (self.function(export)?, self.signature(export)?.parameters.len() as u32);
+        let mut names: Vec<String> = Vec::new();
+        for position in 0..count {
+            let given = self.local_names.get(&(function, position)).filter(|name| !names.contains(name));
+            names.push(given.cloned().unwrap_or_else(|| format!("arg{position}")));
+        }
+        Ok(names)
+    }
+}
+
+fn missing_proposal(bytes: &[u8]) -> Option<&'static str> {
+    if Parser::is_component(bytes) {
+        return Some("component model");
+    }
+    let mut features = FEATURES;
+    let enough = PROPOSALS.iter().find(|(_, feature)| {
+        features |= *feature;
+        Validator::new_with_features(features).validate_all(bytes).is_ok()
+    });
+    enough.map(|&(name, _)| name)
+}

@@ -1,0 +1,79 @@
+//! Puts a refutation in words.
+
+use crate::machine::{Event, Routine, Wasm};
+use everypath_engine::{Counterexample, Engine, Narrator, Refutation, Site, SourceLine, SummaryUse};
+
+const MOST_TRACE_LINES: usize = 40;
+const MOST_INDENT: usize = 20;
+
+impl Wasm {
+    fn name_of(&self, routine: Routine) -> Option<&str> {
+        let Routine::Function(function) = routine else { return None };
+        self.program.functions[function as usize].name.as_deref()
+    }
+
+    /// One line for each call, with its results if it returned.
+    fn trace(&self, events: &[Event]) -> Vec<String> {
+        let mut lines: Vec<String> = Vec::new();
+        // For each call under way, its line, if it has one.
+        let mut open: Vec<Option<usize>> = Vec::new();
+        for event in events {
+            let indent = "  ".repeat(open.iter().take(MOST_INDENT).flatten().count());
+            match event {
+                Event::Call { function, arguments } => {
+                    let name = self.name_of(Routine::Function(*function));
+                    open.push(name.map(|_| lines.len()));
+                    lines.extend(name.map(|name| format!("{indent}{name}({})", arguments.join(", "))));
+                }
+                Event::Return(results) => match open.pop().flatten() {
+                    Some(line) if !results.is_empty() => lines[line] += &format!(" = {}", results.join(", ")),
+                    _ => {}
+                },
+                Event::Remark(remark) => lines.push(format!("{indent}{remark}")),
+                Event::Restart(heading) => {
+                    open.clear();
+                    lines.push(heading.clone());
+                }
+                Event::Input(..) => {}
+            }
+        }
+        if lines.len() > MOST_TRACE_LINES {
+            let left_out = MOST_TRACE_LINES / 4..lines.len() - MOST_TRACE_LINES * 3 / 4;
+            lines.splice(left_out.clone(), [format!("... {} more calls", left_out.len())]);
+        }
+        lines
+    }
+}
+
+impl Narrator<Wasm> for Wasm {
+    fn locate(&self, _: &[Site<Wasm>]) -> Option<SourceLine> {
+        None
+    }
+
+    fn explain(&self, refutation: &Refutation<Wasm>) -> (String, Option<SourceLine>, Counterexample) {
+        let failure = refutation.failure();
+        let function = failure.sites.iter().find_map(|site| self.name_of(site.routine));
+        let what = function.map_or_else(|| failure.what.clone(), |function| format!("{} in {function}", failure.what));
+        let mut symbols = 0..;
+        let inputs = refutation.events().iter().filter_map(|event| {
+            let Event::Input(name, value) = event else { return None };
+            let name = name.clone().or_else(|| symbols.next().map(|number| format!("symbol_{number}")))?;
+            Some((name, value.clone()))
+        });
+        let counterexample = Counterexample { inputs: inputs.collect(), trace: self.trace(refutation.events()) };
+        (what, self.locate(&failure.sites), counterexample)
+    }
+}
+
+pub fn summaries(engine: &Engine<Wasm>) -> Vec<SummaryUse> {
+    let named = engine.summary_stats().into_iter().filter_map(|stats| {
+        Some(SummaryUse {
+            function: engine.machine.name_of(stats.routine)?.into(),
+            made: stats.made,
+            reused: stats.reused,
+        })
+    });
+    let mut uses: Vec<SummaryUse> = named.collect();
+    uses.sort();
+    uses
+}

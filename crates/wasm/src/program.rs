@@ -1,0 +1,135 @@
+//! Everything that a set of instances holds, in flat lists. Instantiation is code like any other.
+
+use crate::instruction::Instruction;
+use crate::linked::Parameter;
+use crate::{Kind, Signature};
+use everypath_engine::{Pc, Rank};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+#[derive(Default)]
+pub struct Function {
+    /// `None` for code of our own, which reports leave out.
+    pub name: Option<String>,
+    pub signature: u32,
+    pub code: Vec<Instruction>,
+    /// For the head of each loop, the first instruction after it.
+    pub loop_ends: FxHashMap<Pc, Pc>,
+    pub may_be_summarised: bool,
+}
+
+impl Function {
+    /// Structured code is already in an order in which paths meet.
+    pub fn rank(&self, pc: Pc) -> Rank {
+        Rank { position: 2 * pc + 2, loop_end: self.loop_ends.get(&pc).map(|end| 2 * end + 1) }
+    }
+}
+
+/// A memory, in pages, or a table.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub initial: u64,
+    pub maximum: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Global {
+    pub kind: Kind,
+    pub is_mutable: bool,
+    /// A reference to a function is its number plus one.
+    pub initial: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extern {
+    Function(u32),
+    Table(u32),
+    Memory(u32),
+    Global(u32),
+}
+
+/// From a module's indices to the program's.
+#[derive(Default)]
+pub struct Instance {
+    pub signatures: Vec<u32>,
+    pub functions: Vec<u32>,
+    pub tables: Vec<u32>,
+    pub memories: Vec<u32>,
+    pub globals: Vec<u32>,
+    pub first_data: u32,
+    pub first_elements: u32,
+    pub exports: BTreeMap<String, Extern>,
+    /// Fills the tables and the memory.
+    pub initialiser: u32,
+    pub start: Option<u32>,
+    /// Where each active data segment ends.
+    pub data_ends: Vec<u64>,
+}
+
+impl Instance {
+    pub fn function(&self, name: &str) -> Option<u32> {
+        match self.exports.get(name)? {
+            &Extern::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// What a host runs before it calls any export.
+    pub fn set_up(&self, program: &Program) -> Vec<Instruction> {
+        let reactor =
+            self.function("_initialize").filter(|&function| *program.signature(function) == Signature::default());
+        [Some(self.initialiser), self.start, reactor].into_iter().flatten().map(Instruction::Call).collect()
+    }
+}
+
+#[derive(Default)]
+pub struct Program {
+    /// Each once, so that equal signatures have equal numbers.
+    pub signatures: Vec<Signature>,
+    pub functions: Vec<Function>,
+    pub tables: Vec<(Kind, Limits)>,
+    pub memories: Vec<Limits>,
+    pub globals: Vec<Global>,
+    pub data: Vec<Vec<u8>>,
+    pub elements: Vec<Vec<u64>>,
+    pub inputs: Vec<Parameter>,
+}
+
+impl Program {
+    pub fn signature(&self, function: u32) -> &Signature {
+        &self.signatures[self.functions[function as usize].signature as usize]
+    }
+
+    pub fn number_signature(&mut self, signature: Signature) -> u32 {
+        let known = self.signatures.iter().position(|other| *other == signature);
+        known.map_or_else(|| append(&mut self.signatures, signature), |position| position as u32)
+    }
+
+    /// Adds a function of our own, which returns after `code`.
+    pub fn add_function(&mut self, signature: Signature, mut code: Vec<Instruction>) -> u32 {
+        code.push(Instruction::Return);
+        let signature = self.number_signature(signature);
+        append(&mut self.functions, Function { signature, code, ..Function::default() })
+    }
+
+    /// Adds a function that calls `function` on inputs. If `is_law`, its results must not be zero.
+    pub fn add_property(&mut self, function: u32, parameters: Vec<Parameter>, is_law: bool) -> u32 {
+        use crate::instruction::Binary;
+        let mut code: Vec<Instruction> =
+            parameters.into_iter().map(|parameter| Instruction::Input(append(&mut self.inputs, parameter))).collect();
+        code.push(Instruction::Call(function));
+        for &kind in self.signature(function).results.iter().rev() {
+            if is_law && kind.is_float() {
+                code.extend([Instruction::Const(kind.width(), 0), Instruction::Binary(Binary::FloatNotEqual)]);
+            }
+            code.push(if is_law { Instruction::RequireLaw } else { Instruction::Drop });
+        }
+        self.add_function(Signature::default(), code)
+    }
+}
+
+/// Returns the item's number.
+pub fn append<T>(list: &mut Vec<T>, item: T) -> u32 {
+    list.push(item);
+    list.len() as u32 - 1
+}

@@ -1,0 +1,73 @@
+//! The properties that a module states itself: its `law_*` exports, and its assertions if it was written for Owi.
+
+use crate::host::is_owi;
+use crate::instruction::Instruction;
+use crate::machine::{Purpose, Routine, Wasm};
+use crate::program::Program;
+use crate::{Error, Module, Parameter, Signature, narrate};
+use everypath_engine::{Backend, Engine, Finding, Options, Start, Suite, SummaryUse};
+use std::sync::{Arc, OnceLock};
+
+pub struct ModuleSuite {
+    engine: Engine<Wasm>,
+    set_up: u32,
+    start: OnceLock<Start<Wasm>>,
+    properties: Vec<(String, u32)>,
+    digest: blake3::Hash,
+}
+
+impl ModuleSuite {
+    /// Each of `entries` is an export that must not trap, whatever it returns.
+    pub fn new(
+        module: &Module,
+        entries: &[String],
+        backend: Arc<Backend>,
+        options: Options,
+    ) -> Result<ModuleSuite, Error> {
+        let mut program = Program::default();
+        let instance = program.instantiate(module, &|_, _| None)?;
+        let mut set_up = instance.set_up(&program);
+        let laws = module.exports().filter(|name| name.starts_with("law_")).map(|name| (name, true));
+        let mut exports: Vec<(&str, bool)> = laws.chain(entries.iter().map(|name| (name.as_str(), false))).collect();
+        let is_for_owi = exports.is_empty() && module.imports().any(|(module, _)| is_owi(module));
+        if is_for_owi {
+            let entry = ["_start", "main"].into_iter().find(|name| instance.function(name).is_some());
+            exports.extend(entry.map(|name| (name, false)));
+        }
+        let mut properties = Vec::new();
+        for (name, is_law) in exports {
+            let parameters = Parameter::all_of(module, name)?;
+            let function = instance.function(name).expect("it has parameters");
+            properties.push((name.to_owned(), program.add_property(function, parameters, is_law)));
+        }
+        if let Some(start) = instance.start.filter(|_| is_for_owi && properties.is_empty()) {
+            set_up = vec![Instruction::Call(instance.initialiser)];
+            let export = module.exports().find(|name| instance.function(name) == Some(start));
+            properties.push((export.unwrap_or("start").into(), program.add_property(start, Vec::new(), false)));
+        }
+        let set_up = program.add_function(Signature::default(), set_up);
+        let engine = Engine::new(Wasm { program, purpose: Purpose::Verify }, backend, options);
+        let mut digest = blake3::Hasher::new_derive_key("everypath module");
+        digest.update(blake3::hash(module.bytes()).as_bytes()).update(format!("{entries:?}").as_bytes());
+        Ok(ModuleSuite { engine, set_up, start: OnceLock::new(), properties, digest: digest.finalize() })
+    }
+}
+
+impl Suite for ModuleSuite {
+    fn names(&self) -> Vec<String> {
+        self.properties.iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    fn verify(&self, index: usize) -> Finding {
+        let start = self.start.get_or_init(|| Start::prepare(&self.engine, Routine::Function(self.set_up)));
+        Finding::of(self.engine.verify(start, &Routine::Function(self.properties[index].1)), &self.engine.machine)
+    }
+
+    fn summaries(&self) -> Vec<SummaryUse> {
+        narrate::summaries(&self.engine)
+    }
+
+    fn fingerprint(&self, index: usize) -> Option<[u8; 32]> {
+        Some(blake3::keyed_hash(self.digest.as_bytes(), &index.to_le_bytes()).into())
+    }
+}
