@@ -170,6 +170,15 @@ impl Span {
         read(cx, MEMORY, self.start, self.length)
     }
 
+    /// With a constant for each word that has one value on this path, as one from a merged path may.
+    pub fn read_settled<H: Host>(self, cx: &mut Cx<'_, H>) -> Result<Data, Stop> {
+        let mut data = self.read(cx)?;
+        for word in data.words.iter_mut().filter(|word| !word.is_constant()) {
+            *word = cx.range(*word).single().map_or(*word, |value| cx.terms.constant(256, value));
+        }
+        Ok(data)
+    }
+
     /// Writes as much of `data` as fits.
     pub fn write<H: Host>(self, cx: &mut Cx<'_, H>, data: &Data) -> Result<(), Stop> {
         let length = self.length.min(data.length);

@@ -75,9 +75,13 @@ pub trait Host: Sized + Sync {
         Ok(())
     }
 
-    /// Whether to leave out two corners of the EVM: a balance that overflows, and a call to a symbolic address that is
-    /// a precompile's.
-    fn skips_corners(&self, _cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
+    /// Comes before a call to a symbolic address gets a path for each account.
+    fn on_symbolic_target(_evm: &Evm<Self>, _target: Term, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    /// Whether to assume that no transfer overflows a balance. Otherwise such a transfer fails.
+    fn assumes_balances_fit(&self, _cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
         Ok(false)
     }
 

@@ -17,7 +17,6 @@ pub const FRAME_ENTRY: Pc = Pc::MAX;
 pub(crate) const UNLIMITED_GAS: Term = word(1 << 50);
 
 const NOT_THE_HOST: &str = "a symbolic address that is called is none of the test harness's own";
-const NO_PRECOMPILE: &str = "a symbolic address that is called is no precompile";
 const BALANCES_FIT: &str = "no transfer takes a balance past 2^256 wei";
 /// Marks the code of an account that delegates to another (EIP-7702).
 const DELEGATION: [u8; 3] = [0xef, 0x01, 0x00];
@@ -98,25 +97,25 @@ impl<H: Host> Evm<H> {
         H::ACCOUNTS.iter().find(|(own, _)| *own == address).map(|&(_, routine)| routine)
     }
 
+    pub fn assume_not_the_host(cx: &mut Cx<'_, H>, address: Term) -> Result<(), Stop> {
+        for &(own, _) in H::ACCOUNTS {
+            let own = address_word(cx.terms, own);
+            let differs = cx.terms.ne(address, own);
+            cx.note(NOT_THE_HOST);
+            cx.assume(differs)?;
+        }
+        Ok(())
+    }
+
     /// The key of what `target` runs, on a path for each. `None` if it is symbolic and runs nothing.
     pub(crate) fn find_callee(&self, cx: &mut Cx<'_, H>, target: Term) -> Result<Option<Address>, Stop> {
         if cx.specialise(target).is_some() || cx.terms.is_finite(target) {
             return Self::resolve(cx, target);
         }
-        for &(own, _) in H::ACCOUNTS {
-            let own = address_word(cx.terms, own);
-            let differs = cx.terms.ne(target, own);
-            cx.note(NOT_THE_HOST);
-            cx.assume(differs)?;
-        }
+        Self::assume_not_the_host(cx, target)?;
+        H::on_symbolic_target(self, target, cx)?;
         if let Some(account) = Self::resolve(cx, target)? {
             return Ok(Some(account));
-        }
-        if self.host.skips_corners(cx)? {
-            let is_precompile = self.is_any_precompile(cx, target);
-            let is_none = cx.terms.not(is_precompile);
-            cx.note(NO_PRECOMPILE);
-            return cx.assume(is_none).map(|()| None);
         }
         let mut precompiles: Vec<Address> = self.precompiles().addresses().copied().collect();
         precompiles.sort_unstable();
@@ -256,7 +255,7 @@ impl<H: Host> Evm<H> {
         let before = Self::balance(cx, to);
         let after = cx.terms.add(before, value);
         let fits = cx.terms.ule(before, after);
-        if fits != Term::TRUE && self.host.skips_corners(cx)? {
+        if fits != Term::TRUE && self.host.assumes_balances_fit(cx)? {
             cx.note(BALANCES_FIT);
             cx.assume(fits)?;
         } else if !settle(cx, fits)? {

@@ -50,7 +50,7 @@ impl<H: Host> Evm<H> {
             RIPEMD160 => Data::from_words(vec![Opaque::Ripemd160.of(cx, &input)]),
             IDENTITY => input,
             _ => {
-                let symbolic = || Stop::unsupported(format!("the precompile at {address} with symbolic input"));
+                let symbolic = || Stop::gave_up(format!("the precompile at {address} gets symbolic input"));
                 let words: Option<Vec<_>> = input.words.iter().map(|&word| cx.specialise(word)).collect();
                 let bytes: Vec<u8> =
                     words.ok_or_else(symbolic)?.iter().flat_map(|word| word.to_be_bytes::<32>()).collect();

@@ -91,16 +91,18 @@ impl FoundrySuite {
         if !(settings.arrays.are_free() && settings.bytes.are_free() && open::applies(&property.function.inputs)) {
             return self.judge(index, start, Routine::Property(index), self.timeout);
         }
-        let short = self.judge(index, start, Routine::Property(index), self.timeout * 2 / 3);
-        if matches!(short.level, Level::Refuted | Level::Proved | Level::Vacuous) {
+        let short = self.judge(index, start, Routine::Property(index), self.timeout * 3 / 4);
+        let time_left = || deadline.saturating_duration_since(Instant::now()).min(self.timeout / 4);
+        let is_open = short.level == Level::Bounded
+            || (short.level > Level::Vacuous && Instant::now() + self.timeout / 2 < deadline);
+        if short.level == Level::Proved || !is_open {
             return short;
         }
-        let time_left = || deadline.saturating_duration_since(Instant::now()).min(self.timeout / 3);
         let mut any = self.judge(index, start, Routine::AnyLength(index, open::ANY_LENGTH_BITS), time_left());
         if any.level == Level::Proved {
             any.method.push("for every length of the arguments".into());
             return any;
-        } else if matches!(any.level, Level::Unknown | Level::Tested) {
+        } else if matches!(any.level, Level::Unknown | Level::Tested) && time_left() > self.timeout / 16 {
             // The solver may have picked a length that is too great to run.
             any = self.judge(index, start, Routine::AnyLength(index, open::RUNNABLE_LENGTH_BITS), time_left());
         }

@@ -33,7 +33,7 @@ pub fn execute<H: Host>(opcode: u8, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
         EQ | ISZERO => terms.eq(a, b),
         AND => terms.binary(Op::And, a, b),
         OR => terms.binary(Op::Or, a, b),
-        XOR => terms.binary(Op::Xor, a, b),
+        XOR => exclusive_or(terms, a, b),
         NOT => terms.complement(a),
         BYTE => byte(terms, a, b),
         SHL => terms.binary(Op::Shl, b, a),
@@ -45,6 +45,18 @@ pub fn execute<H: Host>(opcode: u8, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
     let result = if result.is_bool() { cx.terms.bit(result, 256) } else { result };
     cx.push(result);
     Ok(())
+}
+
+/// `b ^ ((a ^ b) * condition)` is how libraries choose without a branch. Solvers do far better with the choice itself.
+fn exclusive_or(terms: &mut Terms, a: Term, b: Term) -> Term {
+    for (choice, other) in [(a, b), (b, a)] {
+        if let Some([condition, x, y]) = terms.matching(choice, Op::Ite).filter(|[_, x, y]| x.is_zero() || y.is_zero())
+        {
+            let [x, y] = [x, y].map(|side| terms.binary(Op::Xor, side, other));
+            return terms.ite(condition, x, y);
+        }
+    }
+    terms.binary(Op::Xor, a, b)
 }
 
 /// `case(index)` for an index below `count`, and `beyond` for any other.

@@ -95,7 +95,7 @@ pub fn call<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> A
 pub fn create<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
     require_writable(cx, true)?;
     let (value, salt) = (cx.peek(0), (code.padded()[pc as usize] == CREATE2).then(|| cx.peek(3)));
-    let input = span_at(cx, code, 1)?.read(cx)?;
+    let input = span_at(cx, code, 1)?.read_settled(cx)?;
     let mut message = Message::from_frame(cx, CallKind::Create, ZERO, value, input);
     if let Some((outcome, output)) = H::before_message(evm, &mut message, cx)? {
         return finish(evm, code, pc, outcome, output, cx);

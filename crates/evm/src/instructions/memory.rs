@@ -79,10 +79,7 @@ pub fn execute<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H
     let account = (opcode == EXTCODECOPY).then(|| cx.pop());
     let (first, second) = (cx.pop(), cx.pop());
     if opcode == KECCAK256 {
-        let mut input = Span::new(cx, code, first, second)?.read(cx)?;
-        for word in input.words.iter_mut().filter(|word| !word.is_constant()) {
-            *word = cx.range(*word).single().map_or(*word, |value| cx.terms.constant(256, value));
-        }
+        let input = Span::new(cx, code, first, second)?.read_settled(cx)?;
         let hash = Opaque::Keccak.of(cx, &input);
         cx.push(hash);
         return Ok(());

@@ -33,6 +33,8 @@ struct Script<'e> {
     constructor_arguments: &'e [u8],
     set_up: Vec<Sent<'e>>,
     test: Vec<Sent<'e>>,
+    /// When an invariant is asked, if that is later than the last call.
+    last_block: Option<[U256; 2]>,
     /// By calldata: what Halmos's cheatcodes answered, in order.
     answers: BTreeMap<&'e [u8], Vec<&'e [u8]>>,
     slots: BTreeMap<(Address, U256), U256>,
@@ -46,7 +48,8 @@ fn read<'e>(evm: &Evm, fixture: &Fixture, events: &'e [Event<Harness>]) -> Resul
         let sent = if has_begun { &mut script.test } else { &mut script.set_up };
         match event {
             Event::Host(harness::Event::Begin) => has_begun = true,
-            Event::Host(harness::Event::Block(next)) => block = Some(*next),
+            Event::Host(harness::Event::Block { is_for_call: true, block: next }) => block = Some(*next),
+            Event::Host(harness::Event::Block { block: last, .. }) => script.last_block = Some(*last),
             &Event::Host(harness::Event::Slot { account, slot, value }) => {
                 _ = script.slots.entry((account, slot)).or_insert(value)
             }
@@ -119,16 +122,18 @@ impl Script<'_> {
     }
 
     fn calls(&self, evm: &Evm, property: &Property) -> Vec<String> {
-        let mut lines = Vec::new();
+        let (mut lines, mut last_block) = (Vec::new(), self.last_block);
+        let go_to = |[time, number]: [U256; 2]| format!("vm.warp({time});\n        vm.roll({number});");
         for Sent { caller, target, value, input, block, starts_prank } in &self.test {
-            let Some([time, number]) = block else {
+            let Some(block) = *block else {
+                lines.extend(last_block.take().map(go_to));
                 let how = if property.mode == Mode::MustFail { "mustRevert" } else { "run" };
                 lines.extend((!input.starts_with(&selector("failed()"))).then(|| format!("{how}({});", bytes(input))));
                 continue;
             };
             // Forge refuses a prank of one kind inside a prank of the other.
             let prank = if *starts_prank { "startPrank" } else { "prank" };
-            lines.push(format!("vm.warp({time});\n        vm.roll({number});"));
+            lines.push(go_to(block));
             lines
                 .extend((!value.is_zero()).then(|| format!("vm.deal({caller}, address({caller}).balance + {value});")));
             lines.push(format!("vm.{prank}({caller}, {caller});"));

@@ -352,7 +352,7 @@ impl Host for Rivals {
         Ok(())
     }
 
-    fn skips_corners(&self, _: &mut Cx<'_>) -> Result<bool, Stop> {
+    fn assumes_balances_fit(&self, _: &mut Cx<'_>) -> Result<bool, Stop> {
         Ok(true)
     }
 

@@ -148,7 +148,7 @@ fn settle_revert(harness: &Harness, reply: &mut Reply, depth: Option<usize>, cx:
     let (has_failed, count) = (reply.outcome != Outcome::Return, expected.number(cx, revert::COUNT)?);
     if has_failed && expected.number(cx, revert::HAS_REVERTER)? != 0 {
         let (earlier, this) = (expected.get(cx, revert::REVERTED_BY), cx.terms.add(reply.address, ONE));
-        let is_first = if count > 1 { Term::TRUE } else { cx.terms.is_zero(earlier) };
+        let is_first = if count > 1 && reply.kind != CallKind::Create { Term::TRUE } else { cx.terms.is_zero(earlier) };
         let reverted_by = cx.terms.ite(is_first, this, earlier);
         expected.set(cx, revert::REVERTED_BY, reverted_by);
     }

@@ -17,7 +17,7 @@ use crate::properties::{Fixture, Mode, Property};
 use crate::settings::Settings;
 use alloy_primitives::{Address, U256, address};
 use everypath_engine::{Flow, Pc, Site, Stop};
-use everypath_evm::{Data, Host, Log, Message, Opaque, Outcome, Reply, Slot, context, exit_with};
+use everypath_evm::{Data, Host, Log, Message, Opaque, Outcome, Reply, Slot, address_word, context, exit_with};
 use everypath_term::{Dictionary, Term};
 use records::{List, Record};
 use std::sync::Arc;
@@ -120,8 +120,11 @@ pub enum Event {
         slot: U256,
         value: U256,
     },
-    /// The time and number of the block, for the next call of a sequence.
-    Block([U256; 2]),
+    /// The time and number of the block, for the next call of a sequence or else for the invariant.
+    Block {
+        is_for_call: bool,
+        block: [U256; 2],
+    },
     Label(Address, String),
     /// The set-up is over.
     Begin,
@@ -157,6 +160,11 @@ pub fn fail(failure: Failure, cx: &mut Cx<'_>) -> Step {
 }
 
 impl Harness {
+    /// Checks written for Halmos count on its assumptions.
+    fn assumes_as_halmos(&self, cx: &mut Cx<'_>) -> Result<bool, Stop> {
+        Ok(number(cx, Cell::FailsAtOnce)? != 0 && self.settings(cx)?.is_for_halmos)
+    }
+
     pub fn settings(&self, cx: &mut Cx<'_>) -> Result<&Settings, Stop> {
         Ok(&self.settings[number(cx, Cell::Settings)?])
     }
@@ -236,9 +244,28 @@ impl Host for Harness {
         Ok(List::Mocks.len(cx)? + List::Redirects.len(cx)? + List::ExpectedCalls.len(cx)? > 0)
     }
 
-    /// Tests written for Halmos count on it.
-    fn skips_corners(&self, cx: &mut Cx<'_>) -> Result<bool, Stop> {
-        Ok(number(cx, Cell::FailsAtOnce)? != 0 && self.settings(cx)?.is_for_halmos)
+    fn assumes_balances_fit(&self, cx: &mut Cx<'_>) -> Result<bool, Stop> {
+        self.assumes_as_halmos(cx)
+    }
+
+    fn on_symbolic_target(evm: &Evm, target: Term, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        if !evm.host.assumes_as_halmos(cx)? {
+            return Ok(());
+        }
+        let own = address_word(cx.terms, transactions::test_contract(evm));
+        let (is_precompile, is_own) = (evm.is_any_precompile(cx, target), cx.terms.eq(target, own));
+        let is_either = cx.terms.or(is_precompile, is_own);
+        let is_neither = cx.terms.not(is_either);
+        cx.note("a symbolic address that is called is neither a precompile nor the test contract");
+        cx.assume(is_neither)
+    }
+
+    /// To Halmos, the cheatcodes are no accounts.
+    fn on_foreign_code(&self, address: Term, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        if cx.specialise(address).is_none() && !cx.terms.is_finite(address) && self.assumes_as_halmos(cx)? {
+            Evm::assume_not_the_host(cx, address)?;
+        }
+        Ok(())
     }
 
     fn keeps_apart(cell: Cell) -> bool {

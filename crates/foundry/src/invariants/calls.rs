@@ -5,11 +5,12 @@ use crate::explain::spell_list;
 use crate::harness::values::{any_call, any_unsigned};
 use crate::harness::{Cx, Event, Evm, Failure, Harness, Step, observe, transactions};
 use crate::properties::Property;
+use crate::settings::Settings;
 use alloy_dyn_abi::JsonAbiExt;
 use alloy_json_abi::StateMutability;
 use everypath_engine::Stop;
 use everypath_evm::{CallKind, Cell, Data, Env, Host, Message, Outcome, ZERO, address_of, address_word, word};
-use everypath_term::{Sort, Term};
+use everypath_term::{Sort, Term, U256};
 
 /// Paths merge only if they took equally many inputs, so each call rounds its own up to a multiple of this.
 const INPUTS_PER_CALL: usize = 12;
@@ -49,6 +50,37 @@ fn advance(name: Env, cx: &mut Cx<'_>) -> Result<(), Stop> {
     Ok(())
 }
 
+/// Returns whether it does. Halmos lets time pass between calls, and forge does not unless it is told to.
+fn let_time_pass(settings: &Settings, cx: &mut Cx<'_>) -> Result<bool, Stop> {
+    let time_passes = settings.time_passes || settings.is_for_halmos;
+    if time_passes {
+        advance(Env::Timestamp, cx)?;
+    } else {
+        cx.note(TIME_STANDS_STILL);
+    }
+    if settings.blocks_pass {
+        advance(Env::Number, cx)?;
+    }
+    Ok(time_passes)
+}
+
+fn block(cx: &mut Cx<'_>) -> [U256; 2] {
+    let block = [Env::Timestamp, Env::Number].map(|name| cx.get(Cell::Env(name)));
+    block.map(|term| cx.likely(term).unwrap_or_default())
+}
+
+/// Before the invariant is asked.
+pub fn wait(settings: &Settings, cx: &mut Cx<'_>) -> Result<(), Stop> {
+    let before = block(cx);
+    let_time_pass(settings, cx)?;
+    if cx.is_tracing() && block(cx) != before {
+        let block @ [time, number] = block(cx);
+        observe(cx, |_| Event::Input { name: "then".into(), value: format!("time {time}, block {number}") });
+        observe(cx, |_| Event::Block { is_for_call: false, block });
+    }
+    Ok(())
+}
+
 pub fn send(evm: &Evm, property: &Property, cx: &mut Cx<'_>) -> Step {
     let (settings, answers) =
         (&evm.host.settings[property.settings], Answers::read(&evm.host.fixtures[property.fixture], cx)?);
@@ -60,15 +92,7 @@ pub fn send(evm: &Evm, property: &Property, cx: &mut Cx<'_>) -> Step {
     let choices: Vec<u64> = (0..targets.len() as u64).collect();
     let Target { account, contract, function } = targets[cx.choose(&choices, || Stop::Pruned)? as usize];
     let (sender, value) = (any_sender(evm, &answers, cx)?, any_unsigned(cx, VALUE_BITS)?);
-    // Halmos lets time pass between calls, and forge does not unless it is told to.
-    let time_passes = settings.time_passes || settings.is_for_halmos;
-    for (name, passes) in [(Env::Timestamp, time_passes), (Env::Number, settings.blocks_pass)] {
-        if passes {
-            advance(name, cx)?;
-        } else if name == Env::Timestamp {
-            cx.note(TIME_STANDS_STILL);
-        }
-    }
+    let time_passes = let_time_pass(settings, cx)?;
     let (input, taken) = any_call(&evm.host, function, cx)?;
     for _ in taken..taken.max(1).next_multiple_of(INPUTS_PER_CALL) {
         cx.input(Sort::Bool)?;
@@ -92,10 +116,7 @@ pub fn send(evm: &Evm, property: &Property, cx: &mut Cx<'_>) -> Step {
             value: format!("{call} from {}{paid}{}", address_of(sender), time.unwrap_or_default()),
         }
     });
-    observe(cx, |cx| {
-        let block = [Env::Timestamp, Env::Number].map(|name| cx.get(Cell::Env(name)));
-        Event::Block(block.map(|term| cx.likely(term).unwrap_or_default()))
-    });
+    observe(cx, |cx| Event::Block { is_for_call: true, block: block(cx) });
     cx.set(Cell::Env(Env::Origin), sender);
     let target = Evm::address(cx, account);
     evm.call(cx, Message::outermost(CallKind::Call, sender, target, value, input))

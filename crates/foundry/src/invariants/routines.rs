@@ -20,6 +20,7 @@ enum Action {
     /// One of a sequence, merged with the other calls that could have been made.
     MergedCall,
     Call,
+    Wait,
     /// Ends the path if the call changed something that `Forget` left.
     Compare,
 }
@@ -30,13 +31,16 @@ fn action(evm: &Evm, index: usize, phase: Phase, pc: Pc) -> Option<Action> {
     };
     let actions: Vec<Action> = match phase {
         Phase::Sequence(depth) => {
-            let calls = std::iter::repeat_n(Action::MergedCall, depth);
+            let calls = std::iter::repeat_n(Action::MergedCall, depth).chain((depth > 0).then_some(Action::Wait));
             [Action::Begin].into_iter().chain(calls).chain([Action::Invariant(index, Strictness::Ordinary)]).collect()
         }
         Phase::Base(company) => all(company, Strictness::MustReturn).collect(),
         Phase::Step(company) => {
             let before = [Action::Begin, Action::Forget].into_iter().chain(all(company, Strictness::Assumed));
-            before.chain([Action::Call, Action::Compare]).chain(all(company, Strictness::MustReturn)).collect()
+            before
+                .chain([Action::Call, Action::Wait, Action::Compare])
+                .chain(all(company, Strictness::MustReturn))
+                .collect()
         }
         Phase::Call => vec![Action::Call],
     };
@@ -72,6 +76,7 @@ pub fn step(evm: &Evm, index: usize, phase: Phase, pc: Pc, cx: &mut Cx<'_>) -> S
         }
         Action::MergedCall => return Ok(Evm::enter_host(Routine::Invariant(index, Phase::Call))),
         Action::Call => return calls::send(evm, property, cx),
+        Action::Wait => calls::wait(&evm.host.settings[property.settings], cx)?,
         Action::Compare => {
             require_nothing_pending(cx)?;
             if !footprints.compare(&evm.saved(cx, AFTER_SET_UP)?, &evm.world(cx)?, cx)? {
