@@ -419,8 +419,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
             Stop::Split(condition) => {
                 self.work += WORK_OF_SPLIT;
                 self.effort.splits += 1;
-                let opposite = self.terms.not(condition);
-                match [condition, opposite].map(|side| state.path.assuming(&mut self.terms, side)) {
+                match [true, false].map(|holds| state.path.deciding(&mut self.terms, condition, holds)) {
                     [Some(only), Some(_)] if self.watcher.is_some() => state.path = only,
                     [Some(taken), Some(other)] => {
                         run.ready.push(state.on_path(other));

@@ -58,6 +58,19 @@ impl Path {
         Some(path)
     }
 
+    /// One side of a split. Facts are looked for only so deep, so the parts of a condition may be seen to hold where
+    /// the whole is not, and the same split would be asked for again and again.
+    pub fn deciding(&self, terms: &mut Terms, condition: Term, holds: bool) -> Option<Path> {
+        let side = if holds { condition } else { terms.not(condition) };
+        let path = self.assuming(terms, side)?;
+        if path.facts().truth(terms, condition).is_some() {
+            return Some(path);
+        }
+        let mut facts = path.facts().clone();
+        facts.fix(terms, condition, Term::bool(holds));
+        Some(path.extended(Term::TRUE, facts))
+    }
+
     pub fn assuming_value(&self, terms: &mut Terms, term: Term, constant: Term) -> Option<Path> {
         let equal = terms.eq(term, constant);
         let path = self.assuming(terms, equal)?;
