@@ -22,11 +22,21 @@ pub fn equiv(arguments: &Equiv) -> Result<Status, Complaint> {
 }
 
 fn decide(suites: &[Box<dyn Suite>], arguments: &Common, session: &Session) -> Result<Status, Complaint> {
-    let jobs = select(arguments, suites)?;
+    let all: Vec<&dyn Suite> = suites.iter().map(|suite| &**suite).collect();
+    Ok(carry_out(&select(arguments, suites)?, &all, arguments, session)?.0)
+}
+
+/// Runs `jobs`, which come from `suites`, and prints the report.
+pub fn carry_out(
+    jobs: &[Job<'_>],
+    suites: &[&dyn Suite],
+    arguments: &Common,
+    session: &Session,
+) -> Result<(Status, Vec<jobs::Done>), Complaint> {
     session.catch_interrupt()?;
     let threads = arguments.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let started = Instant::now();
-    let results = jobs::run(&jobs, threads, &session.cancelled, |done| {
+    let results = jobs::run(jobs, threads, &session.cancelled, |done| {
         text::print(if arguments.json { String::new() } else { text::result(done) })
     })?;
 
@@ -38,12 +48,13 @@ fn decide(suites: &[Box<dyn Suite>], arguments: &Common, session: &Session) -> R
         false => text::ending(&results, summaries.as_deref(), unfinished, started.elapsed()),
     });
     suites.iter().try_for_each(|suite| suite.finish())?;
-    Ok(match results.iter().map(|done| done.finding.level).min() {
+    let status = match results.iter().map(|done| done.finding.level).min() {
         _ if unfinished > 0 => Status::Interrupted,
         Some(Level::Refuted) => Status::Refuted,
         Some(lowest) if lowest >= arguments.require.into() => Status::Passed,
         _ => Status::Short,
-    })
+    };
+    Ok((status, results))
 }
 
 pub fn select<'s>(arguments: &Common, suites: &'s [Box<dyn Suite>]) -> Result<Vec<Job<'s>>, Complaint> {
