@@ -1,1 +1,21 @@
-//! The law language.
+//! The law language: `check` types it, `compile` makes WebAssembly of it, and each law is then asserted by `file`,
+//! tested by `trials`, and proved by `prove` or `lean`.
+//!
+//! This crate is internal to Everypath and has no stable interface.
+
+mod build;
+mod check;
+mod compile;
+mod decide;
+mod file;
+mod host;
+mod lean;
+mod program;
+mod prove;
+mod runner;
+mod suite;
+mod trials;
+mod value;
+
+pub use file::{LawFile, RunFailure};
+pub use suite::{LawSuite, Settings};

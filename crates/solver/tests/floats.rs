@@ -1,7 +1,7 @@
 //! The solver and constant folding, which uses the processor, must agree on every floating-point operator.
 
 use everypath_solver::{Answer, Backend, Encoding, Solver, find_program};
-use everypath_term::{FloatOp, Role, Sort, Term, Terms, special_floats};
+use everypath_term::{FloatOp, Op, Role, Sort, Term, Terms, special_floats};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use std::sync::Arc;
@@ -26,6 +26,8 @@ fn the_encoding_agrees_with_folding() {
     for op in arithmetic.into_iter().chain([Resize, FromSigned, FromUnsigned, ToSigned, ToUnsigned]) {
         for (from, to) in [(32, 32), (32, 64), (64, 32), (64, 64)] {
             let (mut pins, mut differences) = (Vec::new(), Vec::new());
+            let key = terms.var(Role::Input, 99, Sort::Bits(from));
+            pins.push(terms.is_zero(key));
             for trial in 0..12 {
                 let constants = [(); 2].map(|()| match rng.random_range(0..4) {
                     0 => terms.number(from, rng.random()),
@@ -34,11 +36,12 @@ fn the_encoding_agrees_with_folding() {
                 });
                 let variables = [0, 1].map(|index| terms.var(Role::Input, 2 * trial + index, Sort::Bits(from)));
                 let [folded, symbolic] = [constants, variables].map(|args| apply(&mut terms, op, args, to));
-                pins.push(terms.all_equal(&variables, &constants));
+                // Through a mask that is only then fixed, so that intervals do not settle the query.
+                let masked = variables.map(|variable| terms.binary(Op::Xor, variable, key));
+                pins.push(terms.all_equal(&masked, &constants));
                 differences.push(terms.ne(folded, symbolic));
             }
             pins.push(terms.any(differences));
-            // A single query, so that the solver decides it and not the intervals.
             let answer = solver.check(&mut terms, &pins, Duration::from_secs(60));
             assert!(matches!(answer, Answer::Unsat), "{op:?} from {from} to {to}: {answer:?}");
         }

@@ -1,38 +1,279 @@
 //! Laws and WebAssembly on the command line.
+
 use super::Suites;
-use crate::arguments::*;
+use crate::arguments::{Common, Equiv, Run, Verify};
 use crate::session::Session;
-use crate::{Complaint, Status};
+use crate::{Complaint, Status, doctor, jobs, text};
 use clap::{Args, Subcommand};
+use everypath_engine::{Backend, Finding, Options, STACK_BYTES, Suite};
+use everypath_laws::{LawFile, LawSuite, RunFailure, Settings};
+use everypath_solver::find_program;
+use everypath_wasm::{EquivSuite, Module, ModuleSuite, Script, Trap, Value};
+use serde_json::json;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+const TRIALS: usize = 64;
+const FUEL: u64 = 2_000_000_000;
+const TIME_TO_RUN_A_MODULE: Duration = Duration::from_secs(60);
+
 #[derive(Subcommand)]
-pub enum Command {}
-pub fn command(command: &Command) -> Result<Status, Complaint> {
-    match *command {}
+pub enum Command {
+    /// Compile a law file to WebAssembly, with its verdicts and a script for Node
+    Build(Build),
 }
-pub fn takes(_path: &Path) -> bool {
-    false
+
+#[derive(Args)]
+pub struct Build {
+    /// The law file
+    file: PathBuf,
+    /// Where to write the module [default: FILE with the extension .wasm]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Leave out the checks of laws
+    #[arg(long)]
+    release: bool,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    laws: LawOptions,
 }
-pub fn open(_paths: &[PathBuf], _arguments: &Verify, _session: &Session) -> Result<Suites, Complaint> {
-    unreachable!()
-}
-pub fn doctor() {}
+
 #[derive(Args)]
 #[command(next_help_heading = "Laws and WebAssembly")]
-pub struct WasmOptions {}
+struct LawOptions {
+    /// How many generated inputs each law is tested on before it is proved
+    #[arg(long, value_name = "N", default_value_t = TRIALS)]
+    trials: usize,
+    /// Have Lean confirm what the solver proved
+    #[arg(long)]
+    lean: bool,
+    /// Write the functions and laws as Lean source
+    #[arg(long, value_name = "FILE")]
+    emit_lean: Option<PathBuf>,
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Laws and WebAssembly")]
-pub struct WasmRunOptions {}
+pub struct WasmOptions {
+    /// Verify this code in the law language
+    #[arg(short = 'e', long = "eval", value_name = "CODE", allow_hyphen_values = true)]
+    code: Option<String>,
+    /// Also prove that this export of a module never traps
+    #[arg(long = "export", value_name = "NAME")]
+    exports: Vec<String>,
+    #[command(flatten)]
+    laws: LawOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Laws and WebAssembly")]
+pub struct WasmRunOptions {
+    /// Run this code in the law language
+    #[arg(short = 'e', long = "eval", value_name = "CODE", allow_hyphen_values = true)]
+    code: Option<String>,
+    /// Leave out the checks of laws
+    #[arg(long)]
+    release: bool,
+}
+
+fn has_extension(path: &Path, extensions: [&str; 2]) -> bool {
+    path.extension().is_some_and(|given| extensions.iter().any(|known| given.eq_ignore_ascii_case(known)))
+}
+
+fn is_module(path: &Path) -> bool {
+    has_extension(path, ["wasm", "wat"])
+}
+
+pub fn takes(path: &Path) -> bool {
+    is_module(path) || has_extension(path, ["wasp", "warp"])
+}
+
+/// The compiler recurses over expressions, and a list that is written out is a deep one.
+fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.expect("a thread starts").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn law_suite(
+    read: impl FnOnce() -> Result<LawFile, String> + Send,
+    options: &LawOptions,
+    session: &Session,
+) -> Result<LawSuite, Complaint> {
+    let settings = Settings { trials: options.trials, confirms: options.lean, emit_lean: options.emit_lean.clone() };
+    let (backend, options) = (session.backend.clone(), session.options.clone());
+    Ok(on_large_stack(|| LawSuite::new(read()?, backend, options, settings))?)
+}
+
+pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<Suites, Complaint> {
+    let WasmOptions { code, exports, laws } = &arguments.wasm;
+    if laws.emit_lean.is_some()
+        && paths.iter().filter(|path| !is_module(path)).count() + usize::from(code.is_some()) != 1
+    {
+        return Err("--emit-lean needs exactly one law file".into());
+    }
+    let mut suites = Suites::new();
+    for path in paths {
+        let (suite, advice): (Box<dyn Suite>, _) = if is_module(path) {
+            let suite =
+                ModuleSuite::new(&Module::read(path)?, exports, session.backend.clone(), session.options.clone())?;
+            (Box::new(suite), "Begin an export's name with law_, or name an export with --export")
+        } else {
+            (Box::new(law_suite(|| LawFile::read(path), laws, session)?), "State one on a line that begins with `law`")
+        };
+        if suite.names().is_empty() {
+            return Err(format!("no property was found in {}. {advice}", path.display()).into());
+        }
+        suites.push(suite);
+    }
+    Ok(suites)
+}
+
 /// The suite that `-e` gives, if any.
-pub fn open_inline(_arguments: &Verify, _session: &Session) -> Result<Suites, Complaint> {
-    Ok(Suites::new())
+pub fn open_inline(arguments: &Verify, session: &Session) -> Result<Suites, Complaint> {
+    let Some(code) = &arguments.wasm.code else { return Ok(Suites::new()) };
+    Ok(vec![Box::new(law_suite(|| LawFile::inline(code), &arguments.wasm.laws, session)?)])
 }
-pub fn takes_run(_arguments: &Run) -> bool {
-    false
+
+pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Complaint> {
+    if let Some(other) = [&arguments.first, &arguments.second].into_iter().find(|path| !is_module(path)) {
+        return Err(format!("{} is not a WebAssembly module", other.display()).into());
+    }
+    let (first, second) = (Module::read(&arguments.first)?, Module::read(&arguments.second)?);
+    for (module, other, path) in [(&first, &second, &arguments.first), (&second, &first, &arguments.second)] {
+        for name in module.exports().filter(|name| other.signature(name).is_err()) {
+            anstream::eprintln!("note: only {} exports {name:?}, so it is not compared", path.display());
+        }
+    }
+    Ok(Box::new(EquivSuite::new([&first, &second], session.backend.clone(), session.options.clone())?))
 }
-pub fn run(_arguments: &Run) -> Result<Status, Complaint> {
-    unreachable!()
+
+pub fn command(Command::Build(arguments): &Command) -> Result<Status, Complaint> {
+    let output = arguments.output.clone().unwrap_or_else(|| arguments.file.with_extension("wasm"));
+    if is_module(&arguments.file) || output.extension().is_none_or(|extension| extension != "wasm") {
+        return Err("`build` takes a law file, and writes a file whose name ends in .wasm".into());
+    }
+    let session = Session::new(&arguments.common)?;
+    let suite = law_suite(|| LawFile::read(&arguments.file), &arguments.laws, &session)?;
+    if suite.file().uses(&output) {
+        return Err(format!("{} is a module that the file uses. Name another with --output", output.display()).into());
+    }
+    let all: Vec<jobs::Job<'_>> =
+        suite.names().into_iter().enumerate().map(|(index, name)| jobs::Job { name, suite: &suite, index }).collect();
+    let (status, results) = crate::verify::carry_out(&all, &[&suite], &arguments.common, &session)?;
+    let findings: Vec<&Finding> = results.iter().map(|done| &done.finding).collect();
+    if matches!(status, Status::Refuted | Status::Interrupted) {
+        anstream::eprintln!("nothing was written");
+        return Ok(status);
+    }
+    let (module, script) =
+        (on_large_stack(|| suite.module(&findings, !arguments.release)), output.with_extension("mjs"));
+    for (path, bytes) in [(&output, &module[..]), (&script, LawSuite::NODE_SCRIPT.as_bytes())] {
+        std::fs::write(path, bytes).map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
+    }
+    anstream::eprintln!("wrote {}. Run it with: node {}", output.display(), script.display());
+    Ok(status)
 }
-pub fn equiv(_arguments: &Equiv, _session: &Session) -> Result<Box<dyn everypath_engine::Suite>, Complaint> {
-    unreachable!()
+
+pub fn takes_run(arguments: &Run) -> bool {
+    arguments.wasm.code.is_some() || arguments.words.first().is_some_and(|path| takes(Path::new(path)))
+}
+
+fn assignments(words: &[String]) -> Result<Vec<(&str, &str)>, String> {
+    words
+        .iter()
+        .map(|word| word.split_once('=').ok_or_else(|| format!("`{word}` is not of the form NAME=VALUE")))
+        .collect()
+}
+
+pub fn run(arguments: &Run) -> Result<Status, Complaint> {
+    let outcome = on_large_stack(|| match (&arguments.wasm.code, &arguments.words[..]) {
+        (Some(code), words) => run_laws(LawFile::inline(code), words, arguments),
+        (_, [path, words @ ..]) if is_module(Path::new(path)) => run_module(Path::new(path), words),
+        (_, words) => run_laws(LawFile::read(Path::new(&words[0])), &words[1..], arguments),
+    });
+    let (name, key, words, status) = match outcome {
+        Ok(value) => ("returned", "result", value, Status::Passed),
+        Err(RunFailure::Failed(why)) => ("failed", "reason", why, Status::Refuted),
+        Err(RunFailure::RanOut(why)) => ("stopped", "reason", why, Status::Short),
+        Err(RunFailure::BadInput(complaint)) => return Err(complaint.into()),
+    };
+    match status {
+        _ if arguments.json => text::print(format!("{:#}\n", json!({ "schema": 1, "outcome": name, key: words }))),
+        Status::Passed => text::print(words + "\n"),
+        _ => anstream::eprintln!("{}error{0:#}: {words}", text::ALARM),
+    }
+    Ok(status)
+}
+
+fn bad(cause: impl ToString) -> RunFailure {
+    RunFailure::BadInput(cause.to_string())
+}
+
+fn run_laws(file: Result<LawFile, String>, words: &[String], arguments: &Run) -> Result<String, RunFailure> {
+    let (file, given) = (file.map_err(bad)?, assignments(words).map_err(bad)?);
+    let run = |file: &LawFile| file.run(&given, !arguments.wasm.release, arguments.steps.unwrap_or(FUEL));
+    if !file.broadcasts() {
+        return run(&file);
+    }
+    let z3 = find_program("z3")
+        .map_err(|missing| bad(format!("broadcasting needs a proof, and {missing}. {}", doctor::GET_Z3)))?;
+    let settings = Settings { trials: TRIALS, confirms: false, emit_lean: None };
+    run(LawSuite::new(file, Arc::new(Backend::new(z3, 2048, Arc::default())), Options::default(), settings)
+        .map_err(bad)?
+        .file())
+}
+
+/// The words are the export, unless it is `_start`, `main` or the only one, and then its parameters and Owi's symbols.
+fn run_module(path: &Path, words: &[String]) -> Result<String, RunFailure> {
+    let module = Module::read(path).map_err(bad)?;
+    let exports: Vec<&str> = module.exports().collect();
+    let (export, words) = match (words, &exports[..]) {
+        ([export, words @ ..], _) if !export.contains('=') => (Some(export.as_str()), words),
+        (_, []) => (None, words),
+        (_, &[only]) => (Some(only), words),
+        _ => match ["_start", "main"].into_iter().find(|name| exports.contains(name)) {
+            None => return Err(bad(format!("name the export to run, after the file: one of {}", exports.join(", ")))),
+            entry => (entry, words),
+        },
+    };
+    let (mut given, mut script) = (assignments(words).map_err(bad)?, Script::default());
+    let mut take = |name: &str| given.iter().position(|pair| pair.0 == name).map(|at| given.remove(at).1);
+    let instance = script.instantiate(&module).map_err(bad)?;
+    if let Some(export) = export {
+        let mut values = Vec::new();
+        for (name, kind) in
+            module.parameter_names(export).map_err(bad)?.iter().zip(module.signature(export).map_err(bad)?.parameters)
+        {
+            let text = take(name).ok_or_else(|| bad(format!("give a value for `{name}`, as in {name}=1")))?;
+            values.push(
+                Value::parse(kind, text)
+                    .ok_or_else(|| bad(format!("`{name}` is an {}, which `{text}` is not", kind.name())))?,
+            );
+        }
+        script.invoke(instance, export, &values).map_err(bad)?;
+    }
+    let symbols = (0..).map_while(|number| take(&format!("symbol_{number}"))).map(String::from).collect();
+    if let Some((name, _)) = given.first() {
+        return Err(bad(format!("there is no input named `{name}`")));
+    }
+    let outcomes = script.run(symbols, TIME_TO_RUN_A_MODULE);
+    match (outcomes.iter().find_map(|outcome| outcome.as_ref().err()), outcomes.get(usize::from(export.is_some()))) {
+        (Some(trap @ Trap::StackExhausted), _) => Err(RunFailure::RanOut(trap.to_string())),
+        (Some(trap), _) => Err(RunFailure::Failed(format!("trap: {trap}"))),
+        (_, Some(Ok(values)))
+            if export.is_some_and(|name| name.starts_with("law_")) && values.iter().any(|v| v.bits == 0) =>
+        {
+            Err(RunFailure::Failed("the law returned zero".into()))
+        }
+        (_, Some(Ok(values))) => Ok(values.iter().map(Value::to_string).collect::<Vec<_>>().join(" ")),
+        _ => Err(RunFailure::RanOut("the run broke an assumption, or ran out of fuel".into())),
+    }
+}
+
+pub fn doctor() {
+    doctor::examine("lean", "It is optional: a second prover for laws. Install conda-forge's lean4, or use elan");
 }

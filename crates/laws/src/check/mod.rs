@@ -1,0 +1,274 @@
+//! From statements to a checked [`Program`]. The results of recursive functions are inferred by checking the whole
+//! file again until no result type changes.
+
+mod calls;
+mod expression;
+mod kinds;
+
+use crate::program::{Expr, Function, Import, Law, Lift, Op, Program, Relation, Type, Variable, int};
+use everypath_syntax::{self as syntax, Binary, ExprKind, Mistake, Name, Source, Span, Statement};
+use everypath_wasm::{Kind, Module};
+use kinds::Shape;
+use rustc_hash::FxHashMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
+static PRELUDE: LazyLock<Vec<Statement>> =
+    LazyLock::new(|| syntax::parse(include_str!("prelude.wasp")).expect("the prelude is well formed"));
+
+struct Definition<'s> {
+    syntax: &'s syntax::Definition,
+    shapes: Vec<Shape>,
+    is_prelude: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Callee {
+    Defined(usize),
+    Import(usize),
+    Free(usize),
+    /// The first free function after the second.
+    Composed,
+}
+
+/// What a parameter is in one instance.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Binding {
+    Value(Type),
+    Function(Callee),
+}
+
+type Key = (usize, Vec<Binding>);
+
+#[derive(Default)]
+struct Scope {
+    values: Vec<(String, Type)>,
+    functions: Vec<(String, Callee)>,
+    is_prelude: bool,
+}
+
+#[derive(Default)]
+struct Checker<'s> {
+    definitions: Vec<Definition<'s>>,
+    imports: Vec<Import>,
+    lift: Option<&'s Name>,
+    /// Kept from one pass to the next.
+    results: FxHashMap<Key, Type>,
+    instances: Vec<(Key, Span)>,
+    functions: Vec<Function>,
+    has_changed: bool,
+    first_broadcast: Option<Span>,
+}
+
+/// Modules that are used are looked for in `folder`.
+pub fn check(source: &Source, folder: &Path) -> Result<Program, Mistake> {
+    let statements = syntax::parse(&source.text)?;
+    let (mut checker, mut modules) = (Checker::default(), Vec::new());
+    for (statement, is_prelude) in PRELUDE.iter().map(|s| (s, true)).chain(statements.iter().map(|s| (s, false))) {
+        match statement {
+            Statement::Definition(definition) => checker.define(definition, is_prelude)?,
+            Statement::Use(path) => modules.push(checker.use_module(folder, path, modules.len())?),
+            Statement::Lift(name) if checker.lift.replace(name).is_some() => {
+                return Err(Mistake::new(name.span, "a file can have only one `lift`"));
+            }
+            _ => {}
+        }
+    }
+    checker.infer_parameters();
+    loop {
+        let program = checker.pass(source, &statements)?;
+        let open: Vec<&Key> = checker.instances.iter().map(|(key, _)| key).collect();
+        for key in open.into_iter().filter(|_| !checker.has_changed).collect::<Vec<_>>() {
+            let result = checker.results.entry(key.clone()).or_insert(Type::Unknown);
+            if matches!(result, Type::Unknown | Type::Empty) {
+                (*result, checker.has_changed) = (if result.is_list() { Type::Ints } else { Type::Int }, true);
+            }
+        }
+        if !checker.has_changed {
+            return Ok(Program { modules, imports: checker.imports, ..program });
+        }
+    }
+}
+
+impl<'s> Checker<'s> {
+    /// The file's own definitions and imports hide the prelude's, except from the prelude.
+    fn definition(&self, name: &str, in_prelude: bool) -> Option<usize> {
+        let is_visible = |found: &Definition<'_>| match found.is_prelude {
+            true => in_prelude || (!name.starts_with('_') && self.import(name).is_none()),
+            false => !in_prelude,
+        };
+        self.definitions.iter().rposition(|found| found.syntax.name.text == name && is_visible(found))
+    }
+
+    fn import(&self, name: &str) -> Option<usize> {
+        self.imports.iter().position(|import| import.name == name)
+    }
+
+    fn define(&mut self, syntax: &'s syntax::Definition, is_prelude: bool) -> Result<(), Mistake> {
+        let name = &syntax.name;
+        if self.definition(&name.text, false).is_some_and(|earlier| !self.definitions[earlier].is_prelude) {
+            return Err(Mistake::new(name.span, format!("`{}` is defined twice", name.text)));
+        }
+        let shapes =
+            syntax.parameters.iter().map(|parameter| parameter.kind.as_ref().map_or(Ok(Shape::Int), Shape::named));
+        self.definitions.push(Definition { syntax, shapes: shapes.collect::<Result<_, _>>()?, is_prelude });
+        Ok(())
+    }
+
+    fn use_module(&mut self, folder: &Path, path: &Name, number: usize) -> Result<Module, Mistake> {
+        let mistake = |message: String| Mistake::new(path.span, message);
+        let module = Module::read(&folder.join(&path.text)).map_err(|cause| mistake(cause.to_string()))?;
+        if let Some((from, name)) = module.imports().find(|&import| import != ("env", "abort")) {
+            return Err(mistake(format!(
+                "this module imports {from}.{name}, and a used module can import only env.abort"
+            )));
+        }
+        for name in module.exports().filter(|&name| name != "_initialize") {
+            if self.import(name).is_some() {
+                return Err(mistake(format!("an earlier module also exports `{name}`")));
+            }
+            let signature = module.signature(name).map_err(|cause| mistake(cause.to_string()))?;
+            self.imports.push(Import { module: number, name: name.into(), signature });
+        }
+        Ok(module)
+    }
+
+    fn pass(&mut self, source: &Source, statements: &'s [Statement]) -> Result<Program, Mistake> {
+        (self.instances, self.has_changed) = (Vec::new(), false);
+        self.call_prelude("_power", vec![(int(0), Type::Int); 2], Span::default())?;
+        for index in 0..self.definitions.len() {
+            let Definition { syntax, shapes, is_prelude } = &self.definitions[index];
+            if !is_prelude && !shapes.contains(&Shape::Function) {
+                let bindings = shapes.iter().map(|&shape| Binding::Value(type_of(shape))).collect();
+                self.instance((index, bindings), syntax.name.span)?;
+            }
+        }
+        let (mut laws, mut expressions) = (Vec::<Law>::new(), Vec::new());
+        for statement in statements {
+            match statement {
+                Statement::Law(law) => {
+                    if let Some(name) =
+                        law.name.as_ref().filter(|name| laws.iter().any(|other| other.name == name.text))
+                    {
+                        return Err(Mistake::new(name.span, format!("two laws are named `{}`", name.text)));
+                    }
+                    laws.push(self.law(source, law)?);
+                }
+                Statement::Expression(expr) => expressions.push(expr),
+                _ => {}
+            }
+        }
+        let (scope, inputs) = self.free_variables(&[], &expressions, false)?;
+        let statements = expressions.iter().map(|expr| self.value(&scope, expr)).collect::<Result<_, _>>()?;
+        self.check_bodies()?;
+        let lift = (self.lift.is_some() || self.first_broadcast.is_some()).then(|| Lift {
+            name: self.lift.map_or("map", |name| &name.text).into(),
+            is_declared: self.lift.is_some(),
+            first_use: self.first_broadcast,
+        });
+        if let Some(lift) = &lift {
+            laws.extend(self.functor_laws(lift)?);
+            self.check_bodies()?;
+        }
+        let (functions, modules, imports) = (std::mem::take(&mut self.functions), Vec::new(), Vec::new());
+        Ok(Program { functions, laws, statements, inputs, modules, imports, lift })
+    }
+
+    fn free_variables(
+        &self,
+        declared: &[syntax::Parameter],
+        roots: &[&syntax::Expr],
+        in_law: bool,
+    ) -> Result<(Scope, Vec<Variable>), Mistake> {
+        let mut names: Vec<&str> = declared.iter().map(|parameter| parameter.name.text.as_str()).collect();
+        let mut pending: Vec<&syntax::Expr> = roots.iter().rev().copied().collect();
+        while let Some(expr) = pending.pop() {
+            if let ExprKind::Variable(name) = &expr.kind
+                && !names.contains(&name.as_str())
+                && self.callee(&Scope::default(), name).is_none()
+            {
+                names.push(name);
+            }
+            pending.extend(expr.kind.children().into_iter().rev());
+        }
+        let (mut scope, mut variables) = (Scope::default(), Vec::new());
+        for (at, &name) in names.iter().enumerate() {
+            let given = declared.get(at).and_then(|parameter| parameter.kind.as_ref());
+            let shape = match given {
+                Some(kind) if kind.text == "i32" => Shape::I32,
+                Some(kind) if kind.text == "i64" => Shape::I64,
+                Some(kind) => Shape::named(kind)?,
+                None => roots.iter().filter_map(|root| self.shape_of(name, root, None)).max().unwrap_or(Shape::Int),
+            };
+            if shape != Shape::Function {
+                let kind = [(Shape::I32, Kind::I32), (Shape::I64, Kind::I64)].into_iter().find(|pair| pair.0 == shape);
+                scope.values.push((name.into(), type_of(shape)));
+                variables.push(Variable { name: name.into(), ty: type_of(shape), kind: kind.map(|pair| pair.1) });
+            } else if in_law {
+                scope.functions.push((name.into(), Callee::Free(scope.functions.len())));
+            }
+        }
+        Ok((scope, variables))
+    }
+
+    fn law(&mut self, source: &Source, law: &syntax::Law) -> Result<Law, Mistake> {
+        let (scope, variables) = self.free_variables(&law.variables, &[&law.claim], true)?;
+        let (mut premise, mut claim) = (Op::Bool(true).of([]), &law.claim);
+        while let ExprKind::Binary(Binary::Implies, condition, rest) = &claim.kind {
+            let condition = self.condition(&scope, condition)?;
+            premise = if premise.op == Op::Bool(true) { condition } else { expression::and(premise, condition) };
+            claim = rest;
+        }
+        let claim = self.condition(&scope, claim)?;
+        let (mut pending, mut owner) = (vec![&law.claim], None);
+        while let Some(expr) = pending.pop().filter(|_| owner.is_none()) {
+            if let ExprKind::Call(name, _) | ExprKind::Bracketed(name, _) = &expr.kind {
+                let found = self.definition(&name.text, false).filter(|&found| !self.definitions[found].is_prelude);
+                owner = found.map(|_| name.text.clone());
+            }
+            pending.extend(expr.kind.children().into_iter().rev());
+        }
+        let name = law.name.as_ref().map_or_else(|| source.excerpt(law.claim.span), |name| name.text.clone());
+        let free_functions = scope.functions.into_iter().map(|(name, _)| name).collect();
+        Ok(Law { name, span: law.claim.span, owner, variables, free_functions, premise, claim })
+    }
+
+    fn functor_laws(&mut self, lift: &Lift) -> Result<[Law; 2], Mistake> {
+        let span = self.lift.map(|name| name.span).or(lift.first_use).unwrap_or_default();
+        let list = (Op::Variable(0).of([]), Type::Ints);
+        let identity = Callee::Defined(self.definition("_identity", true).expect("it is in the prelude"));
+        let inner = self.lifted(Callee::Free(1), list.clone(), span)?;
+        let sides = [
+            ("identity", self.lifted(identity, list.clone(), span)?, list.clone(), vec![]),
+            (
+                "composition",
+                self.lifted(Callee::Composed, list, span)?,
+                self.lifted(Callee::Free(0), inner, span)?,
+                vec!["f", "g"],
+            ),
+        ];
+        let [a, b] = sides.map(|(name, left, right, free)| {
+            let sides = [self.coerce(left, Type::Ints, span)?, self.coerce(right, Type::Ints, span)?];
+            Ok(Law {
+                name: format!("{}.{name}", lift.name),
+                span,
+                owner: Some(lift.name.clone()),
+                variables: vec![Variable { name: "xs".into(), ty: Type::Ints, kind: None }],
+                free_functions: free.into_iter().map(|name| name.into()).collect(),
+                premise: Op::Bool(true).of([]),
+                claim: Op::Compare(Relation::Equal, Type::Ints).of::<2>(sides),
+            })
+        });
+        Ok([a?, b?])
+    }
+}
+
+fn type_of(shape: Shape) -> Type {
+    match shape {
+        Shape::Float => Type::Float,
+        Shape::List => Type::Ints,
+        _ => Type::Int,
+    }
+}
+
+type Typed = (Expr, Type);

@@ -1,0 +1,198 @@
+//! A checked program. It is first-order: a function that takes functions has one instance for each use.
+
+use everypath_syntax::Span;
+use everypath_wasm::{Kind, Module, Signature};
+use num_bigint::BigInt;
+use std::collections::BTreeSet;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Bool,
+    Int,
+    Float,
+    Ints,
+    Floats,
+    /// Of `[]`, until it meets another list.
+    Empty,
+    /// Of a call whose result is still being inferred.
+    Unknown,
+}
+
+impl Type {
+    pub fn is_list(self) -> bool {
+        matches!(self, Type::Ints | Type::Floats | Type::Empty)
+    }
+
+    pub fn element(self) -> Type {
+        if self == Type::Floats { Type::Float } else { Type::Int }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Type::Bool | Type::Int | Type::Unknown => "an Int",
+            Type::Float => "a Float",
+            Type::Ints | Type::Empty => "a list of Int",
+            Type::Floats => "a list of Float",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    Less,
+    AtMost,
+    Equal,
+    AtLeast,
+    Greater,
+}
+
+/// A type here is that of the operands, or of the list.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Bool(bool),
+    Int(BigInt),
+    Float(u64),
+    Variable(usize),
+    Add(Type),
+    Subtract(Type),
+    Multiply(Type),
+    NegateFloat,
+    Divide,
+    Remainder,
+    Power,
+    Compare(Relation, Type),
+    Not,
+    /// Evaluates only the side that it takes. The type is the result's.
+    If(Type),
+    ToFloat,
+    Truncate,
+    Wrap(u32),
+    Nil(Type),
+    Cons(Type),
+    First(Type),
+    Rest(Type),
+    IsNil(Type),
+    Call(usize),
+    /// The law's free function with this number.
+    Free(usize),
+    Import(usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Expr {
+    pub op: Op,
+    pub args: Vec<Expr>,
+}
+
+impl Op {
+    pub fn of<const N: usize>(self, args: [Expr; N]) -> Expr {
+        Expr { op: self, args: args.into() }
+    }
+}
+
+pub fn int(value: impl Into<BigInt>) -> Expr {
+    Op::Int(value.into()).of([])
+}
+
+impl Expr {
+    /// Itself and all below it.
+    pub fn parts(&self) -> Vec<&Expr> {
+        let (mut parts, mut pending) = (Vec::new(), vec![self]);
+        while let Some(expr) = pending.pop() {
+            parts.push(expr);
+            pending.extend(expr.args.iter().rev());
+        }
+        parts
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = usize> {
+        self.parts().into_iter().filter_map(|part| if let Op::Call(function) = part.op { Some(function) } else { None })
+    }
+
+    /// Whether this operator itself can trap.
+    pub fn is_partial(&self) -> bool {
+        match (&self.op, self.args.get(1).map(|operand| &operand.op)) {
+            (Op::Remainder, Some(Op::Int(divisor))) => *divisor == BigInt::ZERO,
+            (Op::Power, Some(Op::Int(exponent))) => *exponent < BigInt::ZERO,
+            (op, _) => matches!(op, Op::Remainder | Op::Power | Op::Truncate | Op::First(_) | Op::Rest(_)),
+        }
+    }
+}
+
+pub struct Function {
+    pub name: String,
+    pub parameters: Vec<(String, Type)>,
+    pub result: Type,
+    pub body: Expr,
+    /// Whether this is the one instance that the file defines under its name.
+    pub is_plain: bool,
+}
+
+#[derive(Clone)]
+pub struct Variable {
+    pub name: String,
+    pub ty: Type,
+    /// If it feeds a module's parameter, whose range it then has.
+    pub kind: Option<Kind>,
+}
+
+pub struct Law {
+    pub name: String,
+    pub span: Span,
+    /// The first of the file's functions that it calls.
+    pub owner: Option<String>,
+    pub variables: Vec<Variable>,
+    pub free_functions: Vec<String>,
+    /// The law holds wherever this is false.
+    pub premise: Expr,
+    pub claim: Expr,
+}
+
+pub struct Import {
+    pub module: usize,
+    pub name: String,
+    pub signature: Signature,
+}
+
+/// The function that broadcasts go through.
+pub struct Lift {
+    pub name: String,
+    /// Its functor laws are the last two.
+    pub is_declared: bool,
+    pub first_use: Option<Span>,
+}
+
+pub struct Program {
+    /// The first is the prelude's power, which gives `^` its meaning for the provers.
+    pub functions: Vec<Function>,
+    pub laws: Vec<Law>,
+    /// The last is the result. They share the inputs.
+    pub statements: Vec<(Expr, Type)>,
+    pub inputs: Vec<Variable>,
+    pub modules: Vec<Module>,
+    pub imports: Vec<Import>,
+    pub lift: Option<Lift>,
+}
+
+pub const POWER: usize = 0;
+
+impl Program {
+    /// The functions that `roots` may call, directly or not.
+    pub fn reached<'e>(&self, roots: impl IntoIterator<Item = &'e Expr>) -> BTreeSet<usize> {
+        let mut pending: Vec<usize> = roots.into_iter().flat_map(Expr::calls).collect();
+        let mut reached = BTreeSet::new();
+        while let Some(function) = pending.pop() {
+            if reached.insert(function) {
+                pending.extend(self.functions[function].body.calls());
+            }
+        }
+        reached
+    }
+
+    /// Every expression that evaluating `law` may meet.
+    pub fn parts_of<'p>(&'p self, law: &'p Law) -> Vec<&'p Expr> {
+        let bodies =
+            self.reached([&law.premise, &law.claim]).into_iter().map(|function| &self.functions[function].body);
+        [&law.premise, &law.claim].into_iter().chain(bodies).flat_map(Expr::parts).collect()
+    }
+}

@@ -1,0 +1,69 @@
+//! Guesses at lemmas that a law may need. Each is used only after it is proved.
+
+use super::goal::Claim;
+use super::logic::{Head, Id, Logic, TRUE};
+use crate::program::{Op, Relation, Type};
+
+impl Logic<'_> {
+    /// Signs, totality, and what an accumulator does to the result.
+    pub fn conjectures(&mut self, function: usize) -> Vec<Claim> {
+        let definition = &self.program.functions[function];
+        let variables: Vec<Id> =
+            definition.parameters.iter().enumerate().map(|(at, p)| self.variable(at, p.1)).collect();
+        let (value, returns) =
+            (self.op(Op::Call(function), &variables), self.build(Head::Returns(function), &variables));
+        let (zero, one) = (self.int(0), self.int(1));
+        let integers: Vec<usize> =
+            (0..variables.len()).filter(|&at| definition.parameters[at].1 == Type::Int).collect();
+        let mut formulas = Vec::new();
+        if let Some(domain) = self.recursion[function].domain.clone() {
+            let is_inside = self.meaning(&domain, &variables).0;
+            formulas.push(self.implies(is_inside, returns));
+        }
+        if definition.result == Type::Int {
+            for (least, bound) in [(None, zero), (None, one), (Some(zero), zero), (Some(one), one)] {
+                let premise = integers.iter().fold(returns, |premise, &at| {
+                    let is_enough = least.map_or(TRUE, |least| self.compare(variables[at], Relation::AtLeast, least));
+                    self.and(premise, is_enough)
+                });
+                let is_enough = self.compare(value, Relation::AtLeast, bound);
+                formulas.push(self.implies(premise, is_enough));
+            }
+            for &at in integers.iter().filter(|_| variables.len() > 1 && returns == TRUE) {
+                for (op, unit) in [(Op::Add(Type::Int), zero), (Op::Multiply(Type::Int), one)] {
+                    let mut args = variables.clone();
+                    args[at] = unit;
+                    let from_unit = self.op(Op::Call(function), &args);
+                    let combined = self.op(op, &[variables[at], from_unit]);
+                    formulas.push(self.compare(value, Relation::Equal, combined));
+                }
+            }
+        }
+        formulas.dedup();
+        formulas.into_iter().map(|formula| Claim { formula, variables: variables.clone() }).collect()
+    }
+
+    /// The claim for each combination of its variables' residues, if it takes remainders by small constants.
+    pub fn by_residues(&mut self, claim: &Claim) -> Vec<Claim> {
+        let divisors = self.below(&[claim.formula]).into_iter().filter_map(|id| match self.parts(id) {
+            (Some(Op::Remainder), &[_, divisor]) => u32::try_from(self.constant(divisor)?.magnitude()).ok(),
+            _ => None,
+        });
+        let modulus =
+            divisors.fold(1u32, |all, next| if next == 0 || all % next == 0 { all } else { all.saturating_mul(next) });
+        let is_integers = claim.variables.iter().all(|id| self.nodes[id.0].ty == Type::Int);
+        let count = modulus
+            .checked_pow(claim.variables.len() as u32)
+            .filter(|&count| is_integers && (2..=256).contains(&count));
+        let case = |case: u32| {
+            let value = |(at, &variable): (usize, &Id)| {
+                let (factor, residue) = (self.int(modulus), self.int(case / modulus.pow(at as u32) % modulus));
+                let multiple = self.op(Op::Multiply(Type::Int), &[factor, variable]);
+                self.op(Op::Add(Type::Int), &[multiple, residue])
+            };
+            let values: Vec<Id> = claim.variables.iter().enumerate().map(value).collect();
+            Claim { formula: self.substitute(claim.formula, &values), variables: claim.variables.clone() }
+        };
+        (0..count.unwrap_or(0)).map(case).collect()
+    }
+}

@@ -1,0 +1,133 @@
+//! The facts from which a claim may follow: unfolded calls, instances of lemmas, and hypotheses of an induction.
+//!
+//! Matching only chooses instances, so it cannot make a proof wrong. Every instance of a lemma is true, and a hypothesis
+//! is assumed only where a measure is smaller.
+
+use super::logic::{Id, Logic};
+use crate::program::{Op, Type};
+use rustc_hash::FxHashSet;
+
+const MOST_INSTANCES: usize = 48;
+const MOST_UNFOLDED: usize = 400;
+
+type Application = (usize, Vec<Id>);
+
+/// A formula that is to hold for all values of its variables.
+#[derive(Clone)]
+pub struct Claim {
+    pub formula: Id,
+    pub variables: Vec<Id>,
+}
+
+/// The measure to induct on, in terms of the claim's variables.
+#[derive(Clone, PartialEq)]
+pub struct Induction {
+    pub function: usize,
+    pub measure: Vec<Id>,
+}
+
+impl Logic<'_> {
+    /// One along each call in the claim, those on plain variables first.
+    pub fn inductions(&mut self, claim: &Claim) -> Vec<Induction> {
+        let mut found = Vec::<Induction>::new();
+        for (function, args) in self.applications(&[claim.formula]) {
+            let parts = self.recursion[function].measure.clone().unwrap_or_default();
+            let measure: Vec<Id> = parts.iter().map(|part| self.measured(part, &args)).collect();
+            if measure.iter().any(|&part| self.constant(part).is_none())
+                && found.iter().all(|known| known.measure != measure)
+            {
+                found.push(Induction { function, measure });
+            }
+        }
+        found.sort_by_key(|induction| self.below(&induction.measure).len());
+        found.truncate(4);
+        found
+    }
+
+    /// Returns false if `pattern` asks for another value of a variable than it already has.
+    fn bind(&mut self, pattern: Id, term: Id, values: &mut [Option<Id>]) -> bool {
+        let ((op, args), (other, operands)) = (self.parts(pattern), self.parts(term));
+        match (op, args) {
+            (Some(&Op::Variable(at)), _) => *values[at].get_or_insert(term) == term,
+            (Some(Op::Add(Type::Int)), &[inner, by]) if self.constant(by).is_some() => {
+                let rest = self.op(Op::Subtract(Type::Int), &[term, by]);
+                self.bind(inner, rest, values)
+            }
+            _ if op == other && args.len() == operands.len() => {
+                let pairs: Vec<(Id, Id)> = args.iter().copied().zip(operands.iter().copied()).collect();
+                pairs.into_iter().all(|(pattern, term)| self.bind(pattern, term, values))
+            }
+            _ => true,
+        }
+    }
+
+    /// Values for the claim's variables that turn one or two of its calls into some of `targets`.
+    fn matches(&mut self, claim: &Claim, targets: &[Application]) -> Vec<Vec<Option<Id>>> {
+        let patterns = self.applications(&[claim.formula]);
+        let (mut found, mut open) = (Vec::new(), vec![vec![None; claim.variables.len()]]);
+        for _ in 0..2 {
+            for before in std::mem::take(&mut open) {
+                for (pattern, target) in
+                    patterns.iter().flat_map(|p| targets.iter().filter(|t| t.0 == p.0).map(move |t| (p, t)))
+                {
+                    let mut values = before.clone();
+                    let fits =
+                        pattern.1.iter().zip(&target.1).all(|(&pattern, &term)| self.bind(pattern, term, &mut values));
+                    if fits && values != before && found.len() < MOST_INSTANCES * 4 && !found.contains(&values) {
+                        open.extend(values.contains(&None).then(|| values.clone()));
+                        found.push(values);
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    /// If these cannot all hold, the claim is true.
+    pub fn denial(&mut self, claim: &Claim, induction: Option<&Induction>, lemmas: &[Claim], depth: usize) -> Vec<Id> {
+        let (mut facts, mut unfolded) = (vec![self.not(claim.formula)], FxHashSet::default());
+        for level in 0..depth {
+            self.unfold_all(&mut facts, &mut unfolded);
+            let targets = self.applications(&facts);
+            if let Some(induction) = induction.filter(|_| level == 0) {
+                for values in self.matches(claim, &targets).into_iter().take(MOST_INSTANCES) {
+                    let values: Vec<Id> =
+                        values.iter().zip(&claim.variables).map(|(new, old)| new.unwrap_or(*old)).collect();
+                    let measure: Vec<Id> =
+                        induction.measure.iter().map(|&part| self.substitute(part, &values)).collect();
+                    if measure != induction.measure {
+                        let (is_smaller, holds) =
+                            (self.precedes(&measure, &induction.measure), self.substitute(claim.formula, &values));
+                        facts.push(self.implies(is_smaller, holds));
+                    }
+                }
+            }
+            let targets = self.applications(&facts);
+            for lemma in lemmas.iter().filter(|_| level < 2) {
+                let complete =
+                    self.matches(lemma, &targets).into_iter().filter_map(|values| values.into_iter().collect());
+                for values in complete.take(MOST_INSTANCES).collect::<Vec<Vec<Id>>>() {
+                    facts.push(self.substitute(lemma.formula, &values));
+                }
+            }
+        }
+        facts.sort_unstable();
+        facts.dedup();
+        facts
+    }
+
+    fn unfold_all(&mut self, facts: &mut Vec<Id>, unfolded: &mut FxHashSet<Application>) {
+        let mut pending = self.applications(facts);
+        pending.reverse();
+        while let Some((function, args)) = pending.pop() {
+            if unfolded.len() < MOST_UNFOLDED && unfolded.insert((function, args.clone())) {
+                let fact = self.unfold(function, &args);
+                facts.push(fact);
+                // A call on constants is followed to its end.
+                let is_closed =
+                    |args: &[Id]| self.below(args).iter().all(|&id| !matches!(self.parts(id).0, Some(Op::Variable(_))));
+                pending.extend(self.applications(&[fact]).into_iter().filter(|(_, args)| is_closed(args)));
+            }
+        }
+    }
+}

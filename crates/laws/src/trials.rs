@@ -1,0 +1,227 @@
+//! Testing a law on its compiled module, and shrinking what fails.
+
+use crate::compile::{DISCARDED, Target};
+use crate::host::Stopped;
+use crate::program::{Law, Op, Program, Type};
+use crate::runner::Runner;
+use crate::value::{Value, to_float};
+use everypath_wasm::Kind;
+use num_bigint::BigInt;
+use num_traits::Signed;
+use std::time::{Duration, Instant};
+
+pub const FUEL_TO_TEST: u64 = 300_000;
+const FUEL_TO_REPLAY: u64 = 300_000_000;
+const TIME_TO_SHRINK: Duration = Duration::from_secs(2);
+const EDGES: [i64; 9] = [0, 1, -1, 2, -2, i64::MAX, i64::MIN, 3037000500, -3037000500];
+const FLOATS: [f64; 16] = {
+    let (most, infinity) = (f64::MAX, f64::INFINITY);
+    [
+        0.0,
+        1.0,
+        -1.0,
+        0.5,
+        0.1,
+        0.2,
+        0.3,
+        5e-324,
+        -0.0,
+        f64::MIN_POSITIVE,
+        most,
+        -most,
+        1e16,
+        infinity,
+        -infinity,
+        f64::NAN,
+    ]
+};
+const FUNCTIONS: [[i8; 3]; 6] = [[0, 1, 0], [0, 1, 1], [0, 2, 0], [1, 0, 0], [0, 0, 7], [0, -1, 0]];
+
+/// The values of a law's variables and then of its free functions, on which it failed when it was run.
+#[derive(Clone)]
+pub struct Violation {
+    pub values: Vec<Value>,
+    pub how: Stopped,
+}
+
+pub struct Tester<'p> {
+    law: &'p Law,
+    runner: Runner,
+    /// The edges, and then the program's constants with their neighbours.
+    integers: Vec<BigInt>,
+    floats: Vec<f64>,
+    state: u64,
+    generated: usize,
+    pub passed: usize,
+    pub skipped: usize,
+}
+
+impl<'p> Tester<'p> {
+    pub fn new(program: &'p Program, number: usize) -> Result<Tester<'p>, String> {
+        let law = &program.laws[number];
+        let (mut integers, mut floats) = (Vec::from(EDGES.map(BigInt::from)), Vec::from(FLOATS));
+        for part in program.parts_of(law) {
+            match &part.op {
+                Op::Int(value) if integers.len() < 60 => {
+                    let new =
+                        [value.clone(), value + 1, value - 1, -value].into_iter().filter(|v| !integers.contains(v));
+                    integers.extend(new.collect::<Vec<_>>());
+                }
+                &Op::Float(bits) => floats.push(f64::from_bits(bits)),
+                _ => {}
+            }
+        }
+        let (runner, state) = (Runner::new(program, Target::Test(number))?, 0x2545_f491_4f6c_dd1d);
+        Ok(Tester { law, runner, integers, floats, state, generated: 0, passed: 0, skipped: 0 })
+    }
+
+    fn below(&mut self, limit: usize) -> usize {
+        self.state ^= self.state << 13;
+        self.state ^= self.state >> 7;
+        self.state ^= self.state << 17;
+        (self.state >> 11) as usize % limit
+    }
+
+    /// The edges come first, for all variables at once. After them, each trial draws from one of four pools.
+    fn draw(&mut self, ty: Type, trial: usize) -> Value {
+        let reach = [1000, 8, 0, 200][trial % 4];
+        let index = |tester: &mut Self, count: usize| if trial < count { trial } else { tester.below(count) };
+        match ty {
+            Type::Float if trial < FLOATS.len() || trial % 4 != 0 => {
+                let at = index(self, self.floats.len());
+                Value::Float(self.floats[at])
+            }
+            Type::Float => Value::Float((self.below(20001) as f64 - 10000.0) / 10.0),
+            Type::Int if trial < self.integers.len().min(24) || reach == 0 => {
+                let at = index(self, self.integers.len());
+                Value::Int(self.integers[at].clone())
+            }
+            Type::Int if trial % 8 >= 4 => Value::Int(self.below(reach + 1).into()),
+            Type::Int => Value::Int(BigInt::from(self.below(2 * reach + 1)) - reach),
+            _ => {
+                Value::List((0..self.below(trial.min(8) + 1)).map(|_| self.draw(ty.element(), trial + 1000)).collect())
+            }
+        }
+    }
+
+    fn run(&mut self, values: &[Value], fuel: u64) -> Result<bool, Stopped> {
+        match self.runner.call("law", values, Type::Bool, fuel)? {
+            Value::Int(zero) if zero == BigInt::ZERO => Err(Stopped::False),
+            result => Ok(result != Value::Int(DISCARDED.into())),
+        }
+    }
+
+    /// Values outside a variable's range are wrapped into it.
+    fn attempt(&mut self, mut values: Vec<Value>, fuel: u64) -> Result<(), Violation> {
+        for (value, variable) in values.iter_mut().zip(&self.law.variables) {
+            if let (Value::Int(value), Some(kind)) = (value, variable.kind) {
+                let half: BigInt = BigInt::from(1) << if kind == Kind::I32 { 31u8 } else { 63 };
+                *value = match i64::try_from(&*value) {
+                    Ok(i64::MAX) => &half - 1,
+                    Ok(i64::MIN) => -half,
+                    _ => ((&*value + &half) & (&half * 2 - 1)) - half,
+                };
+            }
+        }
+        match self.run(&values, fuel) {
+            Ok(is_counted) => self.passed += usize::from(is_counted),
+            Err(Stopped::RanOut(_)) => self.skipped += 1,
+            Err(how) => return Err(self.shrink(Violation { values, how }, fuel)),
+        }
+        Ok(())
+    }
+
+    /// Goes on from the last trial.
+    pub fn test(&mut self, trials: usize, deadline: Instant) -> Result<(), Violation> {
+        let law = self.law;
+        for _ in (0..trials).take_while(|_| Instant::now() < deadline) {
+            let trial = self.generated;
+            if trial > 0 && law.variables.is_empty() && law.free_functions.is_empty() {
+                break;
+            }
+            self.generated += 1;
+            let mut values: Vec<Value> = law.variables.iter().map(|variable| self.draw(variable.ty, trial)).collect();
+            values.extend(law.free_functions.iter().map(|_| Value::Function(FUNCTIONS[self.below(FUNCTIONS.len())])));
+            self.attempt(values, if law.variables.is_empty() { FUEL_TO_REPLAY } else { FUEL_TO_TEST })?;
+        }
+        Ok(())
+    }
+
+    /// Every combination of integers in a range that grows, positive ones sooner.
+    pub fn sweep(&mut self, deadline: Instant) -> Result<(), Violation> {
+        let count = self.law.variables.len() as u32;
+        if !(1..=4).contains(&count)
+            || self.law.variables.iter().any(|v| v.ty != Type::Int)
+            || !self.law.free_functions.is_empty()
+        {
+            return Ok(());
+        }
+        let nth = |n: u64| if n % 8 == 7 { -BigInt::from(n / 8 + 1) } else { BigInt::from(n - n / 8) };
+        // Shell by shell: one variable takes the newest value, and the others any so far.
+        for (newest, position) in (0u64..).flat_map(|newest| (0..count).map(move |position| (newest, position))) {
+            for others in 0..(newest + 1).pow(count - 1) {
+                if Instant::now() >= deadline {
+                    return Ok(());
+                }
+                let mut picks: Vec<u64> =
+                    (0..count - 1).map(|at| others / (newest + 1).pow(at) % (newest + 1)).collect();
+                picks.insert(position as usize, newest);
+                self.attempt(picks.into_iter().map(|n| Value::Int(nth(n))).collect(), FUEL_TO_TEST * 10)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a solver's model, which may well be no counterexample.
+    pub fn replay(&mut self, values: &[Value], is_likely: bool) -> Result<(), Violation> {
+        let count = self.law.free_functions.len();
+        for first in 0..if count == 0 { 1 } else { FUNCTIONS.len() } {
+            let functions = (0..count).map(|at| Value::Function(FUNCTIONS[(first + at) % FUNCTIONS.len()]));
+            let fuel = if is_likely { FUEL_TO_REPLAY } else { FUEL_TO_TEST * 10 };
+            self.attempt(values.iter().cloned().chain(functions).collect(), fuel)?;
+        }
+        Ok(())
+    }
+
+    fn shrink(&mut self, mut violation: Violation, fuel: u64) -> Violation {
+        let (started, mut has_shrunk) = (Instant::now(), true);
+        while std::mem::take(&mut has_shrunk) {
+            for at in 0..violation.values.len() {
+                for simpler in
+                    simpler(&violation.values[at]).into_iter().take_while(|_| started.elapsed() < TIME_TO_SHRINK)
+                {
+                    let mut values = violation.values.clone();
+                    values[at] = simpler;
+                    if let Err(how @ (Stopped::False | Stopped::Trap(_))) = self.run(&values, fuel) {
+                        (violation, has_shrunk) = (Violation { values, how }, true);
+                        break;
+                    }
+                }
+            }
+        }
+        violation
+    }
+}
+
+/// The simplest first.
+fn simpler(value: &Value) -> Vec<Value> {
+    match value {
+        Value::Int(value) => {
+            let step = |shift| value - value.signum() * (value.abs() >> shift);
+            let nearer = (0..value.bits().min(256)).map(step);
+            nearer.chain((value.is_negative() && value.bits() < 32).then(|| -value)).map(Value::Int).collect()
+        }
+        Value::Float(value) => {
+            let plain = (0..3).map(|n| to_float(&n.into())).take_while(|plain| plain.to_bits() != value.to_bits());
+            plain.map(Value::Float).collect()
+        }
+        Value::List(items) => {
+            let without = |at| [&items[..at], &items[at + 1..]].concat();
+            let with = |at: usize| {
+                simpler(&items[at]).into_iter().map(move |item| [&items[..at], &[item], &items[at + 1..]].concat())
+            };
+            (0..items.len()).map(without).chain((0..items.len()).flat_map(with)).map(Value::List).collect()
+        }
+        Value::Function(_) => Vec::new(),
+    }
+}
