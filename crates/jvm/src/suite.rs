@@ -75,6 +75,9 @@ impl JavaSuite {
         }
         if outcome.finding.level >= Level::Bounded {
             outcome.finding.assumptions.push(UNLIMITED.into());
+            if self.subject.has_no_arguments && program.reads_strings(self.subject.entry) {
+                outcome.finding.assumptions.push("the command line is empty, as the property file says".into());
+            }
             let receiver = "the entry point's receiver is as its constructor without parameters leaves it";
             outcome.finding.assumptions.extend((!self.subject.entry.is_static()).then(|| receiver.into()));
         }
@@ -83,7 +86,8 @@ impl JavaSuite {
 
     fn pass(&self, jvm: Jvm, timeout: std::time::Duration) -> (Outcome, bool) {
         let subject = &self.subject;
-        let harness = match subject.program.harness(subject.class, subject.entry) {
+        let has_no_strings = subject.has_no_arguments || !subject.program.reads_strings(subject.entry);
+        let harness = match subject.program.harness(subject.class, subject.entry, has_no_strings) {
             Ok(harness) => harness,
             Err(cause) => {
                 return (Outcome { finding: Finding::unknown(cause.0), story: None, visits: Vec::new() }, false);
@@ -155,9 +159,12 @@ impl Suite for JavaSuite {
 
     /// A run that must write files is not served from the cache.
     fn fingerprint(&self, index: usize) -> Option<[u8; 32]> {
-        let (subject, mut digest) = (&self.subject, self.subject.program.path.digest());
-        let (entry, property) = (subject.entry, subject.properties[index].name());
-        digest.update(format!("{} {} {} {property}", subject.class.name, entry.name, entry.descriptor).as_bytes());
+        let (subject, path) = (&self.subject, &self.subject.program.path);
+        let (entry, property, mut digest) = (subject.entry, subject.properties[index], path.digest());
+        // The name of the models' folder is a digest of their text.
+        let library = (path.jdk.identity()?, path.support.file_name());
+        let start = (&subject.class.name, &entry.name, &entry.descriptor, subject.has_no_arguments);
+        digest.update(format!("{:?}", (library, start, property, &subject.sources)).as_bytes());
         // A finding quotes source lines.
         for source in &subject.sources {
             digest.update(blake3::hash(&std::fs::read(source).ok()?).as_bytes());

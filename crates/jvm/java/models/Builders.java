@@ -2,6 +2,8 @@ package everypath;
 
 /** The methods that touch the builder's bytes. The others, and the two public classes, are written in terms of these. */
 final class java_lang_AbstractStringBuilder {
+  static void clinit() {}
+
   static void init(Object self, int capacity) {
     if (capacity < 0) Raise.negativeSize();
     Vm.setCapacity(self, capacity);

@@ -234,3 +234,41 @@ final class java_lang_ThreadLocal {
     Vm.attach(self, null);
   }
 }
+
+/** The other methods of the atomic classes go through a VarHandle, which is not modelled. */
+final class java_util_concurrent_atomic_AtomicBoolean {
+  static void clinit() {}
+
+  static boolean compareAndSet(java.util.concurrent.atomic.AtomicBoolean self, boolean expected, boolean value) {
+    if (self.get() != expected) return false;
+    self.set(value);
+    return true;
+  }
+
+  static boolean getAndSet(java.util.concurrent.atomic.AtomicBoolean self, boolean value) {
+    boolean old = self.get();
+    self.set(value);
+    return old;
+  }
+}
+
+final class java_util_concurrent_atomic_AtomicReference {
+  static void clinit() {}
+
+  static boolean compareAndSet(java.util.concurrent.atomic.AtomicReference<Object> self, Object expected, Object value) {
+    if (self.get() != expected) return false;
+    self.set(value);
+    return true;
+  }
+
+  static boolean weakCompareAndSetVolatile(java.util.concurrent.atomic.AtomicReference<Object> self, Object expected, Object value) {
+    Vm.note("a weak compare-and-set never fails spuriously");
+    return compareAndSet(self, expected, value);
+  }
+
+  static Object getAndSet(java.util.concurrent.atomic.AtomicReference<Object> self, Object value) {
+    Object old = self.get();
+    self.set(value);
+    return old;
+  }
+}

@@ -63,20 +63,36 @@ final class java_security_AccessController {
   }
 }
 
-/** The library's own switches are all at their defaults. */
+/** The library's own switches are all at their defaults. What describes the host is not known. */
 final class sun_security_action_GetPropertyAction {
   static native String get$defaultVal(Object self);
 
+  static native String get$theProp(Object self);
+
   static String run(Object self) {
-    return get$defaultVal(self);
+    return privilegedGetProperty(get$theProp(self), get$defaultVal(self));
+  }
+
+  static java.util.Properties privilegedGetProperties() {
+    return new java.util.Properties() {
+      @Override
+      public String getProperty(String key) {
+        return privilegedGetProperty(key);
+      }
+    };
   }
 
   static String privilegedGetProperty(String key) {
+    if (key.equals("file.encoding")) return Charset.defaultCharset().name();
+    for (String ofHost : new String[] {"user.", "os.", "file.", "path.", "line.", "java.home", "java.io.tmpdir", "java.v"}) {
+      if (key.startsWith(ofHost)) throw Vm.unsupported("the library's use of the setting " + key + " is not modelled");
+    }
     return null;
   }
 
   static String privilegedGetProperty(String key, String otherwise) {
-    return otherwise;
+    String value = privilegedGetProperty(key);
+    return value == null ? otherwise : value;
   }
 }
 

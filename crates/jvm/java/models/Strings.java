@@ -278,8 +278,10 @@ final class java_lang_String {
   }
 
   static String intern(String self) {
-    Vm.note("String.intern finds an equal string in the pool");
-    return Vm.literal(self);
+    // Unless the pool had an equal string already, the two are now one object.
+    String pooled = Vm.literal(self);
+    Vm.attach(self, pooled);
+    return pooled;
   }
 
   static String trim(String self) {

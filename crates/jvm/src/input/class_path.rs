@@ -69,32 +69,39 @@ impl ClassPath {
         let broken = |cause: &dyn std::fmt::Display| Error::at(jar, format!("the jar is broken: {cause}"));
         let file = std::fs::File::open(jar).map_err(|cause| Error::at(jar, cause))?;
         let mut archive = zip::ZipArchive::new(std::io::BufReader::new(file)).map_err(|cause| broken(&cause))?;
-        let mut room = MOST_UNPACKED;
+        let (mut room, mut classes, mut is_multi_release) = (MOST_UNPACKED, Vec::new(), false);
         for index in 0..archive.len() {
             let entry = archive.by_index(index).map_err(|cause| broken(&cause))?;
             let (name, mut bytes) = (entry.name().to_owned(), Vec::new());
-            let is_class = name.ends_with(".class") && !name.starts_with("META-INF/");
+            let release = match name.strip_prefix("META-INF/") {
+                Some(rest) => rest.strip_prefix("versions/").and_then(|rest| rest.split('/').next()?.parse().ok()),
+                None => Some(0),
+            };
+            let is_class = name.ends_with(".class") && release.is_some_and(|release| release <= self.jdk.major());
             if is_class || name == "META-INF/MANIFEST.MF" {
                 room -= entry.take(room).read_to_end(&mut bytes).map_err(|cause| broken(&cause))? as u64;
             }
             if room == 0 {
                 return Err(Error::at(jar, "its classes take more than 1 GB"));
             } else if is_class {
-                self.add(bytes, &jar.join(name))?;
-            } else if self.main_class.is_none() {
+                classes.push((release, name, bytes));
+            } else {
                 let manifest = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace("\n ", "");
-                let named = manifest.lines().find_map(|line| line.strip_prefix("Main-Class:"));
-                self.main_class = named.map(|name| name.trim().replace('.', "/"));
+                let setting = |key: &str| manifest.lines().find_map(|line| Some(line.strip_prefix(key)?.trim()));
+                self.main_class = self.main_class.take().or(setting("Main-Class:").map(|name| name.replace('.', "/")));
+                is_multi_release |= setting("Multi-Release:").is_some_and(|value| value.eq_ignore_ascii_case("true"));
             }
         }
+        classes.retain(|class| is_multi_release || class.0 == Some(0));
+        classes.sort_by_key(|class| std::cmp::Reverse(class.0));
+        classes.into_iter().try_for_each(|(_, name, bytes)| self.add(bytes, &jar.join(name)).map(drop))?;
         self.roots.push(std::path::absolute(jar).map_err(|cause| Error::at(jar, cause))?);
         Ok(())
     }
 
-    /// Of every class that could be loaded.
+    /// Of the program's own classes.
     pub fn digest(&self) -> blake3::Hasher {
         let mut digest = blake3::Hasher::new();
-        digest.update(self.support.file_name().unwrap_or_default().as_encoded_bytes());
         self.program.values().for_each(|bytes| _ = digest.update(blake3::hash(bytes).as_bytes()));
         digest
     }

@@ -47,8 +47,8 @@ impl Jdk {
         let release = std::fs::read_to_string(home.join("release")).map_err(|cause| broken(cause.to_string()))?;
         let image = Image::from_file(&home.join("lib/modules")).map_err(|cause| broken(cause.to_string()))?;
         let jdk = Jdk { home: home.clone(), release, image };
-        match jdk.version().split(['.', '-']).next().and_then(|major| major.parse::<u32>().ok()) {
-            Some(LEAST_VERSION..) => Ok(jdk),
+        match jdk.major() {
+            LEAST_VERSION.. => Ok(jdk),
             _ => Err(broken(format!("its version is {}", jdk.version()))),
         }
     }
@@ -59,6 +59,17 @@ impl Jdk {
 
     fn version(&self) -> &str {
         self.setting("JAVA_VERSION")
+    }
+
+    /// Zero if the release does not say.
+    pub fn major(&self) -> u32 {
+        self.version().split(['.', '-']).next().and_then(|major| major.parse().ok()).unwrap_or(0)
+    }
+
+    /// Tells this build of the JDK from any other, without reading its 100 MB of classes.
+    pub fn identity(&self) -> Option<String> {
+        let modules = std::fs::metadata(self.home.join("lib/modules")).ok()?;
+        Some(format!("{:?}", (&self.release, modules.len(), modules.modified().ok()?)))
     }
 
     pub fn tool(&self, name: &str) -> Command {
@@ -85,13 +96,17 @@ impl Jdk {
         })
     }
 
-    /// `key` covers the class path's contents.
+    /// `key` covers the program's libraries. Of our own classes, programs use only those of SV-COMP and GWIT.
     pub fn compile(
         &self,
         mut key: blake3::Hasher,
         sources: &[PathBuf],
         class_path: &[PathBuf],
     ) -> Result<PathBuf, Error> {
+        RUNTIME
+            .iter()
+            .filter(|(name, _)| !name.starts_with("everypath/"))
+            .for_each(|(_, text)| _ = key.update(text.as_bytes()));
         for source in sources {
             let text = std::fs::read(source).map_err(|cause| Error::at(source, cause))?;
             key.update(blake3::hash(source.file_name().unwrap_or_default().as_encoded_bytes()).as_bytes());

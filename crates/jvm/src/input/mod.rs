@@ -32,6 +32,8 @@ pub struct Subject {
     /// The class that the user named, which may have inherited the entry point.
     pub class: &'static Class,
     pub entry: &'static Method,
+    /// SV-COMP's `init(Main.main())` starts the program with an empty command line.
+    pub has_no_arguments: bool,
     pub properties: Vec<Property>,
     pub sources: Vec<PathBuf>,
     /// The task file, if there is one.
@@ -114,7 +116,8 @@ impl Request {
         let program = Program::new(ClassPath::open(Jdk::find()?, &sources, &binaries)?)?;
         let named = self.entry.clone().or_else(|| specifications.iter().find_map(|each| each.entry.clone()));
         let (class, entry) = named.map_or_else(|| find_main(program), |name| find_entry(program, &name))?;
-        Ok(Subject { program, class, entry, properties, sources, task: None })
+        let has_no_arguments = self.entry.is_none() && specifications.iter().any(|each| each.entry.is_some());
+        Ok(Subject { program, class, entry, has_no_arguments, properties, sources, task: None })
     }
 }
 

@@ -7,9 +7,10 @@ use crate::program::class::{Class, Method};
 use crate::program::code::{Body, Call, ClassState, Code, Dispatch, Handler, Instruction, Trigger};
 use crate::program::types::Kind;
 use everypath_engine::{BANKS, Callee, Flow, Machine, Pc, Step, Stop};
-use everypath_term::Term;
+use everypath_term::{Sort, Term};
 use smallvec::SmallVec;
 use std::rc::Rc;
+use std::sync::atomic::Ordering;
 
 const ASSERTION_ERROR: &str = "java/lang/AssertionError";
 
@@ -81,6 +82,16 @@ impl Run<'_, '_> {
         self.jvm.program.model_of(method).filter(is_wanted).unwrap_or(method)
     }
 
+    /// What a pure recursion returns seldom decides whether an exception is thrown, and its depth has no bound.
+    fn approximates_call(&self, method: &'static Method, arguments: &[Term]) -> bool {
+        self.jvm.approximates
+            && self.jvm.property == Property::NoRuntimeException
+            && method.is_static()
+            && method.result != Kind::Reference
+            && arguments.iter().any(|argument| !argument.is_constant())
+            && self.jvm.program.is_pure_recursion(method)
+    }
+
     pub(super) fn call(&mut self, method: &'static Method, arguments: &[Term]) -> Result<Flow<Jvm>, Trap> {
         match self.jvm.program.body(method) {
             Body::Missing(why) => Err(Stop::unsupported(&why[..]).into()),
@@ -88,6 +99,15 @@ impl Run<'_, '_> {
                 let result = native(self, method, arguments)?;
                 if method.result != Kind::Void {
                     let result = if result.is_bool() { self.cx.terms.bit(result, 32) } else { result };
+                    self.cx.push(result);
+                }
+                self.next()
+            }
+            Body::Code(_) if self.approximates_call(method, arguments) => {
+                self.jvm.has_approximated.store(true, Ordering::Relaxed);
+                let name = Term::small(64, std::ptr::from_ref(method).addr() as u64 % Term::SMALL_LIMIT);
+                let result = self.unknown(&[&[name], arguments].concat(), Sort::Bits(method.result.width()))?;
+                if method.result != Kind::Void {
                     self.cx.push(result);
                 }
                 self.next()

@@ -299,7 +299,9 @@ impl Run<'_, '_> {
             (a, b) => return Ok(Term::bool(a == b)),
         };
         let class = self.class_of(a)?;
-        if class.id == self.jvm.program.string_class().id && (a.is_loose() || b.is_loose()) {
+        let is_interned =
+            |run: &mut Self| [(a, b), (b, a)].iter().any(|&(x, y)| run.read(Cell::Attachment(x)) == y.term());
+        if class.id == self.jvm.program.string_class().id && (a.is_loose() || b.is_loose() || is_interned(self)) {
             let (is_shared, [x, y]) =
                 (self.unknown(&[a.term(), b.term()], Sort::Bool)?, [a, b].map(|s| self.length(s)));
             let same_length = self.cx.terms.eq(x, y);

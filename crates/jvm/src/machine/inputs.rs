@@ -1,16 +1,19 @@
 //! Symbolic inputs, and their values in a replay.
 
 use super::{Address, Cell, Event, Preference, Run, Trap, element_kind, int};
-use crate::program::STRING;
 use crate::program::types::{Kind, class_name, source_name};
+use crate::program::{STRING, STRINGS};
 use everypath_engine::Stop;
 use everypath_term::{Sort, Term, float_value};
 use std::fmt;
 
 /// A counterexample's strings and arrays are no longer than this, if it can be helped.
 const SMALL_INPUT: u64 = 40;
-/// A run on a longer one is not attempted.
-const LONGEST_CONCRETE_INPUT: u64 = 1 << 16;
+/// No generated test, and no replay, is attempted on a longer one.
+const LONGEST_TESTED: u64 = 300;
+const LONGEST_REPLAYED: u64 = 1 << 16;
+/// Each is an object of its own, so their number needs a bound.
+const MOST_STRINGS: u64 = 4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -18,6 +21,8 @@ pub enum Value {
     Primitive(Kind, u64),
     Text(Vec<u16>),
     Array(Kind, Vec<u64>),
+    /// An array of strings.
+    Texts(Vec<Value>),
 }
 
 fn write_unit(f: &mut fmt::Formatter<'_>, unit: u16, quote: char) -> fmt::Result {
@@ -58,6 +63,7 @@ impl Value {
                     elements.iter().map(|&bits| Value::Primitive(kind, bits).source()).collect();
                 format!("new {}[] {{{}}}", kind.keyword(), elements.join(", "))
             }
+            Value::Texts(_) => format!("new String[] {self}"),
             _ => self.to_string(),
         }
     }
@@ -93,16 +99,19 @@ impl fmt::Display for Value {
                     elements.iter().map(|&bits| Value::Primitive(kind, bits).to_string()).collect();
                 write!(f, "{{{}}}", elements.join(", "))
             }
+            Value::Texts(ref texts) => {
+                write!(f, "{{{}}}", texts.iter().map(Value::to_string).collect::<Vec<String>>().join(", "))
+            }
         }
     }
 }
 
 impl Run<'_, '_> {
-    /// Any primitive, string or array of primitives. `argument` names it, if it is one.
+    /// Any primitive or string, or an array of those. `argument` names it, if it is one.
     pub fn input(&mut self, descriptor: &str, argument: Option<&str>) -> Result<Term, Trap> {
         let (kind, mut value) = (Kind::of(descriptor), None);
         let input = if kind == Kind::Reference {
-            let (object, concrete) = self.sequence(descriptor)?;
+            let (object, concrete) = if descriptor == STRINGS { self.strings()? } else { self.sequence(descriptor)? };
             value = concrete;
             object.term()
         } else {
@@ -132,8 +141,9 @@ impl Run<'_, '_> {
         self.cx.set(Cell::Elements(object), elements);
         self.prefer_at_most(Preference::Small, length, SMALL_INPUT);
         let Some(length) = length.as_small() else { return Ok((object, None)) };
-        if length > LONGEST_CONCRETE_INPUT {
-            return Err(Stop::gave_up(format!("an input is longer than {LONGEST_CONCRETE_INPUT}")).into());
+        let longest = if self.cx.is_tracing() { LONGEST_REPLAYED } else { LONGEST_TESTED };
+        if length > longest {
+            return Err(Stop::gave_up(format!("an input is longer than {longest}")).into());
         }
         let values = (0..length).map(|index| {
             let element = self.element(object, int(index));
@@ -146,11 +156,24 @@ impl Run<'_, '_> {
         Ok((object, Some(value)))
     }
 
+    fn strings(&mut self) -> Result<(Address, Option<Value>), Trap> {
+        let mut strings = Vec::new();
+        while self.cx.input(Sort::Bool).and_then(|has_more| self.cx.decide(has_more))? {
+            if strings.len() as u64 == MOST_STRINGS {
+                return Err(Stop::Cut(format!("at most {MOST_STRINGS} strings in an argument's array").into()).into());
+            }
+            strings.push(self.sequence(STRING)?);
+        }
+        let array = self.new_array(self.jvm.program.class(STRINGS)?, &[int(strings.len() as u64)])?;
+        for (index, (string, _)) in (0..).zip(&strings) {
+            self.set_element(array, int(index), string.term())?;
+        }
+        Ok((array, strings.into_iter().map(|(_, value)| value).collect::<Option<_>>().map(Value::Texts)))
+    }
+
     pub(super) fn argument(&mut self, name: &str, descriptor: &str) -> Result<Term, Trap> {
-        if descriptor == "[Ljava/lang/String;" {
-            self.cx.note("the entry point's array of strings is empty");
-            return Ok(self.new_array(self.jvm.program.class(descriptor)?, &[int(0)])?.term());
-        } else if class_name(descriptor) == STRING || (descriptor.starts_with('[') && descriptor.len() == 2) {
+        let is_primitive_array = descriptor.starts_with('[') && descriptor.len() == 2;
+        if class_name(descriptor) == STRING || descriptor == STRINGS || is_primitive_array {
             self.cx.note("the entry point's strings and arrays are distinct objects, and not null");
         } else if Kind::of(descriptor) == Kind::Reference {
             let what = format!("the argument {name} of type {} cannot be made symbolic", source_name(descriptor));

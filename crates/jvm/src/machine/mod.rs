@@ -202,10 +202,12 @@ impl Machine for Jvm {
     }
 
     fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool {
-        match place {
-            Place::Cell(Cell::ClassState(_) | Cell::AssumptionsMet) => true,
-            Place::Result(Exit::Throw) => a.width() == REFERENCE_WIDTH && a != b,
-            _ => false,
-        }
+        // A merged reference is split again at each use, and lists and trees never merge back.
+        a.width() == REFERENCE_WIDTH
+            || match place {
+                Place::Cell(Cell::ClassState(_) | Cell::AssumptionsMet) => true,
+                Place::Cell(Cell::Length(_)) => a.is_constant() && b.is_constant() && !a.is_zero() && !b.is_zero(),
+                _ => false,
+            }
     }
 }

@@ -3,10 +3,10 @@
 use super::arithmetic::{compare, compares, compute, convert, holds};
 use super::{Address, Cell, Exit, Jvm, LOCALS, Run, Trap, ill_typed, int};
 use crate::input::Property;
-use crate::program::class::Field;
+use crate::program::class::{Field, Origin};
 use crate::program::code::{Arithmetic, Constant, Instruction};
 use crate::program::types::Kind;
-use crate::program::{OBJECT, linked};
+use crate::program::{NEEDS_BOOT, OBJECT, linked};
 use everypath_engine::{Flow, Machine, Pc, Stop};
 use everypath_term::Term;
 use smallvec::SmallVec;
@@ -14,6 +14,13 @@ use std::rc::Rc;
 
 /// Lies at the bottom of the stack of a method with handlers. No value has its width.
 pub const STACK_MARK: Term = Term::zero(1);
+/// What the library throws when it finds the JDK incomplete, as it may where nothing has set it up.
+const SIGNS_OF_NO_BOOT: [&str; 4] = [
+    "java/lang/Error",
+    "java/lang/InternalError",
+    "java/util/MissingResourceException",
+    "java/util/ServiceConfigurationError",
+];
 
 impl Run<'_, '_> {
     #[inline(always)]
@@ -84,6 +91,11 @@ impl Run<'_, '_> {
             }
             Instruction::Throw | Instruction::FailAssertion(_) => {
                 let exception = self.pop_object()?;
+                if self.method.class.origin == Origin::Library
+                    && SIGNS_OF_NO_BOOT.contains(&&self.class_of(exception)?.name[..])
+                {
+                    return Err(Stop::unsupported(NEEDS_BOOT).into());
+                }
                 return self.throw(exception);
             }
             Instruction::MarkStack => STACK_MARK,

@@ -83,6 +83,7 @@ pub struct Method {
     pub body: OnceLock<Body>,
     /// The model that runs in its place.
     pub model: OnceLock<Option<&'static Method>>,
+    pub is_pure_recursion: OnceLock<bool>,
 }
 
 impl Class {
@@ -219,6 +220,7 @@ impl Method {
             attribute: None,
             body: OnceLock::new(),
             model: OnceLock::new(),
+            is_pure_recursion: OnceLock::new(),
         })
     }
 

@@ -1,16 +1,17 @@
 //! Methods that no class file holds: class initialisation, and the call of the entry point.
 
 use super::blocks::Draft;
-use super::class::{Class, Method};
+use super::class::{Class, Method, Origin};
 use super::code::{Body, ClassState, Constant, Dispatch, Handler, Instruction, Link, Member, Test};
 use super::pool::{Pool, Unusable, malformed};
 use super::types::{Kind, class_name, descriptor_of};
-use super::{Program, SUPPORT};
+use super::{Program, STRINGS, SUPPORT};
 use everypath_engine::Pc;
 use noak::AccessFlags;
 
 /// Generated methods have names that no source can give.
 pub const GENERATED: &str = "<generated>";
+pub const NEEDS_BOOT: &str = "a part of the library that needs the JVM's boot sequence is not modelled";
 
 #[derive(Default)]
 pub struct Writer {
@@ -198,6 +199,11 @@ impl Program {
         }
         writer.add(Instruction::Return(Kind::Void));
         writer.catch_all();
+        if class.origin != Origin::Program {
+            // On a real JVM it would not have failed, and a run that ended here would pass unchecked.
+            writer.add(Instruction::Unsupported(NEEDS_BOOT));
+            return writer.into_static(class, "()V").map(Some);
+        }
         writer.add(Instruction::SetClassState(class, ClassState::Failed));
         writer.call_static(SUPPORT, "initialiserError", "(Ljava/lang/Throwable;)Ljava/lang/Throwable;");
         writer.add(Instruction::Throw);
@@ -227,8 +233,24 @@ impl Program {
         Ok(self.reflectors.lock().expect("nothing here panics").entry(key).or_insert(made))
     }
 
+    /// Whether `entry` takes an array of strings and looks at it.
+    pub fn reads_strings(&self, entry: &'static Method) -> bool {
+        let mut slot = u16::from(!entry.is_static());
+        entry.signature().0.into_iter().any(|descriptor| {
+            let own = slot;
+            slot += Kind::of(descriptor).slots();
+            let loads = |each: &Instruction| matches!(*each, Instruction::Load(Kind::Reference, read) if read == own);
+            descriptor == STRINGS && self.code(entry).is_some_and(|code| code.instructions.iter().any(loads))
+        })
+    }
+
     /// Calls `entry` on symbolic arguments, and judges what it throws.
-    pub fn harness(&self, class: &'static Class, entry: &'static Method) -> Result<&'static Method, Unusable> {
+    pub fn harness(
+        &self,
+        class: &'static Class,
+        entry: &'static Method,
+        has_no_strings: bool,
+    ) -> Result<&'static Method, Unusable> {
         let mut writer = Writer::default();
         // Paths merge only if they have initialised the same classes, and most print on some branch.
         writer.add(Instruction::initialise("java/lang/System"));
@@ -242,7 +264,12 @@ impl Program {
             let locals = self.code(entry).map_or(&[][..], |code| &code.locals);
             let local = locals.iter().filter(|local| local.slot == slot).min_by_key(|local| local.range.start);
             let name = local.map_or_else(|| format!("arg{position}"), |local| local.name.clone());
-            writer.add(Instruction::Argument(name, descriptor.into()));
+            if descriptor == STRINGS && has_no_strings {
+                writer.add(Instruction::push(Constant::int(0)));
+                writer.add(Instruction::NewArray(Box::new(Link::to(STRINGS.into())), 1));
+            } else {
+                writer.add(Instruction::Argument(name, descriptor.into()));
+            }
             slot += Kind::of(descriptor).slots();
         }
         let member = Member::new(&entry.class.name, &entry.name, &entry.descriptor);

@@ -9,7 +9,10 @@ mod generate;
 mod lambda;
 mod models;
 pub mod pool;
+mod purity;
 pub mod types;
+
+pub use generate::NEEDS_BOOT;
 
 use crate::input::ClassPath;
 use crate::machine::Address;
@@ -27,6 +30,7 @@ use types::{Kind, class_name};
 
 pub const OBJECT: &str = "java/lang/Object";
 pub const STRING: &str = "java/lang/String";
+pub const STRINGS: &str = "[Ljava/lang/String;";
 /// The methods of ours that generated code calls.
 pub const SUPPORT: &str = "everypath/Support";
 const DEEPEST_HIERARCHY: usize = 256;

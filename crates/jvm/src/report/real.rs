@@ -3,7 +3,7 @@
 use super::Story;
 use crate::input::{QUICK_START, Subject};
 use crate::machine::Value;
-use crate::program::types::Kind;
+use crate::program::STRINGS;
 use std::io::{self, Seek, Write};
 use std::process::Stdio;
 use std::time::Duration;
@@ -14,19 +14,21 @@ const PATIENCE: Duration = Duration::from_secs(20);
 const DIVERGED: i32 = 70;
 const REPRODUCED: i32 = 71;
 
-/// In the form that `everypath.Replay` reads. `None` is an empty array of strings.
-fn encode(values: &[Option<&Value>], out: &mut Vec<u8>) {
+/// In the form that `everypath.Replay` reads.
+fn encode<'v>(values: impl ExactSizeIterator<Item = &'v Value>, out: &mut Vec<u8>) {
     out.extend((values.len() as u32).to_be_bytes());
     for value in values {
         let (descriptor, words): (String, Vec<u64>) = match value {
-            Some(Value::Primitive(kind, bits)) => (kind.descriptor().into(), vec![*bits]),
-            Some(Value::Text(units)) => ("Ljava/lang/String;".into(), units.iter().map(|&unit| unit.into()).collect()),
-            Some(Value::Array(kind, elements)) => (format!("[{}", kind.descriptor()), elements.clone()),
-            None => ("[Ljava/lang/String;".into(), Vec::new()),
+            Value::Primitive(kind, bits) => (kind.descriptor().into(), vec![*bits]),
+            Value::Text(units) => ("Ljava/lang/String;".into(), units.iter().map(|&unit| unit.into()).collect()),
+            Value::Array(kind, elements) => (format!("[{}", kind.descriptor()), elements.clone()),
+            Value::Texts(_) => (STRINGS.into(), Vec::new()),
         };
         out.extend((descriptor.len() as u16).to_be_bytes().into_iter().chain(descriptor.bytes()));
-        if Kind::of(&descriptor) == Kind::Reference {
-            out.extend((words.len() as u32).to_be_bytes());
+        match value {
+            Value::Primitive(..) => {}
+            Value::Texts(texts) => encode(texts.iter(), out),
+            _ => out.extend((words.len() as u32).to_be_bytes()),
         }
         out.extend(words.iter().flat_map(|word| word.to_be_bytes()));
     }
@@ -34,13 +36,17 @@ fn encode(values: &[Option<&Value>], out: &mut Vec<u8>) {
 
 impl Story {
     /// The entry point's arguments, and what the calls of `Verifier` return.
-    pub(super) fn values(&self, subject: &Subject) -> [Vec<Option<&Value>>; 2] {
+    pub(super) fn values(&self, subject: &Subject) -> [Vec<&Value>; 2] {
+        static NO_STRINGS: Value = Value::Texts(Vec::new());
         let values = |of_calls: bool| {
             self.inputs.iter().filter(move |input| input.call.is_some() == of_calls).map(|input| &input.value)
         };
-        let (mut given, parameters) = (values(false), subject.entry.signature().0);
-        let argument = |descriptor: &&str| if *descriptor == "[Ljava/lang/String;" { None } else { given.next() };
-        [parameters.iter().map(argument).collect(), values(true).map(Some).collect()]
+        let (mut given, parameters) = (values(false).peekable(), subject.entry.signature().0);
+        // An array of strings that nothing reads is no input.
+        let argument = |descriptor: &&str| {
+            given.next_if(|value| *descriptor != STRINGS || matches!(value, Value::Texts(_))).unwrap_or(&NO_STRINGS)
+        };
+        [parameters.iter().map(argument).collect(), values(true).collect()]
     }
 }
 
@@ -57,7 +63,7 @@ pub fn replay_on_java(subject: &Subject, story: &Story) -> Result<(), String> {
 
 fn run(subject: &Subject, story: &Story) -> io::Result<Option<i32>> {
     let (path, mut bytes, mut values) = (&subject.program.path, Vec::new(), tempfile::tempfile()?);
-    story.values(subject).iter().for_each(|list| encode(list, &mut bytes));
+    story.values(subject).into_iter().for_each(|list| encode(list.into_iter(), &mut bytes));
     values.write_all(&bytes)?;
     values.rewind()?;
     let class_path = std::env::join_paths([&path.support].into_iter().chain(&path.roots)).map_err(io::Error::other)?;

@@ -11,8 +11,7 @@ pub fn write_test(subject: &Subject, story: &Story, folder: &Path, name: &str) -
     RUNTIME.iter().try_for_each(|(file, text)| write_file(folder, file, text).map(drop))?;
     let quoted = |text: &str| Value::Text(text.encode_utf16().collect()).to_string();
     let [arguments, _] = story.values(subject);
-    let arguments: Vec<String> =
-        arguments.iter().map(|value| value.map_or("new String[0]".into(), Value::source)).collect();
+    let arguments: Vec<String> = arguments.into_iter().map(Value::source).collect();
     let give = |input: &super::Input| {
         let label: String = input.name.chars().filter(|&letter| letter.is_ascii_graphic() && letter != '\\').collect();
         format!("    everypath.Inputs.give({}); // {label}\n", input.value.source())

@@ -73,7 +73,7 @@ impl Scope<'_, '_, '_> {
                 (kind, self.run.unpack(kind, packed))
             }
             Value::Text(units) => (Kind::Reference, self.run.jvm.program.literal(units).term()),
-            Value::Array(..) => unreachable!("no literal is an array"),
+            Value::Array(..) | Value::Texts(_) => unreachable!("no literal is an array"),
         }
     }
 

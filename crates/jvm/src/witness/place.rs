@@ -107,11 +107,18 @@ pub fn place(subject: &Subject, witness: &Witness, path: &[Assumption]) -> (Guid
     let mut guide = Guide::default();
     let is_temporary =
         |assumption: &Assumption| assumption.text.starts_with("return_tmp") && !is_in_verifier(assumption);
+    let value = |assumption: &Assumption| assumption.text.split_once('=').map(|(_, value)| value.to_owned());
+    let disagree =
+        |pair: &[Assumption]| is_in_verifier(&pair[0]) && is_temporary(&pair[1]) && value(&pair[0]) != value(&pair[1]);
+    let contradicts_itself = path.windows(2).any(disagree);
     let mut flaws = Vec::new();
     for (position, assumption) in path.iter().enumerate() {
         let follows_input = position > 0 && is_in_verifier(&path[position - 1]);
         let placed = match assumption.flaw {
             Some(flaw) => Err(flaw),
+            None if contradicts_itself && (is_in_verifier(assumption) || is_temporary(assumption)) => {
+                Err("the producer's temporaries give one call two results, so only named variables are trusted")
+            }
             None if is_in_verifier(assumption) && path.get(position + 1).is_some_and(is_temporary) => {
                 Err("the next assumption repeats it at the call")
             }
@@ -130,9 +137,7 @@ const OWN_VARIABLE: &str = "it is about a variable of the producer's own";
 impl Placer<'_> {
     fn place(&mut self, assumption: &Assumption) -> Result<(Place, Claim), &'static str> {
         let expression = Expression::parse(&assumption.text).ok_or("it is no Java expression that can be read")?;
-        if self.lists_assignments
-            && matches!(&expression, Expression::Binary("=", _, value) if **value == Expression::Null)
-        {
+        if self.lists_assignments && assumption.text.contains(" = null") {
             return Err("JBMC writes null for references that it does not know");
         }
         let expression = match expression {
@@ -179,7 +184,9 @@ impl Placer<'_> {
         }
         let is_named = |spot: &Spot| {
             let (callee, function) = (spot.callee(), assumption.function.as_ref());
-            callee.is_some_and(|callee| function.is_none_or(|function| function.contains(&callee.name)))
+            let is_in_scope =
+                !assumption.scope.contains(":(") || assumption.scope.contains(&format!(".{}:(", spot.method.name));
+            is_in_scope && callee.is_some_and(|callee| function.is_none_or(|function| function.contains(&callee.name)))
         };
         let mut calls: Vec<Spot> = on_line.iter().copied().filter(|spot| spot.is_nondet() && is_named(spot)).collect();
         let columns =

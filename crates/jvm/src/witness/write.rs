@@ -33,13 +33,15 @@ pub fn equation(name: &str, value: &Value) -> String {
         }
         Value::Primitive(..) => format!("{name} == {}", value.source()),
         Value::Array(kind, ref elements) => {
-            let each = elements
-                .iter()
-                .enumerate()
-                .map(|(index, &bits)| equation(&format!("{name}[{index}]"), &Value::Primitive(kind, bits)));
-            [format!("{name}.length == {}", elements.len())].into_iter().chain(each).collect::<Vec<_>>().join(" && ")
+            of_array(name, &elements.iter().map(|&bits| Value::Primitive(kind, bits)).collect::<Vec<Value>>())
         }
+        Value::Texts(ref texts) => of_array(name, texts),
     }
+}
+
+fn of_array(name: &str, elements: &[Value]) -> String {
+    let each = elements.iter().enumerate().map(|(index, element)| equation(&format!("{name}[{index}]"), element));
+    [format!("{name}.length == {}", elements.len())].into_iter().chain(each).collect::<Vec<_>>().join(" && ")
 }
 
 fn waypoints(subject: &Subject, story: &Story) -> Vec<Waypoint> {

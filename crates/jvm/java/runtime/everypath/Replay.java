@@ -62,6 +62,10 @@ public final class Replay {
       if (descriptor.length() == 1) {
         values[i] = read(in, descriptor.charAt(0));
         continue;
+      } else if (descriptor.startsWith("[L")) {
+        Object[] texts = readAll(in);
+        values[i] = java.util.Arrays.copyOf(texts, texts.length, String[].class);
+        continue;
       }
       boolean isText = descriptor.charAt(0) == 'L';
       Class<?> type = isText ? char[].class : MethodType.fromMethodDescriptorString("()".concat(descriptor), null).returnType();
