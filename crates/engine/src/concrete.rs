@@ -1,10 +1,12 @@
 //! Runs on constants: the shared set-up, generated tests and replay. None uses a summary or merges.
 
+use crate::cx::Note;
+use crate::dependencies::recording;
 use crate::explore::{BOUNDS, Explorer, Halt, Limits, States};
 use crate::inputs::{Assignment, Inputs};
 use crate::state::{Frame, Key, State};
 use crate::{At, Cx, Engine, Machine};
-use everypath_term::{Term, Wire};
+use everypath_term::{Term, Terms, Wire};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use std::collections::BTreeSet;
@@ -43,7 +45,7 @@ impl<M: Machine> Refutation<M> {
 struct Snapshot<M: Machine> {
     keys: Vec<Key<M::Cell>>,
     values: Wire,
-    notes: BTreeSet<&'static str>,
+    notes: BTreeSet<Note>,
 }
 
 /// What comes before a property's body. If that needs no input, it is run only once.
@@ -68,6 +70,14 @@ impl<M: Machine> Start<M> {
         });
         Start { setup: Some(setup), snapshot }
     }
+
+    /// An arena with the state after the set-up, unless that needs an input.
+    #[expect(clippy::type_complexity)]
+    pub fn state(&self, machine: &M) -> Option<(Terms, Vec<(Key<M::Cell>, Term)>)> {
+        let (Snapshot { keys, values, .. }, mut terms) = (self.snapshot.as_ref()?, machine.terms());
+        let cells = keys.iter().copied().zip(terms.import(values).ok()?).collect();
+        Some((terms, cells))
+    }
 }
 
 impl<M: Machine> Explorer<'_, M> {
@@ -81,9 +91,11 @@ impl<M: Machine> Explorer<'_, M> {
                 for (&key, value) in snapshot.keys.iter().zip(values) {
                     state.write(key, Some(value));
                 }
-                self.context.notes.extend(&snapshot.notes);
+                self.context.notes.extend(snapshot.notes.iter().cloned());
                 vec![state]
             }
+            // What follows depends on the state that the set-up leaves, and not on how it got there.
+            (Some(_), Some(setup)) => recording(|| self.run_outermost(setup, vec![state])).0?,
             (_, Some(setup)) => {
                 let states = self.run_outermost(setup, vec![state])?;
                 self.merge_all(states)

@@ -8,11 +8,15 @@ use crate::scope::{self, COUNTER_WIDTH, Scope};
 use crate::state::{Key, Location, State};
 use crate::{At, Machine, Pc, Site, Stop};
 use everypath_term::{Range, Role, Sort, Term, Terms, U256};
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// A replay keeps no more events than this, apart from those that the machine insists on.
 const MOST_EVENTS: usize = 200_000;
+
+/// An assumption, in words.
+pub type Note = Cow<'static, str>;
 
 #[derive(Clone, Copy)]
 enum Undo<C> {
@@ -33,7 +37,7 @@ pub struct Reach {
 pub struct Context<M: Machine> {
     pub inputs: Inputs,
     pub scopes: Vec<Scope<M>>,
-    pub notes: BTreeSet<&'static str>,
+    pub notes: BTreeSet<Note>,
     /// The routine of each frame, outermost first.
     pub routines: Vec<M::Routine>,
     /// The instructions that called or entered, each with its frame's place in `routines`.
@@ -75,8 +79,8 @@ impl<M: Machine> Context<M> {
         matches!(self.inputs, Inputs::Symbolic)
     }
 
-    pub fn note(&mut self, assumption: &'static str) {
-        self.scopes.last_mut().map_or(&mut self.notes, |scope| &mut scope.notes).insert(assumption);
+    pub fn note(&mut self, assumption: impl Into<Note>) {
+        self.scopes.last_mut().map_or(&mut self.notes, |scope| &mut scope.notes).insert(assumption.into());
     }
 
     /// The current instruction, the latest jumps, and then the callers from the inside out.

@@ -1,5 +1,7 @@
 //! Runs every path through one subroutine. Paths wait for each other at blocks, in the order of their ranks.
 
+use crate::archive::Archive;
+use crate::library::Library;
 use crate::cx::Context;
 use crate::induct::Pass;
 use crate::inputs::Inputs;
@@ -26,6 +28,7 @@ pub const WORK_OF_SPLIT: u64 = 100;
 const TIME_OF_LONG_LOOP: Duration = Duration::from_millis(400);
 const LAPS_BETWEEN_CHECKS: usize = 512;
 pub const LONG_LOOP: &str = "a loop on known conditions is long";
+const PATIENCE_IN_SURVEY: Duration = Duration::from_millis(60);
 const MOST_ARENA_BYTES: usize = 1 << 30;
 const MOST_WAITING_STATES: usize = 100_000;
 
@@ -52,6 +55,11 @@ pub struct Limits {
 
 pub struct Explorer<'e, M: Machine> {
     pub engine: &'e Engine<M>,
+    pub library: &'e Library<M>,
+    pub archive: Option<&'e Archive<M>>,
+    pub summarises_all: bool,
+    /// In a survey, the number of the current function.
+    pub surveying: Option<usize>,
     pub terms: Terms,
     pub solver: Solver,
     pub context: Context<M>,
@@ -129,6 +137,10 @@ impl<'e, M: Machine> Explorer<'e, M> {
     pub fn new(engine: &'e Engine<M>, inputs: Inputs, limits: Limits) -> Explorer<'e, M> {
         Explorer {
             engine,
+            library: &engine.library,
+            archive: engine.archive.as_ref(),
+            summarises_all: engine.options.summarise_all,
+            surveying: None,
             terms: engine.machine.terms(),
             solver: Solver::new(engine.backend.clone()),
             merges: engine.options.merge && matches!(inputs, Inputs::Symbolic),
@@ -324,6 +336,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
     /// Asks the solver, and has the clock read soon after.
     pub fn check(&mut self, conditions: &[Term], patience: Duration) -> Answer {
         self.next_check = self.work;
+        let patience = if self.surveying.is_some() { patience.min(PATIENCE_IN_SURVEY) } else { patience };
         let patience = patience.min(self.limits.deadline.saturating_duration_since(Instant::now()));
         self.solver.check(&mut self.terms, conditions, patience)
     }

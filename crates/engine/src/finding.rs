@@ -1,10 +1,13 @@
 //! Results in words, free of any machine: what the command line prints.
 
-use crate::{Effort, Gap, Induction, Machine, Method, Playback, Refutation, Report, Site, Verdict};
+use crate::judge::NOT_SHOWN_REACHABLE;
+use crate::{Call, Rules, Scheduled, GapKind, Effort, Gap, Induction, Machine, Method, Playback, Refutation, Report, Site, Verdict};
+use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::path::PathBuf;
 
 /// From the worst to the best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Level {
     Refuted,
     Vacuous,
@@ -27,7 +30,7 @@ impl Level {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SourceLine {
     pub file: String,
     /// Counted from one.
@@ -41,7 +44,7 @@ impl fmt::Display for SourceLine {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Counterexample {
     /// Names and values, in the order in which the run took them.
     pub inputs: Vec<(String, String)>,
@@ -49,14 +52,14 @@ pub struct Counterexample {
 }
 
 /// A number that the user asked for, with an input that gives it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Figure {
     pub name: String,
     pub value: String,
     pub inputs: Vec<(String, String)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     pub level: Level,
     pub reason: String,
@@ -70,7 +73,23 @@ pub struct Finding {
     pub warnings: Vec<String>,
     pub figures: Vec<Figure>,
     pub rejected_paths: usize,
+    #[serde(skip)]
     pub effort: Effort,
+    /// Whether it is unknown for a reason that no amount of time would change.
+    pub is_unsupported: bool,
+    /// It holds in a later run with the same fingerprint, if in any one of these lists each [`Suite::digest`] is
+    /// the same too.
+    pub depends_on: Vec<Vec<String>>,
+}
+
+/// For which later runs a finding may stand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lifetime {
+    Any,
+    /// More time might give a better verdict.
+    NoMoreTime,
+    /// It may be due to the time running out.
+    None,
 }
 
 /// Puts a machine's sites and failures in the terms of its users' source code.
@@ -108,10 +127,35 @@ pub trait Suite: Sync {
         Ok(())
     }
 
-    /// A digest of all that the finding depends on, apart from the engine's version and its `Options`.
+    /// A digest of all that the finding rests on, apart from the engine's version, its `Options` and `depends_on`.
     /// `None` keeps the property out of the cache.
     fn fingerprint(&self, _index: usize) -> Option<[u8; 32]> {
         None
+    }
+
+    /// Of something that a finding `depends_on`. `None` if it cannot be told whether that has changed.
+    fn digest(&self, _index: usize, _dependency: &str) -> Option<[u8; 32]> {
+        None
+    }
+
+    /// The files that opening it needs, beyond those that the user named. A cluster's workers get copies.
+    fn files(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Explores the property without judging it.
+    fn survey(&self, _index: usize) -> Vec<Call> {
+        Vec::new()
+    }
+
+    /// Summarises what the surveys so far have met, deepest first.
+    fn summarise_by_layer(&self, _threads: usize) -> Vec<Scheduled> {
+        Vec::new()
+    }
+
+    /// Summarises a function that a survey has met.
+    fn rules(&self, _function: &str, _threads: usize) -> Vec<Rules> {
+        Vec::new()
     }
 }
 
@@ -148,13 +192,26 @@ impl Finding {
             figures: Vec::new(),
             rejected_paths: 0,
             effort: Effort::default(),
+            is_unsupported: false,
+            depends_on: vec![Vec::new()],
+        }
+    }
+
+    pub fn lifetime(&self) -> Lifetime {
+        match self.level {
+            Level::Proved if self.assumptions.iter().any(|note| note == NOT_SHOWN_REACHABLE) => Lifetime::NoMoreTime,
+            Level::Proved | Level::Refuted | Level::Vacuous => Lifetime::Any,
+            Level::Bounded => Lifetime::NoMoreTime,
+            Level::Unknown if self.is_unsupported => Lifetime::NoMoreTime,
+            Level::Unknown | Level::Tested => Lifetime::None,
         }
     }
 
     pub fn of<M: Machine>(report: Report<M>, narrator: &impl Narrator<M>) -> Finding {
         let Report { verdict, method, assumptions, assumed_not_hashes, rejected_paths, effort } = report;
         let mut finding = Finding { rejected_paths, effort, ..Finding::unknown(String::new()) };
-        finding.assumptions.extend(assumptions.into_iter().map(String::from));
+        finding.assumptions = assumptions;
+        finding.is_unsupported = matches!(&verdict, Verdict::Unknown(gap) if gap.kind == GapKind::Unsupported);
         let no_preimage = |constant| format!("no input hashes to {constant:#066x}, for which none is known");
         finding.assumptions.extend(assumed_not_hashes.into_iter().map(no_preimage));
         let located = |gap: &Gap<M>| (gap.text.clone(), narrator.locate(&gap.sites));

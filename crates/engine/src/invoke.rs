@@ -100,6 +100,8 @@ impl<M: Machine> Explorer<'_, M> {
         let (waiting, conditional) = (self.waiting, self.calls.conditional.len());
         self.waiting += run.waiting();
         self.context.sites.push(site);
+        let surveying = self.surveying;
+        self.note_call(subject, may_summarise.then_some(&state));
         let ended = match self.may_descend(run, subject, &state) {
             Ok(true) if may_summarise && self.calls.uses_summaries => self.run_or_summarise(subject, state),
             Ok(true) => self.run(&subject.routine, subject.entry, state),
@@ -107,7 +109,7 @@ impl<M: Machine> Explorer<'_, M> {
         };
         self.context.sites.pop();
         self.calls.conditional.truncate(conditional);
-        self.waiting = waiting;
+        (self.waiting, self.surveying) = (waiting, surveying);
         ended
     }
 
@@ -128,30 +130,44 @@ impl<M: Machine> Explorer<'_, M> {
         if count == 0 { Ok(true) } else { self.may_repeat(state, &run.path, count, "levels of recursion") }
     }
 
+    /// Has a summary ready for callers like `state`. Returns whether there is one.
+    pub fn prepare_summary(&mut self, subject: &Subject<M>, state: &State<M>) -> bool {
+        let (summaries, advice) = self.summaries_of(subject);
+        summaries.iter().any(|summary| self.fits(summary, state))
+            || matches!(self.make_summary(subject, state, advice), Ok(true))
+    }
+
+    /// Returns whether the library has gained one.
+    fn make_summary(&mut self, subject: &Subject<M>, state: &State<M>, advice: Advice) -> Result<bool, Halt<M>> {
+        let Advice::Summarise { most_work } = advice else { return Ok(false) };
+        if !self.library.claim(subject) {
+            return Ok(false);
+        }
+        let made = self.summarise(subject, state, most_work);
+        let is_kept = self.library.deliver(subject, made.as_ref().ok().cloned().flatten(), self.summarises_all);
+        if let (Some(summary), Some(archive), true) = (made?, self.archive, is_kept) {
+            (archive.save)(self.engine, subject, &summary);
+        }
+        Ok(is_kept)
+    }
+
     fn run_or_summarise(&mut self, subject: &Subject<M>, state: Box<State<M>>) -> Result<States<M>, Halt<M>> {
-        let always = self.engine.options.summarise_all;
         let is_cheap =
             self.calls.experience.get(subject).and_then(|known| known.work).is_some_and(|work| work < WORTH_A_LOOK);
-        if always || !is_cheap {
+        if self.summarises_all || !is_cheap {
             let (summaries, advice) = self.summaries_of(subject);
             for summary in &summaries {
                 if let Some(ended) = self.apply(subject, summary, &state)? {
-                    self.engine.library.count_reuse(subject);
+                    self.library.count_use(subject);
                     return Ok(ended);
                 }
             }
-            if let Advice::Summarise { most_work } = advice
-                && self.engine.library.claim(subject)
+            if self.make_summary(subject, &state, advice)?
+                && let Some(summary) = self.summaries_of(subject).0.last()
+                && let Some(ended) = self.apply(subject, summary, &state)?
             {
-                let made = self.summarise(subject, &state, most_work);
-                let kept = self.engine.library.deliver(subject, made.as_ref().ok().cloned().flatten(), always);
-                made?;
-                if kept
-                    && let Some(summary) = self.summaries_of(subject).0.last()
-                    && let Some(ended) = self.apply(subject, summary, &state)?
-                {
-                    return Ok(ended);
-                }
+                self.library.count_use(subject);
+                return Ok(ended);
             }
         }
         let (work, splits) = (self.work, self.effort.splits);
@@ -160,7 +176,7 @@ impl<M: Machine> Explorer<'_, M> {
         let known = &mut self.experience_of(subject).work;
         *known = Some(work).max(*known);
         if work >= WORTH_A_LOOK {
-            self.engine.library.count_run(subject, work, self.effort.splits > splits);
+            self.library.count_run(subject, work, self.effort.splits > splits);
         }
         Ok(ended)
     }
@@ -172,7 +188,12 @@ impl<M: Machine> Explorer<'_, M> {
     /// Brings in what other jobs have added since the last look.
     fn summaries_of(&mut self, subject: &Subject<M>) -> (Vec<Rc<Imported<M>>>, Advice) {
         let seen = self.experience_of(subject).summaries.len();
-        let (new, advice) = self.engine.library.consult(subject, seen, self.engine.options.summarise_all);
+        // Most subroutines are too small to have a summary, so the disk is not asked until one proves large.
+        let may_be_kept = self.summarises_all || subject.variant.is_some() || self.experience_of(subject).work.is_some();
+        if let Some(archive) = self.archive.filter(|_| may_be_kept) {
+            self.library.load_once(subject, || (archive.load)(self.engine, subject));
+        }
+        let (new, advice) = self.library.consult(subject, seen, self.summarises_all);
         let new: Vec<Rc<Imported<M>>> =
             new.into_iter().map(|summary| Rc::new(Imported::new(&mut self.terms, summary))).collect();
         let summaries = &mut self.experience_of(subject).summaries;

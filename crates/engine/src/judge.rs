@@ -1,5 +1,7 @@
 //! From explorations to a verdict: raise the bounds round by round, fall back on tests, and account for every gap.
 
+use crate::archive::{Archive, Store};
+use crate::survey::Survey;
 use crate::explore::{BOUNDS, Explorer, Halt, LONG_LOOP, Limits, States};
 use crate::induct::Pass;
 use crate::inputs::Inputs;
@@ -19,7 +21,7 @@ const GROWTH: [u32; BOUNDS.len() - 1] = [6, 12, 400];
 /// The most time for the first try at induction, which holds up the search for deep failures.
 const FIRST_TRY_AT_INDUCTION: Duration = Duration::from_secs(3);
 
-const NOT_SHOWN_REACHABLE: &str =
+pub const NOT_SHOWN_REACHABLE: &str =
     "some input gets past the assumptions and to the end, which was neither shown nor ruled out";
 
 #[derive(Clone, Debug)]
@@ -32,11 +34,13 @@ pub struct Options {
     pub summarise_all: bool,
     /// How many generated inputs make a property `tested`.
     pub trials: usize,
+    /// Where summaries are kept between runs.
+    pub store: Option<Arc<dyn Store>>,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { timeout: Duration::from_secs(60), merge: true, summaries: true, summarise_all: false, trials: 256 }
+        Options { timeout: Duration::from_secs(60), merge: true, summaries: true, summarise_all: false, trials: 256, store: None }
     }
 }
 
@@ -46,11 +50,13 @@ pub struct Engine<M: Machine> {
     pub(crate) options: Options,
     pub(crate) backend: Arc<Backend>,
     pub(crate) library: Library<M>,
+    pub(crate) archive: Option<Archive<M>>,
+    pub(crate) survey: Survey<M>,
 }
 
 impl<M: Machine> Engine<M> {
     pub fn new(machine: M, backend: Arc<Backend>, options: Options) -> Engine<M> {
-        Engine { machine, options, backend, library: Library::default() }
+        Engine { machine, options, backend, library: Library::default(), archive: None, survey: Survey::default() }
     }
 
     pub fn summary_stats(&self) -> Vec<SummaryStats<M>> {
@@ -95,7 +101,7 @@ impl<M: Machine> Engine<M> {
             let report = Report {
                 verdict,
                 method: std::mem::take(&mut explorer.method),
-                assumptions: explorer.context.notes.iter().copied().collect(),
+                assumptions: explorer.context.notes.iter().map(ToString::to_string).collect(),
                 assumed_not_hashes: explorer.terms.assumed_apart().collect(),
                 rejected_paths,
                 effort: crate::Effort { solver: explorer.solver.stats, ..explorer.effort },

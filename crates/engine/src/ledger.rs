@@ -113,7 +113,7 @@ impl<M: Machine> Explorer<'_, M> {
     }
 
     pub fn record_failure(&mut self, state: &State<M>, failure: M::Failure) -> Result<(), Halt<M>> {
-        if self.add_to_residual(state) {
+        if self.add_to_residual(state) || self.surveying.is_some() {
             return Ok(());
         } else if !self.context.is_symbolic() {
             if self.ledger.failure.is_none() && self.may_be_feasible(&state.path) {

@@ -4,12 +4,15 @@
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
+mod archive;
 mod concrete;
 mod cx;
+mod dependencies;
 mod enumerate;
 mod explore;
 mod extremes;
 mod finding;
+mod graph;
 mod induct;
 mod inputs;
 mod invoke;
@@ -20,23 +23,30 @@ mod machine;
 mod merge;
 mod order;
 mod path;
+mod rules;
 mod scope;
 mod spell;
 mod state;
 mod stepping;
 mod summary;
+mod survey;
 mod verdict;
 
+pub use archive::{Archivable, Store};
 pub use concrete::{Refutation, Run, Start};
 pub use cx::Cx;
+pub use dependencies::{Dependencies, Dependency, depend_on, recording};
 pub use everypath_solver::Backend;
 pub use extremes::Extreme;
-pub use finding::{Counterexample, Figure, Finding, Level, Narrator, SourceLine, Suite, SummaryUse};
+pub use finding::{Counterexample, Figure, Finding, Level, Lifetime, Narrator, SourceLine, Suite, SummaryUse};
+pub use graph::{Cycle, layers};
 pub use inputs::Assignment;
 pub use judge::{Engine, Options, STACK_BYTES};
-pub use library::SummaryStats;
+pub use library::{Subject, SummaryStats};
 pub use machine::{At, Callee, Ending, Flow, Machine, Pc, Place, Site, Step, Stop};
 pub use order::{Rank, rank_blocks};
-pub use state::BANKS;
+pub use rules::{Field, PlainVocabulary, Rule, Rules, Spelling, Vocabulary};
+pub use state::{BANKS, Key, Location};
 pub use stepping::{Moment, Panel, Playback, Position, View};
+pub use survey::{Call, Scheduled};
 pub use verdict::{Effort, Gap, GapKind, Induction, Method, Report, Verdict};

@@ -70,12 +70,24 @@ pub enum Advice {
 
 struct Shelf<M: Machine> {
     summaries: Vec<Arc<Summary<M>>>,
-    reused: usize,
+    /// How many of them came from an earlier run, if those were looked for.
+    loaded: Option<usize>,
+    uses: usize,
     failures: u32,
     is_claimed: bool,
     /// Runs of the body since the last attempt, weighted so that the threshold is the same for all.
     credit: u32,
     most_work: u64,
+}
+
+impl<M: Machine> Shelf<M> {
+    fn made(&self) -> usize {
+        self.summaries.len() - self.loaded.unwrap_or(0)
+    }
+
+    fn reused(&self) -> usize {
+        self.uses.saturating_sub(self.made())
+    }
 }
 
 pub struct Library<M: Machine>(Mutex<FxHashMap<Subject<M>, Shelf<M>>>);
@@ -93,16 +105,16 @@ impl<M: Machine> Library<M> {
 
     fn with_shelf<T>(&self, subject: &Subject<M>, action: impl FnOnce(&mut Shelf<M>) -> T) -> T {
         let empty =
-            || Shelf { summaries: Vec::new(), reused: 0, failures: 0, is_claimed: false, credit: 0, most_work: 0 };
+            || Shelf { summaries: Vec::new(), loaded: None, uses: 0, failures: 0, is_claimed: false, credit: 0, most_work: 0 };
         action(self.shelves().entry(subject.clone()).or_insert_with(empty))
     }
 
     /// The summaries after the first `seen`, and what to do if none fits.
     pub fn consult(&self, subject: &Subject<M>, seen: usize, always: bool) -> (Vec<Arc<Summary<M>>>, Advice) {
         self.with_shelf(subject, |shelf| {
-            let made = shelf.summaries.len();
+            let made = shelf.made();
             let has_earned =
-                shelf.credit >= CONCRETE_RUNS_BEFORE_SUMMARY << (2 * shelf.failures) && made <= 1 + shelf.reused;
+                shelf.credit >= CONCRETE_RUNS_BEFORE_SUMMARY << (2 * shelf.failures) && made <= 1 + shelf.reused();
             let advice = match always {
                 _ if shelf.failures > 3 || made >= MOST_SUMMARIES_PER_SUBJECT => Advice::Run,
                 true => Advice::Summarise { most_work: 2_000_000 },
@@ -139,8 +151,26 @@ impl<M: Machine> Library<M> {
         });
     }
 
-    pub fn count_reuse(&self, subject: &Subject<M>) {
-        self.with_shelf(subject, |shelf| shelf.reused += 1);
+    pub fn count_use(&self, subject: &Subject<M>) {
+        self.with_shelf(subject, |shelf| shelf.uses += 1);
+    }
+
+    pub fn load_once(&self, subject: &Subject<M>, load: impl FnOnce() -> Vec<Arc<Summary<M>>>) {
+        if self.with_shelf(subject, |shelf| shelf.loaded.is_none()) {
+            let loaded = load();
+            self.with_shelf(subject, |shelf| {
+                if shelf.loaded.is_none() {
+                    shelf.loaded = Some(loaded.len());
+                    shelf.summaries.extend(loaded);
+                }
+            });
+        }
+    }
+
+    pub fn all(&self) -> Vec<(Subject<M>, Arc<Summary<M>>)> {
+        let shelves = self.shelves();
+        let each = shelves.iter().flat_map(|(subject, shelf)| shelf.summaries.iter().map(move |summary| (subject, summary)));
+        each.map(|(subject, summary)| (subject.clone(), summary.clone())).collect()
     }
 
     pub fn stats(&self) -> Vec<SummaryStats<M>> {
@@ -150,8 +180,8 @@ impl<M: Machine> Library<M> {
             routine: subject.routine.clone(),
             entry: subject.entry,
             variant: subject.variant,
-            made: shelf.summaries.len(),
-            reused: shelf.reused,
+            made: shelf.made(),
+            reused: shelf.reused(),
         };
         stocked.map(stats).collect()
     }

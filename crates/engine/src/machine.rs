@@ -1,6 +1,6 @@
 //! What a machine tells the engine.
 
-use crate::{BANKS, Cx, Rank};
+use crate::{BANKS, Cx, Rank, Subject};
 use everypath_term::{Term, Terms};
 use std::fmt::Debug;
 use std::hash::Hash;
@@ -62,6 +62,11 @@ pub trait Machine: Sized + Sync {
 
     /// For reports.
     fn name_of(&self, _place: Place<Self>) -> Option<String> {
+        None
+    }
+
+    /// For the call graph. `None` for code that the user did not write.
+    fn name_of_subject(&self, _subject: &Subject<Self>) -> Option<String> {
         None
     }
 

@@ -4,6 +4,7 @@
 //! Every pin is checked again at each use, so nothing else of the caller enters a summary.
 
 use crate::Machine;
+use crate::cx::Note;
 use crate::state::{Key, Location, State};
 use everypath_term::{Facts, Op, Role, Substitution, Term, Terms, U256};
 use rustc_hash::FxHashMap;
@@ -22,7 +23,7 @@ pub struct Scope<M: Machine> {
     pinned: Substitution,
     /// The conditions of the paths that the summary does not cover.
     pub residual: Vec<Term>,
-    pub notes: BTreeSet<&'static str>,
+    pub notes: BTreeSet<Note>,
 }
 
 impl<M: Machine> Scope<M> {

@@ -4,6 +4,7 @@ use crate::path::Path;
 use crate::{Ending, Machine, Pc};
 use everypath_term::{Substitution, Term, Terms};
 use imbl::OrdMap;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -55,7 +56,7 @@ impl Frame {
 }
 
 /// The machine's cells, and the engine's own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Key<C> {
     InputCount,
     UnknownCount,
@@ -63,7 +64,7 @@ pub enum Key<C> {
 }
 
 /// Where a term can be read from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Location<C> {
     /// Counted from the top.
     Stack(usize),
@@ -165,16 +166,20 @@ impl<M: Machine> State<M> {
         }
     }
 
-    /// The path must imply that the two are equal.
-    pub fn substitute(&mut self, terms: &mut Terms, variable: Term, value: Term) {
+    /// The stack, and all that was written.
+    pub fn contents(&self) -> impl Iterator<Item = (Location<M::Cell>, Term)> {
         let stack = self.frame.stack.iter().rev().enumerate().map(|(depth, &term)| (Location::Stack(depth), term));
         let locals = (0..BANKS).flat_map(|bank| {
             let values = self.frame.bank(bank).iter().enumerate();
             values.filter_map(move |(index, term)| Some((Location::Local(bank, index), (*term)?)))
         });
-        let all = stack.chain(locals).chain(self.written_cells().map(|(key, term)| (Location::Cell(key), term)));
+        stack.chain(locals).chain(self.written_cells().map(|(key, term)| (Location::Cell(key), term)))
+    }
+
+    /// The path must imply that the two are equal.
+    pub fn substitute(&mut self, terms: &mut Terms, variable: Term, value: Term) {
         let mut substitution = Substitution::from_iter([(variable, value)]);
-        let replaced = all.map(|(location, term)| (location, term, substitution.apply(terms, term)));
+        let replaced = self.contents().map(|(location, term)| (location, term, substitution.apply(terms, term)));
         for (location, _, new) in replaced.filter(|(_, old, new)| old != new).collect::<Vec<_>>() {
             self.put(location, new);
         }

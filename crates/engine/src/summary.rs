@@ -3,7 +3,8 @@
 //! For every caller that meets the pins, each input falls in one case or in the residual, or an assumption
 //! discards it. In the residual the body is run, so nothing that a summary left open can vanish.
 
-use crate::cx::Reach;
+use crate::cx::{Note, Reach};
+use crate::dependencies::{Dependencies, depend_on_all, recording};
 use crate::explore::{Explorer, Halt, States};
 use crate::library::{Subject, WORK_PER_TERM};
 use crate::scope::{self, Scope};
@@ -11,39 +12,62 @@ use crate::state::{Frame, Key, Location, State};
 use crate::{BANKS, Ending, Machine};
 use everypath_term::{Substitution, Term, Terms, Wire};
 use rustc_hash::FxHashSet;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// The position of a term among a summary's roots.
 type Root = usize;
 
-struct Case<M: Machine> {
-    condition: Root,
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "M::Cell: Serialize + DeserializeOwned, M::Exit: Serialize + DeserializeOwned")]
+pub struct Case<M: Machine> {
+    pub condition: Root,
     /// `None` leaves a subroutine.
-    exit: Option<M::Exit>,
+    pub exit: Option<M::Exit>,
     /// The frame's results, or what replaces the reached part of the stack.
-    values: Vec<Root>,
+    pub values: Vec<Root>,
     locals: Vec<(usize, usize, Root)>,
-    cells: Vec<(Key<M::Cell>, Root)>,
+    pub cells: Vec<(Key<M::Cell>, Root)>,
 }
 
 /// Free of any arena.
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "M::Cell: Serialize + DeserializeOwned, M::Exit: Serialize + DeserializeOwned")]
 pub struct Summary<M: Machine> {
-    wire: Wire,
-    parameters: Vec<(Location<M::Cell>, Root)>,
-    pins: Vec<(Root, Root)>,
-    cases: Vec<Case<M>>,
-    residual: Root,
+    pub wire: Wire,
+    pub parameters: Vec<(Location<M::Cell>, Root)>,
+    pub pins: Vec<(Root, Root)>,
+    pub cases: Vec<Case<M>>,
+    pub residual: Root,
     /// How many stack items it reaches, and how much room it needs above them and for frames.
-    items: usize,
+    pub items: usize,
     stack_growth: usize,
     frame_growth: usize,
-    notes: BTreeSet<&'static str>,
+    notes: BTreeSet<Note>,
+    pub dependencies: Dependencies,
 }
 
 impl<M: Machine> Summary<M> {
     pub fn size(&self) -> usize {
         self.wire.size()
+    }
+
+    /// What it reads, and the cells that it writes.
+    pub fn locations(&self) -> impl Iterator<Item = Location<M::Cell>> {
+        let written = self.cases.iter().flat_map(|case| &case.cells).map(|&(key, _)| Location::Cell(key));
+        self.parameters.iter().map(|&(location, _)| location).chain(written)
+    }
+
+    /// Whether each case that leaves a subroutine has on top of the stack something that the caller put there.
+    /// Otherwise it may hold a position in the code, which an edit would move.
+    pub fn leaves_as_told(&self, terms: &mut Terms) -> bool {
+        let Ok(roots) = terms.import(&self.wire) else { return false };
+        let is_given = |&top: &Root| {
+            self.parameters.iter().any(|&(at, root)| matches!(at, Location::Stack(_)) && roots[root] == roots[top])
+        };
+        self.cases.iter().all(|case| case.exit.is_some() || case.values.last().is_some_and(is_given))
     }
 }
 
@@ -76,7 +100,8 @@ impl<M: Machine> Explorer<'_, M> {
 
         let outer_reach = std::mem::replace(&mut self.context.reach, Reach { lowest: height, highest: height, frames });
         let outer_limit = std::mem::replace(&mut self.limits.work, self.work + most_work);
-        let ended = self.run(&subject.routine, subject.entry, start).map(|mut ended| {
+        let (ended, dependencies) = recording(|| self.run(&subject.routine, subject.entry, start));
+        let ended = ended.map(|mut ended| {
             for state in &mut ended {
                 if matches!(state.ending, Some(Ending::Exit(exit, _)) if M::rolls_back(exit)) {
                     state.world.clear();
@@ -88,7 +113,7 @@ impl<M: Machine> Explorer<'_, M> {
         let reach = std::mem::replace(&mut self.context.reach, outer_reach);
         let scope = self.context.scopes.pop().expect("it was pushed above");
         match ended {
-            Ok(ended) => Ok(Some(Arc::new(package(&mut self.terms, scope, &ended, reach, (height, frames))))),
+            Ok(ended) => Ok(Some(Arc::new(package(&mut self.terms, scope, &ended, reach, (height, frames), dependencies)))),
             Err(Halt::Abandoned) => Ok(None),
             Err(halt) => Err(halt),
         }
@@ -104,7 +129,8 @@ impl<M: Machine> Explorer<'_, M> {
         let Some(mut actuals) = self.bind(imported, state) else { return Ok(None) };
         let Imported { summary, roots } = imported;
         self.work += summary.size() as u64 * WORK_PER_TERM;
-        summary.notes.iter().for_each(|note| self.context.note(note));
+        summary.notes.iter().for_each(|note| self.context.note(note.clone()));
+        depend_on_all(&summary.dependencies);
         let mut ended = Vec::new();
         for case in &summary.cases {
             let condition = actuals.apply(&mut self.terms, roots[case.condition]);
@@ -135,6 +161,10 @@ impl<M: Machine> Explorer<'_, M> {
             }
         }
         Ok(Some(ended))
+    }
+
+    pub fn fits(&mut self, imported: &Imported<M>, state: &State<M>) -> bool {
+        self.bind(imported, state).is_some()
     }
 
     /// The caller's terms for the parameters, if it meets every condition of use.
@@ -172,6 +202,7 @@ fn package<M: Machine>(
     ended: &[Box<State<M>>],
     reach: Reach,
     (height, frames): (usize, usize),
+    dependencies: Dependencies,
 ) -> Summary<M> {
     let mut roots: Vec<Term> = scope.pins.iter().flat_map(|&(term, value)| [term, value]).collect();
     let pins = (0..scope.pins.len()).map(|pin| (2 * pin, 2 * pin + 1)).collect();
@@ -215,5 +246,6 @@ fn package<M: Machine>(
         stack_growth: reach.highest - height,
         frame_growth: reach.frames - frames,
         notes: scope.notes,
+        dependencies,
     }
 }

@@ -74,7 +74,7 @@ impl<M: Machine> Default for Method<M> {
 pub struct Report<M: Machine> {
     pub verdict: Verdict<M>,
     pub method: Method<M>,
-    pub assumptions: Vec<&'static str>,
+    pub assumptions: Vec<String>,
     /// The constants that no symbolic hash was assumed to equal.
     pub assumed_not_hashes: Vec<U256>,
     /// How many paths were seen to turn their inputs away. There may be more.
