@@ -18,7 +18,17 @@ fn looping(body: impl FnOnce(&mut Assembly)) -> Vec<Vec<u8>> {
     let mut code = Assembly::default();
     let [head, function, back] = [(); 3].map(|()| code.label());
     code.number(LAPS).place(head).reference(back).op(DUP1 + 1).reference(function).op(JUMP).place(back);
-    code.number(0x80).op(MLOAD).op(ADD).number(0x80).op(MSTORE).number(1).op(SWAP1).op(SUB).op(DUP1).reference(head).op(JUMPI);
+    code.number(0x80)
+        .op(MLOAD)
+        .op(ADD)
+        .number(0x80)
+        .op(MSTORE)
+        .number(1)
+        .op(SWAP1)
+        .op(SUB)
+        .op(DUP1)
+        .reference(head)
+        .op(JUMPI);
     code.number(32).number(0x80).op(RETURN).place(function);
     body(&mut code);
     code.op(SWAP1).op(JUMP);
@@ -39,10 +49,13 @@ fn main() {
     let programs = [
         ("small numbers", looping(|code| _ = code.op(DUP1).op(MUL).number(97).op(SWAP1).op(MOD))),
         ("256-bit numbers", looping(|code| _ = code.push(wide).op(MUL).number(1_000_000_007).op(SWAP1).op(DIV))),
-        ("mappings", looping(|code| {
-            code.op(DUP1).number(255).op(AND).number(0).op(MSTORE).number(64).number(0).op(KECCAK256);
-            code.op(DUP1).op(SLOAD).op(SWAP1 + 1).op(SWAP1).op(SSTORE);
-        })),
+        (
+            "mappings",
+            looping(|code| {
+                code.op(DUP1).number(255).op(AND).number(0).op(MSTORE).number(64).number(0).op(KECCAK256);
+                code.op(DUP1).op(SLOAD).op(SWAP1 + 1).op(SWAP1).op(SSTORE);
+            }),
+        ),
     ];
     let backend = Arc::new(Backend::new("z3".into(), 2048, Arc::default()));
     println!("| Loop | revm | Everypath | Ratio |\n|---|---|---|---|");

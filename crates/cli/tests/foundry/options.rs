@@ -59,9 +59,9 @@ fn a_misspelt_option_names_its_file_and_the_nearest_one() {
         verify_with(file, text, &[]).assert_refused(message);
     }
     let source =
-        "pragma solidity ^0.8.0;\ncontract T {\n/// @custom:halmos --lop 3\nfunction check_it() external {}\n}\n";
+        "pragma solidity ^0.8.0;\ncontract T {\n/// @custom:halmos --looop 3\nfunction check_it() external {}\n}\n";
     let project = folder_with(&[("foundry.toml", ""), ("test/T.t.sol", source)]);
-    run(project.path(), &["verify"]).assert_refused("test/T.t.sol:3: there is no option `lop`. Did you mean `loop`?");
+    run(project.path(), &["verify"]).assert_refused("test/T.t.sol:3: there is no option `looop`. Did you mean `loop`?");
 }
 
 #[test]

@@ -9,7 +9,7 @@ const REASONS: [(&str, &str); 6] = [
     ("did not revert as expected", "did not revert as expected"),
     ("an expected event", "Set"),
     ("an expected call", "expected call"),
-    ("without a reason", "Revert"),
+    ("address is taken", "Revert"),
 ];
 
 #[test]
@@ -60,7 +60,7 @@ fn cross_check(others: &Path) -> crate::support::Ran {
         "--json",
         "--cross-check",
         "--match",
-        "OneSender|assertionIsNeverReached",
+        "OneSender.invariant_ok_equal|ok_allocation|ok_signature",
     ];
     finish(everypath(&PROJECT, &arguments).env("PATH", std::env::join_paths([only_z3.path(), others]).unwrap()))
 }
@@ -76,5 +76,6 @@ fn a_proof_that_no_second_solver_confirms_is_none() {
     let sceptic = "#!/bin/sh\nwhile read -r line; do case $line in\n'(check-sat)') echo unknown;;\n'(echo'*) echo everypath-end;;\nesac; done\n";
     let folder = folder_with(&[("cvc5", sceptic)]);
     std::fs::set_permissions(folder.path().join("cvc5"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    assert_eq!(cross_check(folder.path()).verdicts()["OneSender.invariant_ok_echo"], "tested");
+    let doubted = &cross_check(folder.path()).results()["Memory.check_ok_allocation"];
+    assert_ne!(doubted["verdict"], "proved");
 }

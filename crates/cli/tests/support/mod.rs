@@ -51,7 +51,13 @@ impl Ran {
 
     #[track_caller]
     pub fn assert_refused(&self, message: &str) {
-        assert!(self.status == 2 && self.out.is_empty() && self.err.contains(message), "{}: {}{}", self.status, self.out, self.err);
+        assert!(
+            self.status == 2 && self.out.is_empty() && self.err.contains(message),
+            "{}: {}{}",
+            self.status,
+            self.out,
+            self.err
+        );
     }
 }
 

@@ -35,12 +35,16 @@ fn a_concrete_run_ends_as_on_revm() {
 #[test]
 fn verdicts_agree_with_revm_however_the_engine_is_set() {
     let (backend, mut decided, mut total) = (backend(), 0, 0);
-    let settings = [(true, true, false), (true, true, true), (false, true, true), (true, false, false), (false, false, false)];
+    let settings =
+        [(true, true, false), (true, true, true), (false, true, true), (true, false, false), (false, false, false)];
     for seed in rounds(60) {
         let mut rng = SmallRng::seed_from_u64(seed);
-        let arguments = [(U256::ZERO, 2), (if rng.random() { U256::ZERO } else { interesting_value(&mut rng, 256) }, 2)];
+        let arguments =
+            [(U256::ZERO, 2), (if rng.random() { U256::ZERO } else { interesting_value(&mut rng, 256) }, 2)];
         let wrong_one = rng.random_range(0..16);
-        for ((merge, summaries, summarise_all), is_true) in settings.into_iter().flat_map(|setting| [(setting, true), (setting, false)]) {
+        for ((merge, summaries, summarise_all), is_true) in
+            settings.into_iter().flat_map(|setting| [(setting, true), (setting, false)])
+        {
             let mut expectation = Expectation::of_revm(programs::random(seed), arguments);
             if !is_true {
                 let (succeeds, output) = &mut expectation.endings[wrong_one].1;
@@ -50,7 +54,14 @@ fn verdicts_agree_with_revm_however_the_engine_is_set() {
                 }
             }
             // Without generated tests, only the symbolic run can find the wrong ending.
-            let options = Options { timeout: Duration::from_secs(1), merge, summaries, summarise_all, trials: 0, ..Options::default() };
+            let options = Options {
+                timeout: Duration::from_secs(1),
+                merge,
+                summaries,
+                summarise_all,
+                trials: 0,
+                ..Options::default()
+            };
             let verdict = expectation.engine(&backend, options.clone()).verify(&Start::empty(), &BODY).verdict;
             let answer = match verdict {
                 Verdict::Proved => Some(true),

@@ -17,8 +17,25 @@ const FUNCTIONS: usize = 3;
 const CHEAP: [u8; 13] = [ADD, SUB, LT, GT, SLT, SGT, EQ, AND, OR, XOR, SHL, SHR, SAR];
 const COSTLY: [u8; 8] = [MUL, DIV, SDIV, MOD, SMOD, EXP, SIGNEXTEND, BYTE];
 const QUERIES: [u8; 19] = [
-    ADDRESS, ORIGIN, CALLER, CALLVALUE, CALLDATASIZE, CODESIZE, GASPRICE, RETURNDATASIZE, COINBASE, TIMESTAMP, NUMBER, PREVRANDAO, GASLIMIT, CHAINID,
-    SELFBALANCE, BASEFEE, BLOBBASEFEE, PC, MSIZE,
+    ADDRESS,
+    ORIGIN,
+    CALLER,
+    CALLVALUE,
+    CALLDATASIZE,
+    CODESIZE,
+    GASPRICE,
+    RETURNDATASIZE,
+    COINBASE,
+    TIMESTAMP,
+    NUMBER,
+    PREVRANDAO,
+    GASLIMIT,
+    CHAINID,
+    SELFBALANCE,
+    BASEFEE,
+    BLOBBASEFEE,
+    PC,
+    MSIZE,
 ];
 
 struct Writer<'r> {
@@ -33,7 +50,11 @@ struct Writer<'r> {
 /// The code of each account.
 pub fn random(seed: u64) -> Vec<Vec<u8>> {
     let mut rng = SmallRng::seed_from_u64(seed);
-    (0..CONTRACTS).map(|level| Writer { rng: &mut rng, code: Assembly::default(), level, functions: Vec::new(), counters: 0 }.contract()).collect()
+    (0..CONTRACTS)
+        .map(|level| {
+            Writer { rng: &mut rng, code: Assembly::default(), level, functions: Vec::new(), counters: 0 }.contract()
+        })
+        .collect()
 }
 
 impl Writer<'_> {
@@ -158,7 +179,16 @@ impl Writer<'_> {
         self.tiny();
         self.code.number(counter).op(MSTORE).place(head).number(counter).op(MLOAD).op(ISZERO).reference(end).op(JUMPI);
         self.block(depth - 1);
-        self.code.number(1).number(counter).op(MLOAD).op(SUB).number(counter).op(MSTORE).reference(head).op(JUMP).place(end);
+        self.code
+            .number(1)
+            .number(counter)
+            .op(MLOAD)
+            .op(SUB)
+            .number(counter)
+            .op(MSTORE)
+            .reference(head)
+            .op(JUMP)
+            .place(end);
     }
 
     fn call(&mut self) {
@@ -169,7 +199,11 @@ impl Writer<'_> {
         if matches!(opcode, CALL | CALLCODE) {
             self.tiny();
         }
-        if self.rng.random_ratio(1, 8) { self.small(1..5) } else { self.some_account(self.level + 1) }
+        if self.rng.random_ratio(1, 8) {
+            self.small(1..5)
+        } else {
+            self.some_account(self.level + 1)
+        }
         // A fault burns all that it was given, so each level passes on a small part.
         self.code.push(U256::ONE << (52 - 8 * self.level)).op(opcode);
         self.assign();

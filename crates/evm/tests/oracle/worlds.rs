@@ -3,7 +3,9 @@
 use alloy_primitives::{Address, B256, U256};
 use everypath_engine::{Backend, Engine, Flow, Options, Pc};
 use everypath_evm::opcode::{JUMPDEST, PUSH1};
-use everypath_evm::{CallKind, Cx, Data, Env, Evm, Fork, Host, Message, ONE, Outcome, Routine, Step, ZERO, address_word, exit_with};
+use everypath_evm::{
+    CallKind, Cx, Data, Env, Evm, Fork, Host, Message, ONE, Outcome, Routine, Step, ZERO, address_word, exit_with,
+};
 use everypath_term::{Sort, Term};
 use revm::context::result::ExecutionResult;
 use revm::context::{Context, TxEnv};
@@ -88,9 +90,11 @@ pub fn on_revm(codes: &[Vec<u8>], inputs: [U256; 2]) -> Ending {
         cfg.tx_gas_limit_cap = Some(GAS);
     });
     let context = context.modify_block_chained(|block| {
-        (block.number, block.timestamp, block.gas_limit, block.prevrandao) = (U256::from(BLOCK), U256::ZERO, GAS, Some(B256::ZERO));
+        (block.number, block.timestamp, block.gas_limit, block.prevrandao) =
+            (U256::from(BLOCK), U256::ZERO, GAS, Some(B256::ZERO));
     });
-    let transaction = TxEnv::builder().caller(SENDER).to(account(0)).data(calldata(inputs).into()).gas_limit(GAS).build_fill();
+    let transaction =
+        TxEnv::builder().caller(SENDER).to(account(0)).data(calldata(inputs).into()).gas_limit(GAS).build_fill();
     match context.build_mainnet().transact(transaction).unwrap().result {
         ExecutionResult::Success { output, .. } => (true, output.data().to_vec()),
         ExecutionResult::Revert { output, .. } => (false, output.to_vec()),
@@ -108,14 +112,18 @@ pub struct Expectation {
 
 impl Expectation {
     pub fn of_revm(codes: Vec<Vec<u8>>, arguments: [(U256, u16); 2]) -> Expectation {
-        let [first, second] = arguments.map(|(base, bits)| (0..1u64 << bits).map(move |step| base.wrapping_add(U256::from(step))));
+        let [first, second] =
+            arguments.map(|(base, bits)| (0..1u64 << bits).map(move |step| base.wrapping_add(U256::from(step))));
         let inputs = first.flat_map(|a| second.clone().map(move |b| [a, b]));
         Expectation { endings: inputs.map(|inputs| (inputs, on_revm(&codes, inputs))).collect(), codes, arguments }
     }
 
     pub fn engine(self, backend: &Arc<Backend>, options: Options) -> Engine<Evm<Expectation>> {
         let numbers = [(Env::Number, BLOCK), (Env::GasLimit, GAS), (Env::ChainId, 1), (Env::BlobBaseFee, 1)];
-        let environment = numbers.into_iter().map(|(name, value)| (name, U256::from(value))).chain([(Env::Origin, SENDER.into_word().into())]);
+        let environment = numbers
+            .into_iter()
+            .map(|(name, value)| (name, U256::from(value)))
+            .chain([(Env::Origin, SENDER.into_word().into())]);
         Engine::new(Evm::new(self, Fork::Osaka, environment.collect()), backend.clone(), options)
     }
 }
@@ -149,12 +157,19 @@ impl Host for Expectation {
 
     fn resume(evm: &Evm<Self>, _: (), _: Pc, (outcome, output): (Outcome, Data), cx: &mut Cx<'_, Self>) -> Step<Self> {
         let (arguments, mut is_right) = ([0, 1].map(|index| cx.get(everypath_evm::Cell::Host(index))), Term::FALSE);
-        for (inputs, (_, bytes)) in evm.host.endings.iter().filter(|(_, (succeeds, _))| *succeeds == (outcome == Outcome::Return)) {
-            let (inputs, bytes) = (inputs.map(|input| cx.terms.constant(256, input)), Data::from_bytes(cx.terms, bytes));
+        for (inputs, (_, bytes)) in
+            evm.host.endings.iter().filter(|(_, (succeeds, _))| *succeeds == (outcome == Outcome::Return))
+        {
+            let (inputs, bytes) =
+                (inputs.map(|input| cx.terms.constant(256, input)), Data::from_bytes(cx.terms, bytes));
             let parts = [cx.terms.all_equal(&arguments, &inputs), output.equals(cx.terms, &bytes)];
             let is_this = cx.terms.all(parts);
             is_right = cx.terms.or(is_right, is_this);
         }
-        Ok(if cx.decide(is_right)? { exit_with(cx, Outcome::Return, Data::default()) } else { Flow::Fail(Box::new(())) })
+        Ok(if cx.decide(is_right)? {
+            exit_with(cx, Outcome::Return, Data::default())
+        } else {
+            Flow::Fail(Box::new(()))
+        })
     }
 }
