@@ -144,14 +144,10 @@ impl Proposal {
                 .parts
                 .iter()
                 .enumerate()
+                .filter(|(_, other)| terms.sort(other.value) == terms.sort(part.value))
                 .filter(|&(other, _)| steps.iter().all(|step| step.next[other] == step.next[position]));
-            self.on_values.extend(
-                twins
-                    .map(|(_, twin)| twin.value)
-                    .chain([part.entry])
-                    .map(|same| terms.eq(part.value, same))
-                    .collect::<Vec<_>>(),
-            );
+            let sames: Vec<Term> = twins.map(|(_, twin)| twin.value).chain([part.entry]).collect();
+            self.on_values.extend(sames.into_iter().map(|same| terms.eq(part.value, same)));
         }
         self.on_values.extend(seen.iter().flat_map(|&(atom, _)| [atom, terms.not(atom)]).collect::<Vec<_>>());
         if terms.variables(&shape.values()).contains(&shape.triangle) {
