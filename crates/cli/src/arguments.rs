@@ -22,23 +22,101 @@ pub enum Command {
     /// Prove each property for every input, or find an input that fails
     #[command(after_help = "Exit status: 0 if every property reaches --require, 1 if one is refuted, \
         2 for bad input or no property, 3 if one falls short or is vacuous.")]
-    Verify(Verify),
+    Verify(Prove),
     /// Run a program on concrete values
     Run(Run),
     /// Step through a run or a counterexample, forwards and back
     Step(Step),
     /// Prove that two programs agree, or show where they differ
     Equiv(Equiv),
-    #[cfg(feature = "wasm")]
     #[command(flatten)]
     Wasm(machines::wasm::Command),
-    #[cfg(feature = "jvm")]
     #[command(flatten)]
     Java(machines::java::Command),
+    /// Print the call graph of the properties, by depth
+    Graph(Graph),
+    /// Print a function's summary as rules
+    Show(Show),
+    /// Empty the cache
+    Clean(Clean),
+    /// Verify one property for a cluster
+    #[command(hide = true)]
+    Work,
     /// Show which solvers and compilers were found, and how to get the rest
     Doctor,
 }
 
+#[derive(Args)]
+pub struct Prove {
+    /// Verify only the I-th of N parts, counted from 1
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<Shard>,
+    /// Run the jobs on the Dask cluster that has its scheduler here
+    #[arg(long, value_name = "ADDRESS")]
+    pub scheduler: Option<String>,
+    #[command(flatten)]
+    pub reports: Reports,
+    #[command(flatten)]
+    pub verify: Verify,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shard {
+    pub number: usize,
+    pub count: usize,
+}
+
+#[derive(Args, Default)]
+pub struct Reports {
+    /// Also write the report as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Also write the report as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Graph {
+    #[arg(long, default_value = "text", ignore_case = true, conflicts_with_all = ["json", "dot", "svg"])]
+    pub format: Format,
+    /// Short for --format dot
+    #[arg(long, conflicts_with_all = ["json", "svg"])]
+    pub dot: bool,
+    /// Short for --format svg
+    #[arg(long, conflicts_with = "json")]
+    pub svg: bool,
+    #[command(flatten)]
+    pub verify: Verify,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Dot,
+    Svg,
+}
+
+#[derive(Args)]
+pub struct Show {
+    /// As `graph` names it. The contract's name may be left out
+    pub function: String,
+    #[command(flatten)]
+    pub verify: Verify,
+}
+
+#[derive(Args)]
+pub struct Clean {
+    /// The folder that holds .everypath
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub project: PathBuf,
+    /// The cache, if it is elsewhere
+    #[arg(long, value_name = "DIR", env = "EVERYPATH_CACHE_DIR")]
+    pub cache_dir: Option<PathBuf>,
+}
+
+/// What to open, and how to prove it.
 #[derive(Args)]
 pub struct Verify {
     /// What to verify, which selects the machine [default: .]
@@ -49,13 +127,10 @@ pub struct Verify {
     pub emit_tests: Option<PathBuf>,
     #[command(flatten)]
     pub common: Common,
-    #[cfg(feature = "foundry")]
     #[command(flatten)]
     pub foundry: machines::foundry::FoundryOptions,
-    #[cfg(feature = "wasm")]
     #[command(flatten)]
     pub wasm: machines::wasm::WasmOptions,
-    #[cfg(feature = "jvm")]
     #[command(flatten)]
     pub java: machines::java::JavaOptions,
     #[command(flatten)]
@@ -83,7 +158,6 @@ pub struct Run {
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
-    #[cfg(feature = "wasm")]
     #[command(flatten)]
     pub wasm: machines::wasm::WasmRunOptions,
 }
@@ -94,6 +168,8 @@ pub struct Equiv {
     pub first: PathBuf,
     #[arg(value_name = "B")]
     pub second: PathBuf,
+    #[command(flatten)]
+    pub reports: Reports,
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
@@ -124,10 +200,16 @@ pub struct Common {
     /// Neither read nor write results on disk
     #[arg(long)]
     pub no_cache: bool,
+    /// Where results are kept [default: .everypath in a Foundry project, or else in the current folder]
+    #[arg(long, value_name = "DIR", env = "EVERYPATH_CACHE_DIR")]
+    pub cache_dir: Option<PathBuf>,
+    /// Past this size, the results that were least recently used are dropped
+    #[arg(long, value_name = "MEGABYTES", default_value = "512", value_parser = clap::value_parser!(u64).range(1..=1 << 24))]
+    pub cache_limit: u64,
     /// Run each function's body at every call
     #[arg(long)]
     pub no_summaries: bool,
-    /// Summarise every function, even where running it would be cheaper
+    /// Summarise every function first, the deepest layer first, even where running it would be cheaper
     #[arg(long, conflicts_with = "no_summaries")]
     pub summarise_all: bool,
     /// Keep paths apart where they meet
@@ -164,4 +246,12 @@ impl From<Required> for Level {
 fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse::<f64>().ok().filter(|&seconds| seconds > 0.0 && seconds <= MOST_SECONDS);
     seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("give a number above 0 and at most {MOST_SECONDS}"))
+}
+
+fn shard(text: &str) -> Result<Shard, String> {
+    let parse = |(number, count): (&str, &str)| {
+        Some(Shard { number: number.trim().parse().ok()?, count: count.trim().parse().ok()? })
+    };
+    let shard = text.split_once('/').and_then(parse).filter(|shard| (1..=shard.count).contains(&shard.number));
+    shard.ok_or_else(|| "give I/N with I from 1 to N, such as 2/4".into())
 }

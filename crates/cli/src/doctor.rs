@@ -34,12 +34,19 @@ pub fn examine(name: &str, remedy: &str) -> Option<String> {
 }
 
 pub fn run() -> Status {
-    anstream::println!("everypath {}", env!("CARGO_PKG_VERSION"));
+    anstream::println!("everypath {}", crate::ENGINE_VERSION);
     let z3 = examine("z3", GET_Z3);
     let numbers =
         z3.as_ref().map(|version| version.split('.').map_while(|part| part.parse().ok()).collect::<Vec<u32>>());
     if numbers.is_some_and(|numbers| numbers[..] < GOOD_Z3[..]) {
         anstream::println!("{DOUBT}old{DOUBT:#}      this Z3 runs, but proves much less than a recent one. {GET_Z3}");
+    }
+    for name in everypath_solver::Brand::OPTIONAL.map(|brand| brand.program()) {
+        if find_program(name).is_ok() {
+            examine(name, "Take it off PATH");
+        } else {
+            anstream::println!("optional {name}. On PATH, it joins Z3 and allows --cross-check");
+        }
     }
     crate::machines::doctor();
     if z3.is_some() { Status::Passed } else { Status::BadInput }

@@ -1,11 +1,12 @@
 //! Runs properties on several threads, and hands their results back in order.
 
+use crate::session::Session;
 use everypath_engine::{Finding, STACK_BYTES, Suite};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::mpsc::{Sender, channel};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::channel;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -21,9 +22,10 @@ pub struct Done {
     pub took: Duration,
 }
 
-enum News {
+enum News<T> {
     Started(usize),
-    Finished(usize, Box<Done>),
+    /// `None` if it panicked.
+    Finished(usize, Option<T>, Duration),
 }
 
 /// Draws only on a terminal.
@@ -36,59 +38,87 @@ pub fn progress(template: &str) -> ProgressBar {
     bar
 }
 
-fn work(jobs: &[Job<'_>], next: &AtomicUsize, cancelled: &AtomicBool, news: &Sender<News>) -> Option<()> {
-    loop {
-        let position = next.fetch_add(1, Ordering::Relaxed);
-        let job = jobs.get(position)?;
-        news.send(News::Started(position)).ok()?;
-        let started = Instant::now();
-        let finding = catch_unwind(AssertUnwindSafe(|| job.suite.verify(job.index)))
-            .unwrap_or_else(|_| Finding::unknown("Everypath itself failed, which is a bug; see standard error".into()));
-        // What was cut short has no verdict.
-        if cancelled.load(Ordering::Relaxed) {
-            return None;
+/// Does `work` on the session's threads, and tells `hear` on this one. What is cut short by Ctrl-C is never finished.
+fn share<T: Send>(
+    jobs: &[&Job<'_>],
+    session: &Session,
+    work: &(dyn Fn(&Job<'_>) -> T + Sync),
+    hear: impl FnMut(News<T>),
+) -> std::io::Result<()> {
+    let (next, cancelled, (sender, news)) = (&AtomicUsize::new(0), &session.cancelled, channel());
+    let goes_on = || (!cancelled.load(Ordering::Relaxed)).then_some(());
+    thread::scope(|scope| {
+        for sender in vec![sender; session.threads.min(jobs.len())] {
+            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || -> Option<()> {
+                loop {
+                    let (position, started) =
+                        (goes_on().map(|()| next.fetch_add(1, Ordering::Relaxed))?, Instant::now());
+                    let job = jobs.get(position)?;
+                    sender.send(News::Started(position)).ok()?;
+                    let result = catch_unwind(AssertUnwindSafe(|| work(job))).ok();
+                    goes_on()?;
+                    sender.send(News::Finished(position, result, started.elapsed())).ok()?;
+                }
+            })?;
         }
-        news.send(News::Finished(
-            position,
-            Box::new(Done { name: job.name.clone(), finding, took: started.elapsed() }),
-        ))
-        .ok()?;
-    }
+        news.into_iter().for_each(hear);
+        Ok(())
+    })
 }
 
-/// Calls `show` on each result as soon as those before it are in. If `cancelled` is set, some may be missing.
+/// For work that can be done without. A job that failed or was cut short gives `None`.
+pub fn map<T: Send>(
+    jobs: &[&Job<'_>],
+    session: &Session,
+    what: &'static str,
+    work: impl Fn(&Job<'_>) -> T + Sync,
+) -> Vec<Option<T>> {
+    let bar = progress("{spinner} {pos}/{len} {elapsed} {wide_msg}").with_message(what);
+    bar.set_length(jobs.len() as u64);
+    let mut results: Vec<Option<T>> = jobs.iter().map(|_| None).collect();
+    let hear = |news| {
+        if let News::Finished(position, result, _) = news {
+            results[position] = result;
+            bar.inc(1);
+        }
+    };
+    share(jobs, session, &work, hear).ok();
+    bar.finish_and_clear();
+    results
+}
+
+/// Decides the jobs whose findings are not `known`, and calls `show` on each result as soon as those before it are in.
+/// After Ctrl-C, some may be missing.
 pub fn run(
     jobs: &[Job<'_>],
-    threads: usize,
-    cancelled: &AtomicBool,
+    known: BTreeMap<usize, (Finding, Duration)>,
+    session: &Session,
+    decide: &(dyn Fn(&Job<'_>) -> Finding + Sync),
     mut show: impl FnMut(&Done),
 ) -> std::io::Result<Vec<Done>> {
-    let bar = progress("{spinner} {pos}/{len} {elapsed} {wide_msg}");
-    bar.set_length(jobs.len() as u64);
-    let (next, (sender, news)) = (&AtomicUsize::new(0), channel());
-    let (mut shown, mut waiting, mut running) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
-    thread::scope(|scope| {
-        for sender in vec![sender; threads.min(jobs.len())] {
-            thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, move || work(jobs, next, cancelled, &sender))?;
-        }
-        for item in news {
-            match item {
-                News::Started(position) => _ = running.insert(position),
-                News::Finished(position, done) => {
-                    running.remove(&position);
-                    waiting.insert(position, *done);
-                    bar.inc(1);
-                }
-            }
-            bar.set_message(running.iter().map(|&position| &jobs[position].name[..]).collect::<Vec<_>>().join(", "));
-            while let Some(done) = waiting.remove(&shown.len()) {
-                bar.suspend(|| show(&done));
-                shown.push(done);
+    let (positions, open): (Vec<usize>, Vec<&Job<'_>>) =
+        jobs.iter().enumerate().filter(|(at, _)| !known.contains_key(at)).unzip();
+    let done = |position: usize, (finding, took)| (position, Done { name: jobs[position].name.clone(), finding, took });
+    let mut waiting: BTreeMap<usize, Done> =
+        known.into_iter().map(|(position, result)| done(position, result)).collect();
+    let (bar, mut shown, mut running) =
+        (progress("{spinner} {pos}/{len} {elapsed} {wide_msg}"), Vec::new(), BTreeSet::new());
+    bar.set_length(open.len() as u64);
+    share(&open, session, decide, |news| {
+        match news {
+            News::Started(at) => _ = running.insert(at),
+            News::Finished(at, finding, took) => {
+                let failed = || Finding::unknown("Everypath itself failed, which is a bug; see standard error".into());
+                waiting.extend([done(positions[at], (finding.unwrap_or_else(failed), took))]);
+                running.remove(&at);
+                bar.inc(1);
             }
         }
-        std::io::Result::Ok(())
+        bar.set_message(running.iter().map(|&at| &open[at].name[..]).collect::<Vec<_>>().join(", "));
+        while let Some(done) = waiting.remove(&shown.len()) {
+            bar.suspend(|| show(&done));
+            shown.push(done);
+        }
     })?;
     bar.finish_and_clear();
     waiting.values().for_each(show);

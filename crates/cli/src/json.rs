@@ -1,7 +1,8 @@
 //! The JSON report. Fields may be added, but never renamed or removed.
 
 use crate::jobs::Done;
-use everypath_engine::{Effort, SummaryUse};
+use crate::text::Stats;
+use everypath_engine::{Effort, Scheduled, SummaryUse};
 use serde_json::{Map, Value, json};
 
 fn by_name(inputs: &[(String, String)]) -> Map<String, Value> {
@@ -22,7 +23,7 @@ fn result(Done { name, finding, took }: &Done, with_effort: bool) -> Value {
         "assumptions": finding.assumptions,
         "warnings": finding.warnings,
         "discarded_paths": finding.rejected_paths,
-        "cached": false,
+        "cached": finding.is_cached,
         "seconds": took.as_micros() as f64 / 1e6,
     });
     for figure in &finding.figures {
@@ -42,15 +43,17 @@ fn result(Done { name, finding, took }: &Done, with_effort: bool) -> Value {
     result
 }
 
-pub fn report(results: &[Done], summaries: Option<&[SummaryUse]>, unfinished: usize) -> String {
-    let results: Vec<Value> = results.iter().map(|done| result(done, summaries.is_some())).collect();
+pub fn report(results: &[Done], stats: Option<&Stats>, unfinished: usize) -> String {
+    let results: Vec<Value> = results.iter().map(|done| result(done, stats.is_some())).collect();
     let mut report = json!({ "schema": 1, "results": results });
     if unfinished > 0 {
         report["unfinished"] = json!(unfinished);
     }
-    if let Some(summaries) = summaries {
+    if let Some(Stats { summaries, schedule }) = stats {
         let row = |SummaryUse { function, made, reused }: &SummaryUse| json!({ "function": function, "made": made, "reused": reused });
         report["summaries"] = summaries.iter().map(row).collect();
+        let row = |Scheduled { function, began, ready }: &Scheduled| json!({ "function": function, "began": began, "ready": ready });
+        report["schedule"] = schedule.iter().map(row).collect();
     }
     format!("{report:#}\n")
 }

@@ -1,9 +1,14 @@
 //! The `everypath` command.
 
 mod arguments;
+mod cache;
+mod cluster;
 mod doctor;
+mod graph;
+mod html;
 mod jobs;
 mod json;
+mod junit;
 mod machines;
 mod session;
 mod stepper;
@@ -16,6 +21,9 @@ use std::process::ExitCode;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// The release, and a digest of its source.
+const ENGINE_VERSION: &str = env!("ENGINE_VERSION");
 
 /// The exit statuses, which scripts rely on.
 #[derive(Clone, Copy)]
@@ -43,10 +51,12 @@ fn obey(command: Command) -> ExitCode {
         Command::Run(arguments) => machines::run(&arguments),
         Command::Step(arguments) => stepper::run(&arguments),
         Command::Equiv(arguments) => verify::equiv(&arguments),
-        #[cfg(feature = "wasm")]
         Command::Wasm(command) => machines::wasm::command(&command),
-        #[cfg(feature = "jvm")]
         Command::Java(command) => machines::java::command(&command),
+        Command::Graph(arguments) => graph::run(&arguments),
+        Command::Show(arguments) => graph::show(&arguments),
+        Command::Clean(arguments) => cache::clean(&arguments),
+        Command::Work => cluster::worker::run(),
         Command::Doctor => Ok(doctor::run()),
     };
     ExitCode::from(status.unwrap_or_else(|complaint| {

@@ -2,7 +2,7 @@
 
 use crate::jobs::Done;
 use anstyle::{AnsiColor, Style};
-use everypath_engine::{Effort, Figure, Level, SummaryUse};
+use everypath_engine::{Effort, Figure, Finding, Level, Scheduled, SummaryUse};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::time::Duration;
@@ -18,6 +18,17 @@ pub fn print(text: String) {
     anstream::stdout().write_all(text.as_bytes()).ok();
 }
 
+pub fn warn(warning: &str) {
+    anstream::eprintln!("{DOUBT}warning{DOUBT:#}: {}", harmless(warning));
+}
+
+/// What `--stats` adds, beside the effort for each property.
+#[derive(Default)]
+pub struct Stats {
+    pub summaries: Vec<SummaryUse>,
+    pub schedule: Vec<Scheduled>,
+}
+
 fn style(level: Level) -> Style {
     match level {
         Level::Proved => GOOD,
@@ -26,10 +37,11 @@ fn style(level: Level) -> Style {
     }
 }
 
-/// Text from the code under analysis must not steer the terminal.
+/// Text from the code under analysis must not steer the terminal, nor hold what XML forbids.
 pub fn harmless(text: &str) -> String {
+    let is_special = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
     text.chars()
-        .map(|letter| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() })
+        .map(|letter| if is_special(letter) { letter.escape_default().to_string() } else { letter.into() })
         .collect()
 }
 
@@ -37,7 +49,20 @@ fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-pub fn result(Done { name, finding, took }: &Done) -> String {
+/// What goes with the reason.
+pub fn remarks(finding: &Finding) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for Figure { name, value, inputs } in &finding.figures {
+        let inputs: Vec<String> = inputs.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        remarks.push(format!("{name}: {value}{}{}", if inputs.is_empty() { "" } else { " at " }, inputs.join(", ")));
+    }
+    remarks.extend(finding.method.iter().cloned());
+    remarks.extend(finding.bounds.iter().map(|bound| format!("within {bound}")));
+    remarks.extend(finding.warnings.iter().map(|warning| format!("warning: {warning}")));
+    remarks
+}
+
+pub fn details(finding: &Finding) -> Vec<String> {
     let mut details = Vec::new();
     if finding.level < Level::Bounded {
         details.push(finding.reason.clone());
@@ -48,30 +73,28 @@ pub fn result(Done { name, finding, took }: &Done) -> String {
             .iter()
             .map(|line| format!("  {} | {}", line.number, line.text.chars().take(200).collect::<String>())),
     );
-    for Figure { name, value, inputs } in &finding.figures {
-        let inputs: Vec<String> = inputs.iter().map(|(name, value)| format!("{name} = {value}")).collect();
-        details.push(format!("{name}: {value}{}{}", if inputs.is_empty() { "" } else { " at " }, inputs.join(", ")));
-    }
-    details.extend(finding.method.iter().cloned());
-    details.extend(finding.bounds.iter().map(|bound| format!("within {bound}")));
-    details.extend(finding.warnings.iter().map(|warning| format!("warning: {warning}")));
+    details.extend(remarks(finding));
     if let Some(counterexample) = &finding.counterexample {
         details.extend((!counterexample.inputs.is_empty()).then(|| "inputs:".into()));
         details.extend(counterexample.inputs.iter().map(|(name, value)| format!("  {name} = {value}")));
         details.extend((!counterexample.trace.is_empty()).then(|| "trace:".into()));
         details.extend(counterexample.trace.iter().map(|line| format!("  {line}")));
     }
+    details
+}
+
+pub fn result(Done { name, finding, took }: &Done) -> String {
     let discarded = match finding.rejected_paths {
         0 => String::new(),
         count => format!(", {} discarded", counted(count, "reverting path")),
     };
-    let (style, verdict, seconds) = (style(finding.level), finding.level.name(), took.as_secs_f64());
-    let heading =
-        format!("{style}{verdict:8}{style:#} {} {FAINT}({seconds:.2} s{discarded}){FAINT:#}\n", harmless(name));
-    details.iter().fold(heading, |text, line| text + INDENT + &harmless(line) + "\n")
+    let (style, verdict) = (style(finding.level), finding.level.name());
+    let time = if finding.is_cached { "cached".into() } else { format!("{:.2} s", took.as_secs_f64()) };
+    let heading = format!("{style}{verdict:8}{style:#} {} {FAINT}({time}{discarded}){FAINT:#}\n", harmless(name));
+    details(finding).iter().fold(heading, |text, line| text + INDENT + &harmless(line) + "\n")
 }
 
-fn stats(results: &[Done], summaries: &[SummaryUse]) -> Vec<String> {
+fn stats(results: &[Done], Stats { summaries, schedule }: &Stats) -> Vec<String> {
     let mut lines = vec![
         String::new(),
         format!(
@@ -93,31 +116,55 @@ fn stats(results: &[Done], summaries: &[SummaryUse]) -> Vec<String> {
             .iter()
             .map(|SummaryUse { function, made, reused }| format!("{made:>10} {reused:>7}  {}", harmless(function))),
     );
+    if !schedule.is_empty() {
+        lines.extend([String::new(), format!("{:>10} {:>7}  function, in the order of events", "begun", "ready")]);
+        lines.extend(
+            schedule
+                .iter()
+                .map(|Scheduled { function, began, ready }| format!("{began:>10} {ready:>7}  {}", harmless(function))),
+        );
+    }
     lines
 }
 
-/// What follows the last result.
-pub fn ending(results: &[Done], summaries: Option<&[SummaryUse]>, unfinished: usize, took: Duration) -> String {
-    let mut lines = summaries.map_or_else(Vec::new, |summaries| stats(results, summaries));
-    let proofs: Vec<&Done> = results.iter().filter(|done| done.finding.level >= Level::Bounded).collect();
+/// Each with the names of the proofs that rest on it.
+pub fn assumptions(results: &[Done]) -> BTreeMap<&str, Vec<&str>> {
     let mut assumed = BTreeMap::<&str, Vec<&str>>::new();
-    for done in &proofs {
+    for done in results.iter().filter(|done| done.finding.level >= Level::Bounded) {
         done.finding.assumptions.iter().for_each(|assumption| assumed.entry(assumption).or_default().push(&done.name));
     }
+    assumed
+}
+
+pub fn tally(results: &[Done]) -> BTreeMap<Level, usize> {
+    let mut counts = BTreeMap::<Level, usize>::new();
+    results.iter().for_each(|done| *counts.entry(done.finding.level).or_default() += 1);
+    counts
+}
+
+/// What follows the last result.
+pub fn ending(results: &[Done], wanted: Option<&Stats>, unfinished: usize, took: Duration) -> String {
+    let mut lines = wanted.map_or_else(Vec::new, |wanted| stats(results, wanted));
+    let (assumed, proofs) =
+        (assumptions(results), results.iter().filter(|done| done.finding.level >= Level::Bounded).count());
     lines.extend((!assumed.is_empty()).then(|| "\nThe proofs assume that:".into()));
     for (assumption, users) in assumed {
         let who = match users[..] {
-            _ if users.len() == proofs.len() => String::new(),
+            _ if users.len() == proofs => String::new(),
             [only] => format!(" ({only})"),
             _ => format!(" ({} of them)", users.len()),
         };
         lines.push(harmless(&format!("  {assumption}{who}")));
     }
-    let mut counts = BTreeMap::<Level, usize>::new();
-    results.iter().for_each(|done| *counts.entry(done.finding.level).or_default() += 1);
+    let counts = tally(results);
     let mut tally: Vec<String> =
         counts.iter().rev().map(|(&level, count)| format!("{0}{count} {1}{0:#}", style(level), level.name())).collect();
     tally.extend((unfinished > 0).then(|| format!("{DOUBT}{unfinished} interrupted{DOUBT:#}")));
-    lines.push(format!("\n{} in {:.2} s\n", tally.join(", "), took.as_secs_f64()));
+    tally.extend(tally.is_empty().then(|| "nothing to verify".into()));
+    let cached = match results.iter().filter(|done| done.finding.is_cached).count() {
+        0 => String::new(),
+        count => format!(" ({count} cached)"),
+    };
+    lines.push(format!("\n{} in {:.2} s{cached}\n", tally.join(", "), took.as_secs_f64()));
     lines.join("\n")
 }

@@ -1,12 +1,12 @@
 //! Runs every path through one subroutine. Paths wait for each other at blocks, in the order of their ranks.
 
 use crate::archive::Archive;
-use crate::library::Library;
 use crate::cx::Context;
 use crate::induct::Pass;
 use crate::inputs::Inputs;
 use crate::invoke::Calls;
 use crate::ledger::Ledger;
+use crate::library::Library;
 use crate::path::Path;
 use crate::state::{Frame, Laps, Location, State};
 use crate::{

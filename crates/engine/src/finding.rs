@@ -1,7 +1,10 @@
 //! Results in words, free of any machine: what the command line prints.
 
 use crate::judge::NOT_SHOWN_REACHABLE;
-use crate::{Call, Rules, Scheduled, GapKind, Effort, Gap, Induction, Machine, Method, Playback, Refutation, Report, Site, Verdict};
+use crate::{
+    Call, Effort, Gap, GapKind, Induction, Machine, Method, Playback, Refutation, Report, Rules, Scheduled, Site,
+    Verdict,
+};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::PathBuf;
@@ -75,6 +78,8 @@ pub struct Finding {
     pub rejected_paths: usize,
     #[serde(skip)]
     pub effort: Effort,
+    #[serde(skip)]
+    pub is_cached: bool,
     /// Whether it is unknown for a reason that no amount of time would change.
     pub is_unsupported: bool,
     /// It holds in a later run with the same fingerprint, if in any one of these lists each [`Suite::digest`] is
@@ -107,6 +112,9 @@ pub struct SummaryUse {
     pub made: usize,
     pub reused: usize,
 }
+
+/// The [`Suite::digest`] of how a property is set up, which a worker and its client must agree on.
+pub const CONFIGURATION: &str = "configuration";
 
 /// The properties of one input, ready to be verified from any thread.
 pub trait Suite: Sync {
@@ -192,6 +200,7 @@ impl Finding {
             figures: Vec::new(),
             rejected_paths: 0,
             effort: Effort::default(),
+            is_cached: false,
             is_unsupported: false,
             depends_on: vec![Vec::new()],
         }

@@ -189,7 +189,8 @@ impl<M: Machine> Explorer<'_, M> {
     fn summaries_of(&mut self, subject: &Subject<M>) -> (Vec<Rc<Imported<M>>>, Advice) {
         let seen = self.experience_of(subject).summaries.len();
         // Most subroutines are too small to have a summary, so the disk is not asked until one proves large.
-        let may_be_kept = self.summarises_all || subject.variant.is_some() || self.experience_of(subject).work.is_some();
+        let may_be_kept =
+            self.summarises_all || subject.variant.is_some() || self.experience_of(subject).work.is_some();
         if let Some(archive) = self.archive.filter(|_| may_be_kept) {
             self.library.load_once(subject, || (archive.load)(self.engine, subject));
         }

@@ -1,12 +1,12 @@
 //! From explorations to a verdict: raise the bounds round by round, fall back on tests, and account for every gap.
 
 use crate::archive::{Archive, Store};
-use crate::survey::Survey;
 use crate::explore::{BOUNDS, Explorer, Halt, LONG_LOOP, Limits, States};
 use crate::induct::Pass;
 use crate::inputs::Inputs;
 use crate::library::Library;
 use crate::path::Path;
+use crate::survey::Survey;
 use crate::{Gap, GapKind, Machine, Method, Refutation, Report, Site, Start, SummaryStats, Verdict, concrete};
 use everypath_solver::{Answer, Backend, Doubt};
 use std::sync::Arc;
@@ -40,7 +40,14 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { timeout: Duration::from_secs(60), merge: true, summaries: true, summarise_all: false, trials: 256, store: None }
+        Options {
+            timeout: Duration::from_secs(60),
+            merge: true,
+            summaries: true,
+            summarise_all: false,
+            trials: 256,
+            store: None,
+        }
     }
 }
 

@@ -38,14 +38,16 @@ pub use cx::Cx;
 pub use dependencies::{Dependencies, Dependency, depend_on, recording};
 pub use everypath_solver::Backend;
 pub use extremes::Extreme;
-pub use finding::{Counterexample, Figure, Finding, Level, Lifetime, Narrator, SourceLine, Suite, SummaryUse};
+pub use finding::{
+    CONFIGURATION, Counterexample, Figure, Finding, Level, Lifetime, Narrator, SourceLine, Suite, SummaryUse,
+};
 pub use graph::{Cycle, layers};
 pub use inputs::Assignment;
 pub use judge::{Engine, Options, STACK_BYTES};
 pub use library::{Subject, SummaryStats};
 pub use machine::{At, Callee, Ending, Flow, Machine, Pc, Place, Site, Step, Stop};
 pub use order::{Rank, rank_blocks};
-pub use rules::{Field, PlainVocabulary, Rule, Rules, Spelling, Vocabulary};
+pub use rules::{Field, Pinned, PlainVocabulary, Rule, Rules, Spelling, Vocabulary};
 pub use state::{BANKS, Key, Location};
 pub use stepping::{Moment, Panel, Playback, Position, View};
 pub use survey::{Call, Scheduled};

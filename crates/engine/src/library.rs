@@ -104,8 +104,15 @@ impl<M: Machine> Library<M> {
     }
 
     fn with_shelf<T>(&self, subject: &Subject<M>, action: impl FnOnce(&mut Shelf<M>) -> T) -> T {
-        let empty =
-            || Shelf { summaries: Vec::new(), loaded: None, uses: 0, failures: 0, is_claimed: false, credit: 0, most_work: 0 };
+        let empty = || Shelf {
+            summaries: Vec::new(),
+            loaded: None,
+            uses: 0,
+            failures: 0,
+            is_claimed: false,
+            credit: 0,
+            most_work: 0,
+        };
         action(self.shelves().entry(subject.clone()).or_insert_with(empty))
     }
 
@@ -169,7 +176,8 @@ impl<M: Machine> Library<M> {
 
     pub fn all(&self) -> Vec<(Subject<M>, Arc<Summary<M>>)> {
         let shelves = self.shelves();
-        let each = shelves.iter().flat_map(|(subject, shelf)| shelf.summaries.iter().map(move |summary| (subject, summary)));
+        let each =
+            shelves.iter().flat_map(|(subject, shelf)| shelf.summaries.iter().map(move |summary| (subject, summary)));
         each.map(|(subject, summary)| (subject.clone(), summary.clone())).collect()
     }
 

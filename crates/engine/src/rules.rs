@@ -4,7 +4,7 @@ use crate::library::Subject;
 use crate::spell::{name_of_location, spell};
 use crate::summary::{Case, Summary};
 use crate::{Engine, Key, Location, Machine};
-use everypath_term::{Op, Sort, Term, Terms};
+use everypath_term::{Op, Sort, Term, Terms, U256};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
@@ -27,6 +27,9 @@ pub struct Rules {
 
 /// The lowest bit and the width of a part of a word.
 pub type Field = (u16, u16);
+
+/// The places that must hold a given value.
+pub type Pinned<M> = FxHashMap<Location<<M as Machine>::Cell>, U256>;
 
 pub type Spelling<'a> = &'a dyn Fn(Term) -> String;
 
@@ -78,7 +81,10 @@ impl<M: Machine> Writer<'_, M> {
 
     fn name(&self, term: Term) -> Option<String> {
         if let Some(&location) = self.parameters.get(&term) {
-            return self.vocabulary.name(location, self.items).or_else(|| Some(name_of_location(self.machine, location)));
+            return self
+                .vocabulary
+                .name(location, self.items)
+                .or_else(|| Some(name_of_location(self.machine, location)));
         }
         let (low, whole) = match (self.terms.op(term)?, self.terms.args(term)) {
             (Op::Extract(low), &[whole]) => (low, whole),
@@ -108,7 +114,9 @@ impl<M: Machine> Writer<'_, M> {
     }
 
     fn writes(&mut self, key: Key<M::Cell>, value: Term) -> Vec<String> {
-        let (Key::Cell(cell), Some(name)) = (key, self.vocabulary.name(Location::Cell(key), self.items)) else { return Vec::new() };
+        let (Key::Cell(cell), Some(name)) = (key, self.vocabulary.name(Location::Cell(key), self.items)) else {
+            return Vec::new();
+        };
         let Sort::Array { value: width, .. } = self.terms.sort(value) else {
             return vec![format!("{name} = {}", self.spell(value))];
         };
@@ -118,7 +126,9 @@ impl<M: Machine> Writer<'_, M> {
             fields.extend(fields.is_empty().then(|| ((0, width), format!("{name}[{}]", self.spell(index)))));
             for ((low, width), name) in fields {
                 let field = self.terms.extract(element, low, width);
-                writes.extend(Some(self.spell(field)).filter(|value| *value != name).map(|value| format!("{name} = {value}")));
+                writes.extend(
+                    Some(self.spell(field)).filter(|value| *value != name).map(|value| format!("{name} = {value}")),
+                );
             }
         }
         writes
@@ -136,13 +146,17 @@ impl<M: Machine> Writer<'_, M> {
     }
 
     fn rules(mut self, summary: &Summary<M>) -> Rules {
-        let is_named = |variable: &Term| self.parameters.get(variable).is_some_and(|&at| self.vocabulary.name(at, self.items).is_some());
+        let is_named = |variable: &Term| {
+            self.parameters.get(variable).is_some_and(|&at| self.vocabulary.name(at, self.items).is_some())
+        };
         let pins = summary.pins.iter().map(|&(term, value)| (self.roots[term], self.roots[value]));
-        let given = pins.filter(|&(term, _)| self.terms.variables(&[term]).iter().all(is_named)).map(|(term, value)| match value {
-            Term::TRUE => self.spell(term),
-            Term::FALSE => format!("not ({})", self.spell(term)),
-            _ => format!("{} == {}", self.spell(term), self.spell(value)),
-        });
+        let given = pins.filter(|&(term, _)| self.terms.variables(&[term]).iter().all(is_named)).map(
+            |(term, value)| match value {
+                Term::TRUE => self.spell(term),
+                Term::FALSE => format!("not ({})", self.spell(term)),
+                _ => format!("{} == {}", self.spell(term), self.spell(value)),
+            },
+        );
         let (given, residual) = (given.collect(), self.roots[summary.residual]);
         let mut cases: Vec<&Case<M>> = summary.cases.iter().collect();
         cases.sort_by_key(|case| case.exit.is_some_and(M::rolls_back));
@@ -153,7 +167,11 @@ impl<M: Machine> Writer<'_, M> {
 
 impl<M: Machine> Engine<M> {
     /// Those of the summaries of `function` that are at hand. Of one that is called from outside too, only those.
-    pub fn rules<V: Vocabulary<M>>(&self, function: &str, vocabulary: impl Fn(&Subject<M>) -> V) -> Vec<Rules> {
+    pub fn rules<V: Vocabulary<M>>(
+        &self,
+        function: &str,
+        vocabulary: impl Fn(&Subject<M>, Pinned<M>) -> V,
+    ) -> Vec<Rules> {
         let mut found = self.library.all();
         found.retain(|(subject, _)| self.machine.name_of_subject(subject).as_deref() == Some(function));
         let has_frame = found.iter().any(|(subject, _)| subject.variant.is_some());
@@ -161,8 +179,12 @@ impl<M: Machine> Engine<M> {
         for (subject, summary) in found.iter().filter(|(subject, _)| subject.variant.is_some() == has_frame) {
             let mut terms = self.machine.terms();
             let roots = terms.import(&summary.wire).expect("an arena's own export is well formed");
-            let parameters = summary.parameters.iter().map(|&(location, root)| (roots[root], location)).collect();
-            let (machine, vocabulary) = (&self.machine, &vocabulary(subject));
+            let parameters: FxHashMap<Term, Location<M::Cell>> =
+                summary.parameters.iter().map(|&(location, root)| (roots[root], location)).collect();
+            let pinned =
+                |&(term, value): &(usize, usize)| Some((*parameters.get(&roots[term])?, terms.value(roots[value])?));
+            let pinned = summary.pins.iter().filter_map(pinned).collect();
+            let (machine, vocabulary) = (&self.machine, &vocabulary(subject, pinned));
             all.push(Writer { machine, vocabulary, terms, roots, parameters, items: summary.items }.rules(summary));
         }
         all.sort();

@@ -113,7 +113,9 @@ impl<M: Machine> Explorer<'_, M> {
         let reach = std::mem::replace(&mut self.context.reach, outer_reach);
         let scope = self.context.scopes.pop().expect("it was pushed above");
         match ended {
-            Ok(ended) => Ok(Some(Arc::new(package(&mut self.terms, scope, &ended, reach, (height, frames), dependencies)))),
+            Ok(ended) => {
+                Ok(Some(Arc::new(package(&mut self.terms, scope, &ended, reach, (height, frames), dependencies))))
+            }
             Err(Halt::Abandoned) => Ok(None),
             Err(halt) => Err(halt),
         }

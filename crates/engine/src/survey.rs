@@ -77,7 +77,10 @@ pub struct Survey<M: Machine> {
 
 impl<M: Machine> Default for Survey<M> {
     fn default() -> Self {
-        Survey { nodes: Mutex::new(Nodes { numbers: FxHashMap::default(), list: Vec::new() }), library: Library::default() }
+        Survey {
+            nodes: Mutex::new(Nodes { numbers: FxHashMap::default(), list: Vec::new() }),
+            library: Library::default(),
+        }
     }
 }
 
@@ -104,7 +107,8 @@ impl<M: Machine> Explorer<'_, M> {
 impl<M: Machine> Engine<M> {
     fn explorer_for(&self, time: Duration) -> Explorer<'_, M> {
         let deadline = Instant::now() + time;
-        let mut explorer = Explorer::new(self, Inputs::Symbolic, Limits { wind_down: deadline, deadline, work: u64::MAX });
+        let mut explorer =
+            Explorer::new(self, Inputs::Symbolic, Limits { wind_down: deadline, deadline, work: u64::MAX });
         explorer.calls.uses_summaries = true;
         explorer
     }
@@ -112,7 +116,8 @@ impl<M: Machine> Engine<M> {
     /// The calls that `body` makes within the first bounds, on paths that are not plainly infeasible.
     /// Functions without a name are looked through.
     pub fn survey(&self, start: &Start<M>, body: &M::Routine) -> Vec<Call> {
-        let root = self.survey.nodes().number(&Subject { routine: body.clone(), entry: 0, variant: None, open_banks: 0 });
+        let root =
+            self.survey.nodes().number(&Subject { routine: body.clone(), entry: 0, variant: None, open_banks: 0 });
         let mut explorer = self.explorer_for(self.options.timeout.min(MOST_TIME_PER_PROPERTY));
         (explorer.surveying, explorer.library, explorer.summarises_all) = (Some(root), &self.survey.library, false);
         explorer.archive = None;
@@ -142,8 +147,10 @@ impl<M: Machine> Engine<M> {
     pub fn summarise_by_layer(&self, function: Option<&str>, threads: usize) -> Vec<Scheduled> {
         let nodes = self.survey.nodes();
         let callees: Vec<Vec<usize>> = nodes.list.iter().map(|node| node.callees.iter().copied().collect()).collect();
-        let names: Vec<Option<String>> = nodes.list.iter().map(|node| self.machine.name_of_subject(&node.subject)).collect();
-        let roots: Vec<usize> = (0..names.len()).filter(|&node| function.is_none() || names[node].as_deref() == function).collect();
+        let names: Vec<Option<String>> =
+            nodes.list.iter().map(|node| self.machine.name_of_subject(&node.subject)).collect();
+        let roots: Vec<usize> =
+            (0..names.len()).filter(|&node| function.is_none() || names[node].as_deref() == function).collect();
         let (clock, schedule) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
         let (list, tick) = (&nodes.list[..], || clock.fetch_add(1, Ordering::SeqCst));
         for layer in graph::layers(&callees, &roots).iter().rev() {
@@ -153,7 +160,11 @@ impl<M: Machine> Engine<M> {
                     for &node in cycle {
                         let began = tick();
                         let is_made = self.summarise_ahead(&list[node]).is_some();
-                        let entry = names[node].clone().filter(|_| is_made).map(|function| Scheduled { function, began, ready: tick() });
+                        let entry = names[node].clone().filter(|_| is_made).map(|function| Scheduled {
+                            function,
+                            began,
+                            ready: tick(),
+                        });
                         schedule.lock().unwrap_or_else(PoisonError::into_inner).extend(entry);
                     }
                 }

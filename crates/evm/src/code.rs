@@ -143,7 +143,7 @@ impl Codes {
         (code, open.map(|(_, word)| word).collect())
     }
 
-    fn find(&self, id: U256) -> Option<Arc<Code>> {
+    pub fn find(&self, id: U256) -> Option<Arc<Code>> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned()
     }
 

@@ -1,11 +1,13 @@
 //! The functions that solvers cannot look into. Each is exact on concrete input.
 
 use crate::{Cx, Data, Host};
-use alloy_primitives::{Address, keccak256};
+use alloy_primitives::{Address, keccak256, uint};
 use everypath_term::{Function, Term, U256};
 use k256::ecdsa::SigningKey;
 use revm_precompile::{hash, secp256k1};
 
+/// Of secp256k1.
+pub const CURVE_ORDER: U256 = uint!(0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141_U256);
 const HASHES_ARE_APART: &str = "hashes of different inputs lie far from each other and from small numbers";
 
 /// In the order of `FUNCTIONS`.

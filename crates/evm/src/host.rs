@@ -1,6 +1,6 @@
 //! What surrounds the EVM: a test harness, with its cheatcodes.
 
-use crate::{Cx, Data, Evm, Message, Outcome, Reply, Step};
+use crate::{Code, Cx, Data, Evm, Message, Outcome, Reply, Step};
 use alloy_primitives::Address;
 use everypath_engine::{Pc, Stop};
 use everypath_term::{Dictionary, Term};
@@ -53,7 +53,7 @@ pub trait Host: Sized + Sync {
     }
 
     /// Follows each `before_message`, in the same frame, and may change what the caller sees.
-    fn after_message(&self, _reply: &mut Reply, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
+    fn after_message(_evm: &Evm<Self>, _reply: &mut Reply, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
         Ok(())
     }
 
@@ -97,6 +97,11 @@ pub trait Host: Sized + Sync {
     /// Positions in `code`, each with a flag to raise when some input runs the instruction there.
     fn watch(&self, _code: &[u8]) -> Vec<(usize, Arc<AtomicBool>)> {
         Vec::new()
+    }
+
+    /// Of the subroutine at `entry`, or of a frame, which has a selector unless it is a creation.
+    fn name_of_function(&self, _code: &Code, _entry: Pc, _selector: Option<u64>) -> Option<String> {
+        None
     }
 
     /// Likely inputs of hashes.

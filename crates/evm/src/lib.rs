@@ -5,30 +5,35 @@
 //! This crate is internal to Everypath and has no stable interface.
 
 mod accounts;
+mod archive;
 mod code;
 mod data;
 mod frame;
 mod functions;
 mod host;
+pub mod inspect;
 mod instructions;
 mod layers;
 mod machine;
 mod message;
 pub mod opcode;
 mod precompile;
+mod slice;
 mod snapshot;
 mod subroutines;
 mod trace;
 mod world;
 
+pub use archive::ArchivableHost;
 pub use code::Code;
 pub use data::{Data, ONE, ZERO, word};
 pub use frame::{Slot, calldata, context, set_context};
-pub use functions::{Opaque, secret_key};
+pub use functions::{CURVE_ORDER, Opaque, secret_key};
 pub use host::{Host, Log};
 pub use layers::{Layer, OpenData};
 pub use machine::{Cx, Evm, Exit, Fault, Fork, Outcome, Routine, Step, exit_with};
 pub use message::{CallKind, FRAME_ENTRY, Message, Reply};
+pub use slice::part;
 pub use snapshot::World;
 pub use trace::Event;
 pub use world::{Cell, Env, address_of, address_word};

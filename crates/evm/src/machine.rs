@@ -6,7 +6,7 @@ use crate::functions::FUNCTIONS;
 use crate::message::FRAME_ENTRY;
 use crate::{Cell, Code, Data, Env, Event, Host, Slot, ZERO, instructions};
 use alloy_primitives::Address;
-use everypath_engine::{At, Callee, Ending, Flow, Machine, Place, Rank, Stop};
+use everypath_engine::{At, Callee, Ending, Flow, Machine, Place, Rank, Stop, Subject};
 use everypath_term::{Term, Terms, U256};
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
@@ -74,7 +74,7 @@ impl<H: Host> Hash for Routine<H> {
 }
 
 /// An exceptional halt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Fault {
     InvalidOpcode,
     InvalidJump,
@@ -89,17 +89,18 @@ pub enum Fault {
     Precompile,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Outcome {
     Return,
     Revert,
     Fault(Fault),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Exit {
-    outcome: Outcome,
-    length: usize,
+    pub outcome: Outcome,
+    /// Of the output, in bytes.
+    pub length: usize,
 }
 
 /// Why an instruction did not complete.
@@ -158,6 +159,11 @@ impl<H: Host> Evm<H> {
         Flow::Exit(Exit { outcome: Outcome::Return, length: 0 }, Default::default())
     }
 
+    /// Only for wording: a run that reads code must go through `code`.
+    pub fn code_with_id(&self, id: U256) -> Option<Arc<Code>> {
+        self.codes.find(id)
+    }
+
     pub fn fork(&self) -> Fork {
         self.fork
     }
@@ -165,7 +171,7 @@ impl<H: Host> Evm<H> {
     #[inline(never)]
     fn step_outside_code(&self, at: At<'_, Self>, cx: &mut Cx<'_, H>) -> Step<H> {
         let attempt = match at.routine {
-            _ if at.pc == FRAME_ENTRY => self.open_frame(cx),
+            _ if at.pc == FRAME_ENTRY => self.open_frame(at.routine, cx),
             Routine::Precompile(address) => self.run_precompile(*address, cx),
             Routine::Host(routine) => return H::step(self, *routine, at.pc, cx),
             Routine::Code(_) => unreachable!("bytecode has its own steps"),
@@ -194,7 +200,9 @@ impl<H: Host> Machine for Evm<H> {
 
     fn initial(&self, cell: Self::Cell, terms: &mut Terms) -> Term {
         match cell {
-            Cell::Storage(_) | Cell::Transient(_) | Cell::BlockHashes | Cell::HasBlockHash => terms.filled(256, ZERO),
+            Cell::Storage(_) | Cell::Transient(_) | Cell::BlockHashes | Cell::HasBlockHash | Cell::BlobHashes => {
+                terms.filled(256, ZERO)
+            }
             Cell::Balances => terms.filled(160, ZERO),
             Cell::Env(name) => terms.constant(256, self.environment.get(&name).copied().unwrap_or_default()),
             _ => ZERO,
@@ -230,7 +238,10 @@ impl<H: Host> Machine for Evm<H> {
     fn survives_rollback(cell: Self::Cell) -> bool {
         match cell {
             Cell::Host(cell) => H::survives_rollback(cell),
-            _ => matches!(cell, Cell::Env(_) | Cell::Saved(..) | Cell::BlockHashes | Cell::HasBlockHash),
+            _ => matches!(
+                cell,
+                Cell::Env(_) | Cell::Saved(..) | Cell::BlockHashes | Cell::HasBlockHash | Cell::BlobHashes
+            ),
         }
     }
 
@@ -239,9 +250,16 @@ impl<H: Host> Machine for Evm<H> {
         code.subroutines().plan(code, at.entry).ranks.get(&(at.pc, growth)).copied()
     }
 
+    fn name_of_subject(&self, subject: &Subject<Self>) -> Option<String> {
+        let Routine::Code(code) = &subject.routine else { return None };
+        self.host.name_of_function(code, subject.entry, subject.variant)
+    }
+
     fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool {
         match place {
             Place::Local { bank: MEMORY, index } => index == FREE_MEMORY_POINTER && a.is_constant() && b.is_constant(),
+            // The caller is about to allocate this much, which would make its pointers symbolic.
+            Place::Local { bank: CONTEXT, index } if index == Slot::ReturndataSize as usize => true,
             Place::Local { bank, index } => bank == LAYERS || (bank, index) == (CONTEXT, Slot::MemoryLayers as usize),
             Place::Cell(Cell::Host(cell)) => H::keeps_apart(cell),
             Place::Cell(cell) => matches!(

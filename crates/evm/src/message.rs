@@ -1,15 +1,15 @@
 //! Calls and creations: finding the callee, and opening its frame.
 
-use crate::frame::{CALLDATA, CALLDATA_SHIFT, CONTEXT, HOLES, LAYERS, context_number, own_account, settle};
+use crate::frame::{self, CALLDATA, CALLDATA_SHIFT, CONTEXT, HOLES, LAYERS, context_number, own_account, settle};
 use crate::layers::{self, Layer, OpenData};
 use crate::machine::Attempt;
 use crate::{
     Cell, Cx, Data, Event, Evm, Fault, Host, ONE, Opaque, Outcome, Routine, Slot, Step, ZERO, address_of, address_word,
-    context, word,
+    context, part, word,
 };
 use alloy_primitives::Address;
-use everypath_engine::{BANKS, Callee, Flow, Pc, Stop};
-use everypath_term::{Term, U256};
+use everypath_engine::{BANKS, Callee, Dependency, Flow, Pc, Stop, depend_on};
+use everypath_term::{HASH_MARGIN_BITS, Term, U256};
 
 /// The first step of every frame. It moves the value, so that a revert undoes that too.
 pub const FRAME_ENTRY: Pc = Pc::MAX;
@@ -42,6 +42,8 @@ pub struct Message {
     pub input: Data,
     /// Calldata of symbolic length, in place of `input`.
     pub open_input: Option<OpenData>,
+    /// Of a `CREATE2`.
+    pub salt: Option<Term>,
     /// The key of the account at `address`, if that is not the callee's.
     pub(crate) account: Option<Term>,
     pub(crate) is_static: Term,
@@ -84,6 +86,7 @@ impl Message {
             value,
             input,
             open_input: None,
+            salt: None,
             account: None,
             is_static: ZERO,
             gas_cap: UNLIMITED_GAS,
@@ -138,10 +141,13 @@ impl<H: Host> Evm<H> {
         let (routine, holes) = match (callee, callee.and_then(Self::host_routine)) {
             (_, Some(routine)) => (Routine::Host(routine), Vec::new()),
             (Some(address), _) if self.is_precompile(address) => (Routine::Precompile(address), Vec::new()),
-            (Some(address), _) => self.code(cx, address).map(|(code, holes)| (Routine::Code(code), holes))?,
+            (Some(address), _) => self.unread_code(cx, address).map(|(code, holes)| (Routine::Code(code), holes))?,
             (None, _) => (Routine::Code(self.codes.get(cx.terms, U256::ZERO)), Vec::new()),
         };
-        if matches!(&routine, Routine::Code(code) if code.bytes().starts_with(&DELEGATION)) {
+        if let Routine::Code(code) = &routine
+            && code.bytes().starts_with(&DELEGATION)
+        {
+            depend_on(Dependency::Code(code.id, part::BYTES));
             return Err(Stop::unsupported("a call to an account that delegates its code (EIP-7702)"));
         }
         if let Some(account) = callee.filter(|_| message.account.is_none()) {
@@ -151,23 +157,24 @@ impl<H: Host> Evm<H> {
     }
 
     /// Counts the creation against its caller, and returns the new address with the flow into its frame.
-    pub fn create(
-        &self,
-        cx: &mut Cx<'_, H>,
-        mut message: Message,
-        salt: Option<Term>,
-    ) -> Result<(Term, Flow<Self>), Stop> {
+    pub fn create(&self, cx: &mut Cx<'_, H>, mut message: Message) -> Result<(Term, Flow<Self>), Stop> {
         cx.refuse_in_summary()?;
         let creator = Self::account(cx, message.caller)?;
         let nonce = Self::number_in(cx, Cell::Nonce(creator))?.saturating_to::<u64>();
         let creator_address = Self::address(cx, creator);
-        message.address = match salt {
+        message.address = match message.salt {
             None => Self::address_by_nonce(cx, creator_address, nonce),
             Some(salt) => {
                 let code_hash = Opaque::Keccak.of(cx, &message.input);
                 Self::address_by_salt(cx, creator_address, salt, code_hash)
             }
         };
+        // Rewriting assumes this of the end of a hash, but solvers must be told.
+        let least = cx.terms.constant(256, U256::ONE << (HASH_MARGIN_BITS - 1));
+        let is_far = cx.terms.ule(least, message.address);
+        if !message.address.is_constant() {
+            cx.assume(is_far)?;
+        }
         let next = cx.terms.number(256, nonce.saturating_add(1));
         Self::set_nonce(cx, creator, next)?;
         message.target = message.address;
@@ -189,6 +196,7 @@ impl<H: Host> Evm<H> {
             is_static,
             gas_cap,
             depth,
+            ..
         } = message;
         let code = if let Routine::Code(code) = &routine { Some(code.clone()) } else { None };
         let mut banks: [Vec<Term>; BANKS] = Default::default();
@@ -208,7 +216,11 @@ impl<H: Host> Evm<H> {
         let is_summarisable = kind != CallKind::Create
             && open_input.is_none()
             && code.as_ref().is_some_and(|code| !code.bytes().is_empty());
-        let selector = cx.likely(banks[CALLDATA][0]).map_or(u64::MAX, |selector| selector.to());
+        let selector = cx.likely(banks[CALLDATA][0]).map_or(part::ANY_FUNCTION, |selector| selector.to());
+        // Said by the caller, since the callee's summary may have been made on another version of its code.
+        if let Some(code) = code.as_ref().filter(|_| layers.is_empty()) {
+            depend_on(Dependency::Code(code.id, if kind == CallKind::Create { part::BYTES } else { selector }));
+        }
         if cx.is_tracing() {
             cx.observe(|cx| {
                 let [caller, target, value] = [caller, target, value].map(|term| cx.likely(term).unwrap_or_default());
@@ -220,7 +232,14 @@ impl<H: Host> Evm<H> {
         Flow::Call(Box::new(Callee { routine, pc: FRAME_ENTRY, banks, variant, merge_exits: depth != ZERO }))
     }
 
-    pub(crate) fn open_frame(&self, cx: &mut Cx<'_, H>) -> Attempt<H> {
+    pub(crate) fn open_frame(&self, routine: &Routine<H>, cx: &mut Cx<'_, H>) -> Attempt<H> {
+        if let Routine::Code(code) = routine
+            && layers::count(cx, CALLDATA)? > 0
+        {
+            let head = frame::read(cx, CALLDATA, ZERO, 32)?.words[0];
+            let selector = cx.specialise(head).map_or(part::ANY_FUNCTION, |head| head.wrapping_to::<u32>().into());
+            depend_on(Dependency::Code(code.id, selector));
+        }
         // One summary serves one function, and not the whole dispatcher.
         for term in [cx.local(CALLDATA, 0), context(cx, Slot::CalldataSize)] {
             cx.specialise(term);

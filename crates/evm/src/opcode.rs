@@ -13,6 +13,17 @@ macro_rules! opcodes {
     ($($name:ident = $byte:literal, $takes:literal -> $leaves:literal $(since $fork:ident)?;)*) => {
         $(pub const $name: u8 = $byte;)*
 
+        pub fn name(opcode: u8) -> String {
+            match opcode {
+                $($name => stringify!($name).into(),)*
+                PUSH1..=PUSH32 => format!("PUSH{}", opcode - PUSH0),
+                DUP1..=DUP16 => format!("DUP{}", opcode - DUP1 + 1),
+                SWAP1..=SWAP16 => format!("SWAP{}", opcode - SWAP1 + 1),
+                LOG0..=LOG4 => format!("LOG{}", opcode - LOG0),
+                _ => "INVALID".into(),
+            }
+        }
+
         /// `None` for a byte that is no opcode.
         pub static SHAPES: [Option<Shape>; 256] = {
             let mut shapes = [None; 256];

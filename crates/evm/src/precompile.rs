@@ -1,10 +1,11 @@
 //! Precompiled contracts: revm's on concrete input, and opaque functions or a copy on symbolic input.
 
 use crate::machine::Attempt;
-use crate::{Cx, Data, Evm, Fault, Fork, Host, Opaque, Outcome, address_word, calldata, exit_with};
+use crate::{CURVE_ORDER, Cx, Data, Evm, Fault, Fork, Host, ONE, Opaque, Outcome};
+use crate::{address_word, calldata, exit_with, word};
 use alloy_primitives::Address;
 use everypath_engine::Stop;
-use everypath_term::Term;
+use everypath_term::{Term, Terms};
 use revm_precompile::Precompiles;
 
 /// Forge's default limit. Without one, a precompile could be asked for any amount of work.
@@ -14,6 +15,16 @@ const ECRECOVER: Address = Address::with_last_byte(1);
 const SHA256: Address = Address::with_last_byte(2);
 const RIPEMD160: Address = Address::with_last_byte(3);
 const IDENTITY: Address = Address::with_last_byte(4);
+
+/// What `ecrecover` asks of `v`, `r` and `s` before it looks at the curve.
+fn is_in_range(terms: &mut Terms, signature: &[Term]) -> Term {
+    let (parity, order) = (terms.sub(signature[0], word(27)), terms.constant(256, CURVE_ORDER));
+    let mut conditions = vec![terms.ule(parity, ONE)];
+    for &part in &signature[1..] {
+        conditions.extend([terms.is_nonzero(part), terms.ult(part, order)]);
+    }
+    terms.all(conditions)
+}
 
 impl<H: Host> Evm<H> {
     pub(crate) fn precompiles(&self) -> &'static Precompiles {
@@ -44,6 +55,8 @@ impl<H: Host> Evm<H> {
                 let input = input.slice(cx.terms, 0, 128);
                 let signer = Opaque::Recover.of(cx, &input);
                 let is_valid = cx.terms.is_nonzero(signer);
+                let is_in_range = is_in_range(cx.terms, &input.words[1..]);
+                let is_valid = cx.terms.and(is_in_range, is_valid);
                 Data::from_words(cx.decide(is_valid)?.then_some(signer).into_iter().collect())
             }
             SHA256 => Data::from_words(vec![Opaque::Sha256.of(cx, &input)]),

@@ -1,7 +1,7 @@
 //! The accounts and the block as a whole: to compare them, or to come back to them.
 
-use crate::{Cell, Cx, Env, Evm, Host, address_of};
-use everypath_engine::{Machine, Stop};
+use crate::{Cell, Cx, Env, Evm, Host, address_of, part};
+use everypath_engine::{Dependency, Machine, Stop, depend_on};
 use everypath_term::Term;
 
 /// Every cell that is in use, with its value.
@@ -21,7 +21,12 @@ impl<H: Host> Evm<H> {
             world.push((cell, value));
             value
         };
-        for cell in Env::ALL.map(Cell::Env).into_iter().chain([Cell::Balances, Cell::BlockHashes, Cell::HasBlockHash]) {
+        for cell in Env::ALL.map(Cell::Env).into_iter().chain([
+            Cell::Balances,
+            Cell::BlockHashes,
+            Cell::HasBlockHash,
+            Cell::BlobHashes,
+        ]) {
             visit(cx, cell);
         }
         let [aliases, accounts] = [Cell::AliasCount, Cell::AccountCount].map(|cell| visit(cx, cell));
@@ -44,6 +49,8 @@ impl<H: Host> Evm<H> {
             }
             let id = visit(cx, Cell::Code(key));
             let id = cx.concrete(id, "the code of an account")?;
+            // Worlds are compared by these ids.
+            depend_on(Dependency::Code(id, part::BYTES));
             for hole in 0..self.codes.get(cx.terms, id).holes.len() {
                 visit(cx, Cell::Hole(key, hole as u32));
             }

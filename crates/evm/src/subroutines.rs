@@ -120,6 +120,10 @@ impl Subroutines {
         }
     }
 
+    pub fn is_entry(&self, label: Pc) -> bool {
+        self.entries.contains(&label)
+    }
+
     /// `entry` is just past a jump target, or the start of the frame.
     #[inline]
     pub fn plan(&self, code: &Code, entry: Pc) -> &Plan {

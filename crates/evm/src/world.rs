@@ -1,13 +1,13 @@
 //! Accounts and the block: the state that outlives a frame.
 
 use crate::frame::settle;
-use crate::{Code, Cx, Data, Evm, Host, Opaque, ZERO};
+use crate::{Code, Cx, Data, Evm, Host, Opaque, ZERO, part};
 use alloy_primitives::{Address, KECCAK256_EMPTY};
-use everypath_engine::{Machine, Stop};
+use everypath_engine::{Dependency, Machine, Stop, depend_on};
 use everypath_term::{Term, Terms, U256};
 use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Env {
     Origin,
     GasPrice,
@@ -37,7 +37,7 @@ impl Env {
 }
 
 /// An account is named by its key: its address, or a made-up one if that is symbolic.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Cell<C> {
     Storage(Address),
     Transient(Address),
@@ -60,6 +60,8 @@ pub enum Cell<C> {
     /// By block number: the hashes that the host has set, and one for each of them.
     BlockHashes,
     HasBlockHash,
+    /// Of the transaction, by position.
+    BlobHashes,
     /// A snapshot's terms, in order.
     Saved(u32, u32),
     Host(C),
@@ -129,6 +131,15 @@ impl<H: Host> Evm<H> {
 
     /// The account's code, and the values of its holes.
     pub fn code(&self, cx: &mut Cx<'_, H>, address: Address) -> Result<(Arc<Code>, Vec<Term>), Stop> {
+        self.unread_code(cx, address).inspect(|(code, _)| depend_on(Dependency::Code(code.id, part::BYTES)))
+    }
+
+    pub fn has_code(cx: &mut Cx<'_, H>, address: Address) -> Result<bool, Stop> {
+        Ok(!Self::number_in(cx, Cell::Code(address))?.is_zero())
+    }
+
+    /// The caller must say which part of it the run depends on.
+    pub(crate) fn unread_code(&self, cx: &mut Cx<'_, H>, address: Address) -> Result<(Arc<Code>, Vec<Term>), Stop> {
         let id = Self::number_in(cx, Cell::Code(address))?;
         let code = self.codes.get(cx.terms, id);
         let holes = (0..code.holes.len() as u32).map(|index| cx.get(Cell::Hole(address, index))).collect();

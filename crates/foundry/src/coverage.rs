@@ -128,6 +128,7 @@ impl Coverage {
         map.lines
             .iter()
             .filter(|(_, line)| is_missed(line))
+            .inspect(|((file, _), _)| crate::reuse::depend_on_outer(crate::reuse::Outer::Source(file)))
             .map(|((file, number), _)| format!("{}:{number}", file.display()))
             .collect()
     }

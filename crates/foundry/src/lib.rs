@@ -10,9 +10,13 @@ mod error;
 mod explain;
 mod harness;
 mod invariants;
+mod naming;
 mod outside;
+mod playback;
+mod preimages;
 mod project;
 mod properties;
+mod reuse;
 mod settings;
 mod suite;
 

@@ -1,5 +1,6 @@
 //! All that a test can learn of the machine that it runs on: environment variables, files and other programs.
 
+use crate::reuse::{Outer, depend_on_outer};
 use everypath_engine::Stop;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ impl Outside {
 
     /// The process's own variables win over those of `.env`, as in forge.
     pub fn variable(&self, name: &str) -> Option<String> {
+        depend_on_outer(Outer::Host);
         let is_name = !name.is_empty() && !name.contains(['=', '\0']);
         let own = is_name.then(|| std::env::var(name).ok()).flatten();
         own.or_else(|| self.dotenv.get_or_init(|| read_dotenv(&self.root)).get(name).cloned())
@@ -33,6 +35,7 @@ impl Outside {
     }
 
     pub fn root(&self) -> &Path {
+        depend_on_outer(Outer::Host);
         &self.root
     }
 

@@ -139,8 +139,11 @@ impl Finder<'_> {
         let mut settings = outer.clone();
         self.reader.apply(entries, &mut settings, None)?;
         self.reader.apply(self.flags, &mut settings, Some(&mut Selection::default()))?;
-        self.found.settings.push(settings);
-        Ok(self.found.settings.len() - 1)
+        // A summary that reads them is pinned to their position.
+        Ok(self.found.settings.iter().position(|known| *known == settings).unwrap_or_else(|| {
+            self.found.settings.push(settings);
+            self.found.settings.len() - 1
+        }))
     }
 
     fn add(&mut self, position: usize, artifact: &Artifact) -> Result<(), Error> {

@@ -2,16 +2,22 @@
 
 use crate::coverage::Coverage;
 use crate::harness::{Evm, Harness, Routine, open};
+use crate::naming::Names;
 use crate::outside::Outside;
+use crate::playback::Replay;
 use crate::project::{self, Config, Project};
 use crate::properties::{self, Found, Mode};
+use crate::reuse::{self, Digests, Prepared};
 use crate::settings::{Entry, Tool};
 use crate::{Error, emit, invariants};
-use everypath_engine::{Backend, Engine, Finding, Level, Options, Start, Suite, SummaryUse, Verdict};
+use everypath_engine::{
+    Assignment, Backend, Call, Engine, Finding, Level, Options, Playback, Rules, Scheduled, Start, Suite, SummaryUse,
+    Verdict, recording,
+};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 /// What the command line asks for.
@@ -30,7 +36,10 @@ pub struct Request {
 pub struct FoundrySuite {
     engine: Engine<Evm>,
     /// By fixture and mode. The first property that needs one runs its set-up.
-    starts: FxHashMap<(usize, Mode), OnceLock<Start<Evm>>>,
+    starts: FxHashMap<(usize, Mode), OnceLock<Prepared>>,
+    digests: Digests,
+    /// By property, what its latest refutation ran, and on which inputs.
+    refuted: Mutex<FxHashMap<usize, (Routine, Assignment)>>,
     request: Request,
     timeout: Duration,
     warnings: Vec<String>,
@@ -64,13 +73,17 @@ impl FoundrySuite {
         let (outside, coverage) =
             (Outside::new(root, request.ffi), Coverage::new(&fixtures, &properties, request.lcov.is_some()));
         let footprints = properties.iter().map(|_| Default::default()).collect();
-        let harness = Harness { project, fixtures, properties, settings, outside, coverage, footprints };
+        let preimages = crate::preimages::of_project(project.clone());
+        let harness = Harness { preimages, project, fixtures, properties, settings, outside, coverage, footprints };
         // A summary runs every branch, whether or not a caller gets there.
         options.summaries &= request.lcov.is_none();
+        options.store = options.store.filter(|_| !request.ffi);
         let timeout = options.timeout;
         Ok(FoundrySuite {
-            engine: Engine::new(Evm::new(harness, fork, environment), backend, options),
+            engine: Engine::new(Evm::new(harness, fork, environment), backend, options).with_archive(),
             starts,
+            digests: Digests::default(),
+            refuted: Mutex::default(),
             request,
             timeout,
             warnings,
@@ -113,6 +126,14 @@ impl FoundrySuite {
     fn judge(&self, index: usize, start: &Start<Evm>, routine: Routine, time: Duration) -> Finding {
         let harness = &self.engine.machine.host;
         let report = self.engine.verify_within(start, &everypath_evm::Routine::Host(routine), time);
+        if let Verdict::Refuted(refutation) = &report.verdict
+            && !matches!(routine, Routine::Invariant(_, phase) if !phase.is_real())
+        {
+            self.refuted
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(index, (routine, refutation.inputs().clone()));
+        }
         let events = match (&report.verdict, &self.request.emit_tests) {
             (Verdict::Refuted(refutation), Some(folder)) => Some((refutation.events().to_vec(), folder)),
             _ => None,
@@ -126,22 +147,15 @@ impl FoundrySuite {
         }
         finding
     }
-}
 
-impl Suite for FoundrySuite {
-    fn names(&self) -> Vec<String> {
-        self.engine.machine.host.properties.iter().map(|property| property.name.clone()).collect()
+    fn prepared(&self, index: usize) -> &Prepared {
+        let property = &self.engine.machine.host.properties[index];
+        self.starts[&(property.fixture, property.mode)].get_or_init(|| Prepared::new(&self.engine, property))
     }
 
-    fn verify(&self, index: usize) -> Finding {
+    fn decide(&self, index: usize, start: &Start<Evm>) -> Finding {
         let harness = &self.engine.machine.host;
         let property = &harness.properties[index];
-        if let Some(obstacle) = property.obstacle {
-            return Finding::unknown(obstacle.into());
-        }
-        let set_up = everypath_evm::Routine::Host(Routine::SetUp(property.fixture, property.mode));
-        let start =
-            self.starts[&(property.fixture, property.mode)].get_or_init(|| Start::prepare(&self.engine, set_up));
         let mut finding = match property.mode {
             Mode::Invariant => invariants::decide(harness, index, self.timeout, |phase, time| {
                 self.judge(index, start, Routine::Invariant(index, phase), time)
@@ -155,6 +169,67 @@ impl Suite for FoundrySuite {
                 .extend(unreached.into_iter().map(|place| format!("no path reaches the assertion at {place}")));
         }
         finding
+    }
+}
+
+impl Suite for FoundrySuite {
+    fn names(&self) -> Vec<String> {
+        self.engine.machine.host.properties.iter().map(|property| property.name.clone()).collect()
+    }
+
+    fn verify(&self, index: usize) -> Finding {
+        let (evm, property) = (&self.engine.machine, &self.engine.machine.host.properties[index]);
+        if let Some(obstacle) = property.obstacle {
+            return Finding { is_unsupported: true, ..Finding::unknown(obstacle.into()) };
+        }
+        let prepared = self.prepared(index);
+        let (finding, recorded) = recording(|| self.decide(index, &prepared.start));
+        Finding { depends_on: prepared.depends_on(evm, property, &finding, &recorded), ..finding }
+    }
+
+    fn fingerprint(&self, index: usize) -> Option<[u8; 32]> {
+        let Request { ffi, emit_tests, lcov, .. } = &self.request;
+        (!ffi && emit_tests.is_none() && lcov.is_none()).then(|| reuse::fingerprint(&self.engine.machine.host, index))
+    }
+
+    fn digest(&self, index: usize, dependency: &str) -> Option<[u8; 32]> {
+        self.digests.get(&self.engine.machine, index, dependency, || self.prepared(index))
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        self.engine.machine.host.project.files()
+    }
+
+    fn survey(&self, index: usize) -> Vec<Call> {
+        let routine = match self.engine.machine.host.properties[index].mode {
+            Mode::Invariant => Routine::Invariant(index, invariants::Phase::Sequence(1)),
+            _ => Routine::Property(index),
+        };
+        let mut calls = self.engine.survey(&self.prepared(index).start, &everypath_evm::Routine::Host(routine));
+        // The harness asks this of every test.
+        calls.retain(|(caller, callee)| caller.is_some() || !callee.ends_with(".failed"));
+        calls
+    }
+
+    fn summarise_by_layer(&self, threads: usize) -> Vec<Scheduled> {
+        self.engine.summarise_by_layer(None, threads)
+    }
+
+    fn rules(&self, function: &str, threads: usize) -> Vec<Rules> {
+        self.engine.summarise_by_layer(Some(function), threads);
+        self.engine.rules(function, |subject, pinned| {
+            Names::new(&self.engine.machine, subject, &pinned, self.request.should_build)
+        })
+    }
+
+    fn playback(&self, index: usize) -> Result<Box<dyn Playback + '_>, Box<Finding>> {
+        let finding = self.verify(index);
+        match self.refuted.lock().unwrap_or_else(PoisonError::into_inner).remove(&index) {
+            Some(run) if finding.level == Level::Refuted => {
+                Ok(Box::new(Replay::new(&self.engine, &self.prepared(index).start, run, finding.reason)))
+            }
+            _ => Err(Box::new(finding)),
+        }
     }
 
     fn finish(&self) -> std::io::Result<()> {

@@ -1,17 +1,16 @@
 //! Takes one law up the ladder: tests, then the solver, with more tests and more patience in turn.
 
-use crate::compile::{Target, compile};
-use crate::program::{Op, Program};
+use crate::LawSuite;
+use crate::lean::Lean;
+use crate::program::Op;
 use crate::prove::{Prover, Recursion};
 use crate::trials::{Tester, Violation};
-use crate::value::Value;
-use crate::{LawSuite, Settings};
-use everypath_engine::{Finding, Level, Options};
+use everypath_engine::{Finding, Level};
 use everypath_solver::Doubt;
-use everypath_wasm::{Kind, Module, Parameter, verify_linked};
+use everypath_wasm::Kind;
 use std::time::{Duration, Instant};
 
-const NOT_SHOWN_REACHABLE: &str = "some input satisfies the premise, which the solver could neither show nor deny";
+pub const NOT_SHOWN_REACHABLE: &str = "some input satisfies the premise, which the solver could neither show nor deny";
 
 /// What the tests and the solver made of a law.
 pub struct Decision {
@@ -20,11 +19,12 @@ pub struct Decision {
     pub recursion: Vec<Recursion>,
 }
 
-fn with_level(level: Level, reason: &str) -> Finding {
+pub fn with_level(level: Level, reason: &str) -> Finding {
     Finding { level, ..Finding::unknown(reason.into()) }
 }
 
-fn open(tester: &Tester<'_>, why: &str) -> Finding {
+/// The finding for a law that was neither proved nor refuted.
+pub fn open(tester: &Tester<'_>, why: &str) -> Finding {
     let skipped = match tester.skipped {
         0 => String::new(),
         count => format!(" ({count} more ran out of fuel, stack or memory)"),
@@ -38,12 +38,17 @@ fn open(tester: &Tester<'_>, why: &str) -> Finding {
 impl LawSuite {
     pub(crate) fn decide(&self, number: usize) -> Decision {
         let mut recursion = Vec::new();
-        let finding = match Tester::new(&self.file.program, number) {
+        let mut finding = match Tester::new(&self.file.program, number, &self.backend) {
             Ok(mut tester) => {
                 self.climb(number, &mut tester, &mut recursion).unwrap_or_else(|v| self.file.refuted(number, &v))
             }
             Err(cause) => Finding::unknown(cause),
         };
+        for variable in self.file.program.laws[number].variables.iter().filter(|_| finding.level >= Level::Bounded) {
+            finding
+                .assumptions
+                .extend(variable.kind.map(Kind::name).map(|kind| format!("{} is an {kind}", variable.name)));
+        }
         Decision { finding, recursion }
     }
 
@@ -53,59 +58,52 @@ impl LawSuite {
         tester: &mut Tester<'p>,
         recursion: &mut Vec<Recursion>,
     ) -> Result<Finding, Violation> {
-        let (program, Settings { trials, .. }) = (&self.file.program, &self.settings);
-        let (law, timeout, started) = (&program.laws[number], self.options.timeout, Instant::now());
-        tester.test(*trials, started + timeout / 2)?;
-        if program.parts_of(law).iter().any(|part| matches!(part.op, Op::Import(_))) {
-            return self.on_machine(program, number, tester);
+        let (program, timeout, started) = (&self.file.program, self.options.timeout, Instant::now());
+        let law = &program.laws[number];
+        tester.test(self.settings.trials, started + timeout / 2)?;
+        if program.calls_module(law) {
+            tester.catch_up(started + timeout / 2)?;
+            return self.on_machine(number, tester, timeout.saturating_sub(started.elapsed()));
         }
-        let mut prover = Prover::new(program, law, &self.backend, tester, started + timeout.mul_f32(0.9));
+        let share = if Lean::identity().is_some() { timeout / 2 } else { timeout.mul_f32(0.9) };
+        let mut prover = Prover::new(program, law, &self.backend, tester, started + share);
         *recursion = prover.recursion().to_vec();
-        let search = |tester: &mut Tester<'_>, time: Duration| {
-            tester.test(trials.saturating_mul(300), Instant::now() + time / 4)?;
-            if *trials > 0 { tester.sweep(Instant::now() + time) } else { Ok(()) }
-        };
+        // Only the solver may prove a law over a partial function: as a lemma, the law must hold for the domain it chose.
+        let is_total = prover.partial_function().is_none();
         if let Some((name, false)) = prover.partial_function() {
-            search(prover.tester, timeout / 100)?;
-            return Ok(open(
-                prover.tester,
-                &format!("`{name}` may not return: no measure was found that falls at its calls"),
-            ));
+            self.search(prover.tester, timeout / 100)?;
+            let why = format!("`{name}` may not return: no measure was found that falls at its calls");
+            return Ok(open(prover.tester, &why));
+        } else if law.is_closed() && prover.tester.passed > 0 && is_total {
+            return Ok(proved("by running its only instance".into()));
         }
         let mut proof = prover.prove(&[1, 2], Duration::from_millis(150))?;
         if proof.is_none() {
-            search(prover.tester, timeout / 600)?;
-            for (earlier, lemma) in program.laws[..number].iter().enumerate() {
-                let decision = prover.could_use(lemma).then(|| self.decision(earlier));
-                if let Some(decision) =
-                    decision.filter(|it| it.finding.level == Level::Proved && !it.recursion.is_empty())
-                {
-                    prover.learn(lemma, &decision.recursion);
-                }
-            }
-            proof = prover.prove(&[1, 2, 3], Duration::from_millis(500))?;
+            self.search(prover.tester, timeout / 600)?;
+            self.offer_lemmas(number, &mut prover);
+            proof = prover.prove(&[1, 2, 3], Duration::from_millis(500).min(timeout / 40))?;
         }
         if proof.is_none() {
             prover.guess_lemmas()?;
             proof = prover.prove(&[1, 2, 3, 6], Duration::from_secs(1).min(timeout / 20))?;
         }
-        if proof.is_none() {
-            search(prover.tester, timeout / 10)?;
-            prover.doubt = None;
-            proof = prover.prove(&[1, 2], timeout / 4)?;
+        // The solver is told little about conversions between Int and Float, but the machine has them exactly.
+        let converts = program.parts_of(law).iter().any(|part| matches!(part.op, Op::ToFloat | Op::Truncate));
+        if proof.is_none() && converts && is_total {
+            let finding = self.on_machine(number, prover.tester, timeout / 3)?;
+            if finding.level >= Level::Bounded || finding.level == Level::Vacuous {
+                return Ok(finding);
+            }
         }
-        let Some(proof) = proof else {
-            let why = match (prover.partial_function(), &prover.doubt) {
-                (_, Some(failure @ Doubt::Failed(_))) => failure.to_string(),
-                (Some((name, _)), _) => format!("`{name}` may not return on some inputs, and no proof avoids them"),
-                (_, Some(doubt)) => doubt.to_string(),
-                _ => "the solver found no proof, and its models are no counterexamples. An earlier law can be a lemma"
-                    .into(),
-            };
-            return Ok(open(prover.tester, &why));
-        };
-        let mut finding = Finding { method: vec![proof], ..with_level(Level::Proved, "holds for every input") };
+        if proof.is_none() {
+            self.search(prover.tester, timeout / 10)?;
+            prover.doubt = None;
+            proof = prover.prove(&[1, 2], timeout / 6)?;
+        }
+        let Some(proof) = proof else { return Ok(open(prover.tester, &obstacle(&prover))) };
+        let mut finding = proved(proof);
         if prover.tester.passed == 0 && law.premise.op != Op::Bool(true) {
+            prover.deadline = prover.deadline.max(Instant::now() + timeout / 5);
             if prover.is_vacuous(timeout / 20)? {
                 return Ok(with_level(Level::Vacuous, "no input satisfies the premise, so nothing was checked"));
             }
@@ -115,49 +113,37 @@ impl LawSuite {
         Ok(finding)
     }
 
-    /// A law about a module is proved on that module's code.
-    fn on_machine(&self, program: &Program, number: usize, tester: &mut Tester<'_>) -> Result<Finding, Violation> {
-        let law = &program.laws[number];
-        let is_beyond = |op: &Op| matches!(op, Op::Nil(_) | Op::Free(_));
-        if law.variables.iter().any(|v| v.ty.is_list()) || program.parts_of(law).iter().any(|part| is_beyond(&part.op))
-        {
-            return Ok(open(tester, "a law about a module is proved only if it has no list and no free function"));
+    /// More trials than were asked for, unless none were.
+    fn search(&self, tester: &mut Tester<'_>, time: Duration) -> Result<(), Violation> {
+        tester.catch_up(Instant::now() + self.options.timeout / 20)?;
+        tester.test(self.settings.trials.saturating_mul(300), Instant::now() + time / 4)?;
+        if self.settings.trials > 0 { tester.sweep(Instant::now() + time) } else { Ok(()) }
+    }
+
+    /// The time that the earlier laws take is their own.
+    fn offer_lemmas<'p>(&'p self, number: usize, prover: &mut Prover<'p, '_>) {
+        let (program, started) = (&self.file.program, Instant::now());
+        for (earlier, lemma) in program.laws[..number].iter().enumerate() {
+            if prover.could_use(lemma) && !program.calls_module(lemma) {
+                let Decision { finding, recursion } = self.decision(earlier);
+                if finding.level == Level::Proved {
+                    prover.learn(lemma, recursion);
+                }
+            }
         }
-        let parameter = |variable: &crate::program::Variable| Parameter {
-            name: variable.name.clone(),
-            kind: if variable.ty == crate::program::Type::Float { Some(Kind::F64) } else { variable.kind },
-        };
-        let names: Vec<String> = (0..program.modules.len()).map(|module| format!("use{module}")).collect();
-        let used: Vec<(&str, &Module)> = names.iter().map(String::as_str).zip(&program.modules).collect();
-        let options = Options { trials: self.settings.trials, ..self.options.clone() };
-        let verified =
-            Module::new(&self.file.source.name, &compile(program, Target::Prove(number))).and_then(|module| {
-                verify_linked(
-                    &used,
-                    &module,
-                    "law",
-                    law.variables.iter().map(parameter).collect(),
-                    self.backend.clone(),
-                    options,
-                )
-            });
-        let mut finding = verified.unwrap_or_else(|cause| Finding::unknown(cause.to_string()));
-        if let Some(found) = &finding.counterexample {
-            let read = |(variable, (_, text)): (&crate::program::Variable, &(String, String))| {
-                Value::parse(variable.ty, if text.starts_with("nan:") { "NaN" } else { text })
-            };
-            let values: Option<Vec<Value>> = law.variables.iter().zip(&found.inputs).map(read).collect();
-            values
-                .filter(|values| values.len() == law.variables.len())
-                .map_or(Ok(()), |values| tester.replay(&values, true))?;
-            return Ok(open(tester, "the input that the solver found does not fail on the compiled module"));
-        } else if matches!(finding.level, Level::Tested | Level::Unknown) {
-            let why = finding.reason.split_once(", but ").map_or(&finding.reason[..], |(_, why)| why);
-            return Ok(open(tester, why));
-        } else if finding.level >= Level::Bounded {
-            finding.method.insert(0, "by symbolic execution of the module, with Z3".into());
-            finding.assumptions.push("each instance of a law starts from freshly instantiated modules".into());
-        }
-        Ok(finding)
+        prover.deadline += started.elapsed();
+    }
+}
+
+pub fn proved(method: String) -> Finding {
+    Finding { method: vec![method], ..with_level(Level::Proved, "holds for every input") }
+}
+
+fn obstacle(prover: &Prover<'_, '_>) -> String {
+    match (prover.partial_function(), &prover.doubt) {
+        (_, Some(failure @ Doubt::Failed(_))) => failure.to_string(),
+        (Some((name, _)), _) => format!("`{name}` may not return on some inputs, and no proof avoids them"),
+        (_, Some(doubt)) => doubt.to_string(),
+        _ => "the solver found no proof, and its models are no counterexamples. An earlier law can be a lemma".into(),
     }
 }

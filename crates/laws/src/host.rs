@@ -1,6 +1,6 @@
 //! What a compiled module imports: big integers, and the law's free functions.
 
-use crate::value::to_float;
+use crate::value::{Function, to_float};
 use num_bigint::BigInt;
 use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 use wasmi::errors::HostError;
@@ -43,7 +43,7 @@ fn ran_out<T>(what: &'static str) -> Result<T, Error> {
 pub struct Host {
     integers: Vec<BigInt>,
     bytes: u64,
-    pub free_functions: Vec<[i8; 3]>,
+    pub free_functions: Vec<Function>,
     pub limits: StoreLimits,
 }
 

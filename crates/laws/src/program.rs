@@ -109,6 +109,14 @@ impl Expr {
         self.parts().into_iter().filter_map(|part| if let Op::Call(function) = part.op { Some(function) } else { None })
     }
 
+    /// The conditions that must all hold, in the order in which they are evaluated.
+    pub fn conjuncts(&self) -> Vec<&Expr> {
+        match (&self.op, &self.args[..]) {
+            (Op::If(_), [a, b, Expr { op: Op::Bool(false), .. }]) => [a.conjuncts(), b.conjuncts()].concat(),
+            _ => vec![self],
+        }
+    }
+
     /// Whether this operator itself can trap.
     pub fn is_partial(&self) -> bool {
         match (&self.op, self.args.get(1).map(|operand| &operand.op)) {
@@ -146,6 +154,13 @@ pub struct Law {
     /// The law holds wherever this is false.
     pub premise: Expr,
     pub claim: Expr,
+}
+
+impl Law {
+    /// Whether it has just one instance.
+    pub fn is_closed(&self) -> bool {
+        self.variables.is_empty() && self.free_functions.is_empty()
+    }
 }
 
 pub struct Import {
@@ -187,6 +202,36 @@ impl Program {
             }
         }
         reached
+    }
+
+    /// The functions that `law` says something about. A power with an unknown exponent is one.
+    pub fn subjects(&self, law: &Law) -> BTreeSet<usize> {
+        let mut subjects = self.reached([&law.premise, &law.claim]);
+        subjects
+            .extend(self.parts_of(law).iter().any(|part| part.op == Op::Power && part.is_partial()).then_some(POWER));
+        subjects
+    }
+
+    /// A function of the language that only calls this import.
+    pub fn wrapper(&self, number: usize) -> Function {
+        let Import { name, signature, .. } = &self.imports[number];
+        let ty = |kind: &Kind| if kind.is_float() { Type::Float } else { Type::Int };
+        let args = (0..signature.parameters.len()).map(|at| Op::Variable(at).of([])).collect();
+        Function {
+            name: name.clone(),
+            parameters: signature.parameters.iter().map(|kind| (String::new(), ty(kind))).collect(),
+            result: signature.results.first().map_or(Type::Int, ty),
+            body: Expr { op: Op::Import(number), args },
+            is_plain: true,
+        }
+    }
+
+    pub fn is_recursive(&self, function: usize) -> bool {
+        self.reached([&self.functions[function].body]).contains(&function)
+    }
+
+    pub fn calls_module(&self, law: &Law) -> bool {
+        self.parts_of(law).iter().any(|part| matches!(part.op, Op::Import(_)))
     }
 
     /// Every expression that evaluating `law` may meet.

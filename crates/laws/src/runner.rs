@@ -38,7 +38,9 @@ impl Runner {
         config.consume_fuel(true).set_max_recursion_depth(MOST_DEPTH).set_max_stack_height(256 << 20);
         let engine = Engine::new(&config);
         let module = Module::new(&engine, compile(program, target))?;
-        let used = program.modules.iter().map(|used| Module::new(&engine, used.bytes())).collect::<Result<_, _>>()?;
+        let is_used = module.imports().any(|import| import.module().starts_with("use"));
+        let used = program.modules.iter().filter(|_| is_used).map(|used| Module::new(&engine, used.bytes()));
+        let used = used.collect::<Result<_, _>>()?;
         let mut linker = Linker::new(&engine);
         host::define(&mut linker)?;
         for import in module.imports().filter(|import| import.module() == "free") {
@@ -46,9 +48,8 @@ impl Runner {
             let ty = import.ty().func().expect("it is a function").clone();
             linker.func_new("free", import.name(), ty, move |mut caller, args, results| {
                 let host: &mut Host = caller.data_mut();
-                let x: BigInt = args.iter().zip(1..).map(|(arg, n)| host.get(arg.i64().unwrap_or(0)) * n).sum();
-                let [a, b, c] = host.free_functions[number];
-                results[0] = Val::I64(host.put((&x * a + b) * x + c)?);
+                let arguments: Vec<BigInt> = args.iter().map(|arg| host.get(arg.i64().unwrap_or(0))).collect();
+                results[0] = Val::I64(host.put(host.free_functions[number].apply(&arguments))?);
                 Ok(())
             })?;
         }
@@ -145,8 +146,8 @@ fn lower(store: &mut Store<Host>, instance: &Instance, value: &Value) -> Result<
             }
             Val::I32(list)
         }
-        Value::Function(coefficients) => {
-            store.data_mut().free_functions.push(*coefficients);
+        Value::Function(function) => {
+            store.data_mut().free_functions.push(function.clone());
             return Ok(None);
         }
     }))

@@ -1,7 +1,8 @@
 //! The laws of one file, ready to be verified from any thread.
 
 use crate::LawFile;
-use crate::decide::Decision;
+use crate::decide::{Decision, NOT_SHOWN_REACHABLE, proved};
+use crate::fingerprint::fingerprint;
 use crate::lean::{self, Lean, Theorem};
 use everypath_engine::{Backend, Finding, Level, Options, Suite, SummaryUse};
 use everypath_syntax::Mistake;
@@ -22,6 +23,8 @@ pub struct LawSuite {
     pub(crate) backend: Arc<Backend>,
     pub(crate) options: Options,
     pub(crate) settings: Settings,
+    /// Which laws will be asked for, and so go to Lean together.
+    selected: Vec<bool>,
     decisions: Vec<OnceLock<Decision>>,
     /// What Lean made of each law that it was given.
     theorems: OnceLock<BTreeMap<usize, Result<(), String>>>,
@@ -31,7 +34,8 @@ impl LawSuite {
     /// Refuses a file that broadcasts, unless the functor laws are proved.
     pub fn new(file: LawFile, backend: Arc<Backend>, options: Options, settings: Settings) -> Result<LawSuite, String> {
         let decisions = file.program.laws.iter().map(|_| OnceLock::new()).collect();
-        let suite = LawSuite { file, backend, options, settings, decisions, theorems: OnceLock::new() };
+        let selected = vec![true; file.program.laws.len()];
+        let suite = LawSuite { file, backend, options, settings, selected, decisions, theorems: OnceLock::new() };
         let program = &suite.file.program;
         if let Some((lift, span)) = program.lift.as_ref().and_then(|lift| Some((lift, lift.first_use?))) {
             for number in program.laws.len() - 2..program.laws.len() {
@@ -46,6 +50,11 @@ impl LawSuite {
             }
         }
         Ok(suite)
+    }
+
+    /// Only the laws with these names may be verified afterwards.
+    pub fn select(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.selected = self.file.program.laws.iter().map(|law| is_wanted(&law.name)).collect();
     }
 
     pub fn file(&self) -> &LawFile {
@@ -63,15 +72,19 @@ impl LawSuite {
 
     /// One file for all the laws that are `wanted`, and for each either its theorem or why it has none.
     fn export(&self, wanted: impl Fn(Level) -> bool) -> (String, BTreeMap<usize, Result<Theorem, String>>) {
-        let numbers = (0..self.names().len()).filter(|&number| wanted(self.decision(number).finding.level));
+        let numbers =
+            (0..self.names().len()).filter(|&at| self.selected[at] && wanted(self.decision(at).finding.level));
         lean::export(&self.file.program, numbers.map(|number| (number, &self.decision(number).recursion[..])).collect())
     }
 
     fn ask_lean(&self, lean: &Lean) -> BTreeMap<usize, Result<(), String>> {
         let (text, theorems) = self.export(|level| self.is_for_lean(level));
         let count = theorems.values().flatten().count() as u32;
-        let output =
-            if count == 0 { Ok(String::new()) } else { lean.run(&text, self.options.timeout * count, &self.backend) };
+        let output = if count == 0 {
+            Ok(String::new())
+        } else {
+            lean.run(&text, self.options.timeout / 2 * count, &self.backend)
+        };
         let verdict = |theorem: Result<Theorem, String>| theorem?.check(output.as_deref().map_err(String::clone)?);
         theorems.into_iter().map(|(number, theorem)| (number, verdict(theorem))).collect()
     }
@@ -90,18 +103,18 @@ impl Suite for LawSuite {
             return finding;
         }
         let outcome = match Lean::find() {
-            Some(lean) => self.theorems.get_or_init(|| self.ask_lean(lean))[&index].clone().map(|()| &lean.version),
+            Some(lean) => {
+                let theorem = self.theorems.get_or_init(|| self.ask_lean(lean)).get(&index).cloned();
+                theorem.unwrap_or(Err("Lean was not tried".into())).map(|()| &lean.version)
+            }
             None => Err("Lean was not tried, since it is not installed".into()),
         };
         match (outcome, finding.level) {
             (Ok(version), Level::Proved) => finding.method.push(format!("confirmed by Lean {version}")),
             (Ok(version), _) => {
-                let method = vec![format!("by Lean {version}")];
                 let has_premise = self.file.program.laws[index].premise.op != crate::program::Op::Bool(true);
-                let unseen =
-                    (has_premise && finding.level == Level::Unknown).then(|| "some input satisfies the premise".into());
-                let proved = Finding::unknown("holds for every input".into());
-                finding = Finding { level: Level::Proved, method, assumptions: Vec::from_iter(unseen), ..proved };
+                let unseen = (has_premise && finding.level == Level::Unknown).then(|| NOT_SHOWN_REACHABLE.into());
+                finding = Finding { assumptions: Vec::from_iter(unseen), ..proved(format!("by Lean {version}")) };
             }
             (Err(why), Level::Proved) => finding.method.push(format!("not confirmed: {why}")),
             (Err(why), _) => {
@@ -117,13 +130,10 @@ impl Suite for LawSuite {
     }
 
     fn fingerprint(&self, index: usize) -> Option<[u8; 32]> {
-        let (source, Settings { trials, confirms, .. }) = (&self.file.source, &self.settings);
+        let Settings { trials, confirms, .. } = &self.settings;
         // Only a confirmation rests on Lean for certain, and asking for its version takes longer than most proofs.
         let lean = if *confirms { Lean::find().map(|lean| lean.version.clone()) } else { Lean::identity() };
-        let mut digest = blake3::Hasher::new_derive_key("everypath law");
-        digest.update(format!("{:?}", (index, trials, confirms, lean, &source.name, &source.text)).as_bytes());
-        self.file.program.modules.iter().for_each(|module| _ = digest.update(blake3::hash(module.bytes()).as_bytes()));
-        Some(digest.finalize().into())
+        Some(fingerprint(&self.file.program, index, (trials, confirms, lean, self.file.line_of(index))))
     }
 
     fn finish(&self) -> std::io::Result<()> {

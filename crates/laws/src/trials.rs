@@ -4,13 +4,17 @@ use crate::compile::{DISCARDED, Target};
 use crate::host::Stopped;
 use crate::program::{Law, Op, Program, Type};
 use crate::runner::Runner;
-use crate::value::{Value, to_float};
+use crate::value::{FORMULAS, Function, Value, to_float};
+use everypath_solver::Backend;
 use everypath_wasm::Kind;
 use num_bigint::BigInt;
 use num_traits::Signed;
 use std::time::{Duration, Instant};
 
-pub const FUEL_TO_TEST: u64 = 300_000;
+/// A trial that needs more is put off, since a proof may make it needless.
+const FUEL_AT_FIRST: u64 = 20_000;
+const FUEL_TO_TEST: u64 = 300_000;
+const FUEL_TO_SEARCH: u64 = 3_000_000;
 const FUEL_TO_REPLAY: u64 = 300_000_000;
 const TIME_TO_SHRINK: Duration = Duration::from_secs(2);
 const EDGES: [i64; 9] = [0, 1, -1, 2, -2, i64::MAX, i64::MIN, 3037000500, -3037000500];
@@ -35,7 +39,26 @@ const FLOATS: [f64; 16] = {
         f64::NAN,
     ]
 };
-const FUNCTIONS: [[i8; 3]; 6] = [[0, 1, 0], [0, 1, 1], [0, 2, 0], [1, 0, 0], [0, 0, 7], [0, -1, 0]];
+/// Shrinking tries each integer below this.
+const SMALL: u8 = 64;
+
+/// Xorshift, from a fixed seed.
+pub struct Dice(u64);
+
+impl Default for Dice {
+    fn default() -> Dice {
+        Dice(0x2545_f491_4f6c_dd1d)
+    }
+}
+
+impl Dice {
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.0 ^= self.0 << 13;
+        self.0 ^= self.0 >> 7;
+        self.0 ^= self.0 << 17;
+        (self.0 >> 11) as usize % limit
+    }
+}
 
 /// The values of a law's variables and then of its free functions, on which it failed when it was run.
 #[derive(Clone)]
@@ -50,14 +73,16 @@ pub struct Tester<'p> {
     /// The edges, and then the program's constants with their neighbours.
     integers: Vec<BigInt>,
     floats: Vec<f64>,
-    state: u64,
+    backend: &'p Backend,
+    dice: Dice,
+    put_off: Vec<Vec<Value>>,
     generated: usize,
     pub passed: usize,
     pub skipped: usize,
 }
 
 impl<'p> Tester<'p> {
-    pub fn new(program: &'p Program, number: usize) -> Result<Tester<'p>, String> {
+    pub fn new(program: &'p Program, number: usize, backend: &'p Backend) -> Result<Tester<'p>, String> {
         let law = &program.laws[number];
         let (mut integers, mut floats) = (Vec::from(EDGES.map(BigInt::from)), Vec::from(FLOATS));
         for part in program.parts_of(law) {
@@ -71,35 +96,33 @@ impl<'p> Tester<'p> {
                 _ => {}
             }
         }
-        let (runner, state) = (Runner::new(program, Target::Test(number))?, 0x2545_f491_4f6c_dd1d);
-        Ok(Tester { law, runner, integers, floats, state, generated: 0, passed: 0, skipped: 0 })
+        let (runner, (dice, put_off)) = (Runner::new(program, Target::Test(number))?, Default::default());
+        Ok(Tester { law, runner, integers, floats, backend, dice, put_off, generated: 0, passed: 0, skipped: 0 })
     }
 
-    fn below(&mut self, limit: usize) -> usize {
-        self.state ^= self.state << 13;
-        self.state ^= self.state >> 7;
-        self.state ^= self.state << 17;
-        (self.state >> 11) as usize % limit
+    fn is_over(&self, deadline: Instant) -> bool {
+        Instant::now() >= deadline || self.backend.is_cancelled()
     }
 
     /// The edges come first, for all variables at once. After them, each trial draws from one of four pools.
     fn draw(&mut self, ty: Type, trial: usize) -> Value {
         let reach = [1000, 8, 0, 200][trial % 4];
-        let index = |tester: &mut Self, count: usize| if trial < count { trial } else { tester.below(count) };
+        let index = |tester: &mut Self, count: usize| if trial < count { trial } else { tester.dice.below(count) };
         match ty {
             Type::Float if trial < FLOATS.len() || trial % 4 != 0 => {
                 let at = index(self, self.floats.len());
                 Value::Float(self.floats[at])
             }
-            Type::Float => Value::Float((self.below(20001) as f64 - 10000.0) / 10.0),
+            Type::Float => Value::Float((self.dice.below(20001) as f64 - 10000.0) / 10.0),
             Type::Int if trial < self.integers.len().min(24) || reach == 0 => {
                 let at = index(self, self.integers.len());
                 Value::Int(self.integers[at].clone())
             }
-            Type::Int if trial % 8 >= 4 => Value::Int(self.below(reach + 1).into()),
-            Type::Int => Value::Int(BigInt::from(self.below(2 * reach + 1)) - reach),
+            Type::Int if trial % 8 >= 4 => Value::Int(self.dice.below(reach + 1).into()),
+            Type::Int => Value::Int(BigInt::from(self.dice.below(2 * reach + 1)) - reach),
             _ => {
-                Value::List((0..self.below(trial.min(8) + 1)).map(|_| self.draw(ty.element(), trial + 1000)).collect())
+                let longest = if trial % 16 == 15 { trial.min(200) } else { trial.min(8) };
+                Value::List((0..self.dice.below(longest + 1)).map(|_| self.draw(ty.element(), trial + 1000)).collect())
             }
         }
     }
@@ -125,24 +148,38 @@ impl<'p> Tester<'p> {
         }
         match self.run(&values, fuel) {
             Ok(is_counted) => self.passed += usize::from(is_counted),
+            Err(Stopped::RanOut(_)) if fuel == FUEL_AT_FIRST => self.put_off.push(values),
             Err(Stopped::RanOut(_)) => self.skipped += 1,
-            Err(how) => return Err(self.shrink(Violation { values, how }, fuel)),
+            Err(how) => return Err(self.shrink(Violation { values, how }, fuel.max(FUEL_TO_TEST))),
         }
         Ok(())
     }
 
-    /// Goes on from the last trial.
+    /// Goes on from the last trial. A law without variables has only one.
     pub fn test(&mut self, trials: usize, deadline: Instant) -> Result<(), Violation> {
-        let law = self.law;
-        for _ in (0..trials).take_while(|_| Instant::now() < deadline) {
+        let (law, is_first) = (self.law, self.generated == 0);
+        for _ in 0..trials {
             let trial = self.generated;
-            if trial > 0 && law.variables.is_empty() && law.free_functions.is_empty() {
+            if self.is_over(deadline) || (trial > 0 && law.is_closed()) {
                 break;
             }
             self.generated += 1;
             let mut values: Vec<Value> = law.variables.iter().map(|variable| self.draw(variable.ty, trial)).collect();
-            values.extend(law.free_functions.iter().map(|_| Value::Function(FUNCTIONS[self.below(FUNCTIONS.len())])));
-            self.attempt(values, if law.variables.is_empty() { FUEL_TO_REPLAY } else { FUEL_TO_TEST })?;
+            let any_function = |_| Value::Function(Function::Formula(self.dice.below(FORMULAS.len())));
+            values.extend(law.free_functions.iter().map(any_function));
+            let fuel = if is_first { FUEL_AT_FIRST } else { FUEL_TO_TEST };
+            self.attempt(values, if law.is_closed() { FUEL_TO_REPLAY } else { fuel })?;
+        }
+        Ok(())
+    }
+
+    /// Runs the trials that were put off. Those that there is no time for count as skipped.
+    pub fn catch_up(&mut self, deadline: Instant) -> Result<(), Violation> {
+        for values in std::mem::take(&mut self.put_off) {
+            match self.is_over(deadline) {
+                true => self.skipped += 1,
+                false => self.attempt(values, FUEL_TO_SEARCH)?,
+            }
         }
         Ok(())
     }
@@ -160,27 +197,21 @@ impl<'p> Tester<'p> {
         // Shell by shell: one variable takes the newest value, and the others any so far.
         for (newest, position) in (0u64..).flat_map(|newest| (0..count).map(move |position| (newest, position))) {
             for others in 0..(newest + 1).pow(count - 1) {
-                if Instant::now() >= deadline {
+                if self.is_over(deadline) {
                     return Ok(());
                 }
                 let mut picks: Vec<u64> =
                     (0..count - 1).map(|at| others / (newest + 1).pow(at) % (newest + 1)).collect();
                 picks.insert(position as usize, newest);
-                self.attempt(picks.into_iter().map(|n| Value::Int(nth(n))).collect(), FUEL_TO_TEST * 10)?;
+                self.attempt(picks.into_iter().map(|n| Value::Int(nth(n))).collect(), FUEL_TO_SEARCH)?;
             }
         }
         Ok(())
     }
 
     /// Runs a solver's model, which may well be no counterexample.
-    pub fn replay(&mut self, values: &[Value], is_likely: bool) -> Result<(), Violation> {
-        let count = self.law.free_functions.len();
-        for first in 0..if count == 0 { 1 } else { FUNCTIONS.len() } {
-            let functions = (0..count).map(|at| Value::Function(FUNCTIONS[(first + at) % FUNCTIONS.len()]));
-            let fuel = if is_likely { FUEL_TO_REPLAY } else { FUEL_TO_TEST * 10 };
-            self.attempt(values.iter().cloned().chain(functions).collect(), fuel)?;
-        }
-        Ok(())
+    pub fn replay(&mut self, values: Vec<Value>, is_likely: bool) -> Result<(), Violation> {
+        self.attempt(values, if is_likely { FUEL_TO_REPLAY } else { FUEL_TO_SEARCH })
     }
 
     fn shrink(&mut self, mut violation: Violation, fuel: u64) -> Violation {
@@ -208,7 +239,8 @@ fn simpler(value: &Value) -> Vec<Value> {
     match value {
         Value::Int(value) => {
             let step = |shift| value - value.signum() * (value.abs() >> shift);
-            let nearer = (0..value.bits().min(256)).map(step);
+            let small = (0..SMALL).map(BigInt::from).take_while(|small| *small < value.abs());
+            let nearer = small.chain((1..value.bits().min(256)).map(step));
             nearer.chain((value.is_negative() && value.bits() < 32).then(|| -value)).map(Value::Int).collect()
         }
         Value::Float(value) => {

@@ -81,6 +81,15 @@ impl Flattened {
         Flattened { conditions, sites }
     }
 
+    /// For each two applications of a function that is no hash, the condition that they have the same input.
+    pub fn coincidences(&self, terms: &mut Terms) -> Vec<Term> {
+        let sites: Vec<&Site> =
+            self.sites.iter().filter(|it| it.array.is_none() && !terms.is_hash(it.original)).collect();
+        let pairs = sites.iter().enumerate().flat_map(|(at, a)| sites[..at].iter().map(move |b| (a, b)));
+        let same = pairs.filter(|(a, b)| a.op == b.op).map(|(a, b)| terms.same_input(&a.args, &b.args));
+        same.filter(|condition| !condition.is_constant()).collect()
+    }
+
     /// A model over the original variables.
     pub fn lift(&self, terms: &Terms, flat: &Model) -> Model {
         let mut model = flat.clone();

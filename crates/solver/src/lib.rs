@@ -9,8 +9,8 @@
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
-mod dialect;
 mod climb;
+mod dialect;
 mod encode;
 mod flatten;
 mod guess;
@@ -25,3 +25,4 @@ pub use dialect::Brand;
 pub use encode::Encoding;
 pub use process::{Backend, NotFound, find_program};
 pub use query::{Answer, Doubt, Solver, SolverStats};
+pub use script::Dialogue;

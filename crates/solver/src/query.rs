@@ -6,7 +6,7 @@ use crate::guess::Guesser;
 use crate::process::Backend;
 use crate::race::{Outcome, race};
 use crate::slice::{Part, Slicer};
-use everypath_term::{Evaluator, Facts, Model, Term, Terms};
+use everypath_term::{Evaluator, Facts, Model, Op, Substitution, Term, Terms, U256};
 use rustc_hash::FxHashMap;
 use std::fmt;
 use std::rc::Rc;
@@ -14,7 +14,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How often a model with invented function values is corrected before giving up.
-const MOST_CORRECTIONS: usize = 12;
+const MOST_CORRECTIONS: usize = 16;
+const MOST_COINCIDENCES: usize = 6;
+const MOST_SHIFT_AMOUNTS: usize = 33;
+const LEAST_PATIENCE_FOR_CASES: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Debug)]
 pub enum Answer {
@@ -128,6 +131,8 @@ impl Solver {
             Answer::Unknown(Doubt::TimedOut)
         } else if let Some(model) = self.only.is_none().then(|| crate::climb::climb(terms, part, patience)).flatten() {
             Answer::Sat(Rc::new(model))
+        } else if let Some(answer) = self.by_shift_amount(terms, part, &facts, patience) {
+            answer
         } else {
             let started = Instant::now();
             let answer = self.solve(terms, part, deadline);
@@ -141,8 +146,52 @@ impl Solver {
         answer
     }
 
+    /// A wide shift by an unknown amount is slow in either encoding, and by a known one it is mere slicing.
+    fn by_shift_amount(&mut self, terms: &mut Terms, part: &Part, facts: &Facts, patience: Duration) -> Option<Answer> {
+        let is_shift =
+            |&term: &Term| matches!(terms.op(term), Some(Op::Shl | Op::Lshr | Op::Ashr)) && term.width() > 64;
+        let mut amounts = terms.nodes(&part.conjuncts).into_iter().filter(is_shift).map(|shift| terms.args(shift)[1]);
+        let amount = amounts.next().filter(|&first| !first.is_constant() && amounts.all(|other| other == first))?;
+        let range = facts.range(terms, amount);
+        let most = u16::try_from(range.high).ok().filter(|&most| most <= amount.width())?;
+        let values: Vec<U256> = (0..=most).map(U256::from).filter(|&value| range.contains(value)).collect();
+        if self.only.is_some() || values.len() > MOST_SHIFT_AMOUNTS || patience < LEAST_PATIENCE_FOR_CASES {
+            return None;
+        }
+        let deadline = Instant::now() + patience / 2;
+        for value in values {
+            let value = terms.constant(amount.width(), value);
+            let mut substitution = Substitution::from_iter([(amount, value)]);
+            let mut case: Vec<Term> = part.conjuncts.iter().map(|&it| substitution.apply(terms, it)).collect();
+            case.push(terms.eq(amount, value));
+            match self.check(terms, &case, deadline.saturating_duration_since(Instant::now())) {
+                Answer::Unsat => {}
+                Answer::Unknown(_) => return None,
+                found @ Answer::Sat(_) => return Some(found),
+            }
+        }
+        Some(Answer::Unsat)
+    }
+
     fn solve(&mut self, terms: &mut Terms, part: &Part, deadline: Instant) -> Answer {
         let mut flat = Flattened::new(terms, &part.conjuncts);
+        let answer = self.solve_flat(terms, part, &mut flat, deadline);
+        if !matches!(answer, Answer::Unknown(Doubt::Opaque(_))) {
+            return answer;
+        }
+        // No solver can invert a function, but it can reuse an input that the query names, such as a signature.
+        for coincidence in flat.coincidences(terms).into_iter().rev().take(MOST_COINCIDENCES) {
+            let mut narrowed = Flattened::new(terms, &part.conjuncts);
+            narrowed.conditions.push(coincidence);
+            let narrow = self.solve_flat(terms, part, &mut narrowed, deadline);
+            if matches!(narrow, Answer::Sat(_) | Answer::Unknown(Doubt::TimedOut)) {
+                return narrow;
+            }
+        }
+        answer
+    }
+
+    fn solve_flat(&mut self, terms: &mut Terms, part: &Part, flat: &mut Flattened, deadline: Instant) -> Answer {
         // Conditions that only steer the search for a model: under them, "unsat" proves nothing.
         let mut steering: Vec<Term> = Vec::new();
         let mut invented = None;
@@ -153,7 +202,8 @@ impl Solver {
                 Outcome::Sat(model) => model,
                 Outcome::Unsat if steering.is_empty() => return Answer::Unsat,
                 Outcome::Unsat => {
-                    steering.clear();
+                    // The later inputs may have been chosen to suit values that were invented.
+                    steering.truncate(steering.len() / 2);
                     continue;
                 }
                 Outcome::Unknown(doubt) => return Answer::Unknown(doubt),

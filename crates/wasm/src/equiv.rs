@@ -3,11 +3,11 @@
 //! A call that leaves both instances as they were says all about its export. After any other, a further call is
 //! chosen, up to a bound.
 
-use crate::instruction::{LOCALS, PARAMETERS};
+use crate::instruction::{Binary, Instruction, LOCALS, PARAMETERS};
 use crate::instructions::Fault;
 use crate::instructions::floats::as_number;
 use crate::machine::{Cell, Context, Event, Exit, Purpose, Routine, Wasm, all_shown, fail};
-use crate::program::{Extern, Instance, Program};
+use crate::program::{Extern, Function, Instance, Program};
 use crate::{Error, Kind, Module, Parameter, Signature, narrate};
 use everypath_engine::{Backend, Engine, Finding, Flow, Options, Pc, Start, Step, Stop, Suite, SummaryUse};
 use everypath_term::{Op, Sort, Term, Terms};
@@ -19,6 +19,9 @@ const FRESH: usize = 2;
 /// What `wasm-ld` reserves, unless it is told otherwise.
 const STACK_BYTES: u64 = 1 << 16;
 const STACK_IS_SCRATCH: &str = "nothing relies on what a call leaves in the 64 kB below the stack pointer";
+const DATA_IS_PRIVATE: &str = "the host reads only what calls write to the memory, since the initial data differs";
+/// Unoptimised code moves the operands through locals first.
+const LONGEST_PROLOGUE: usize = 8;
 
 struct Pair {
     name: String,
@@ -37,14 +40,20 @@ pub struct Comparison {
     stacks: Vec<(Cell, Range<u64>)>,
 }
 
-/// Where a compiler keeps its stack: below the first global, if that looks like a stack pointer.
+/// Where a compiler keeps its stack: below the first global, if functions begin by lowering that.
 fn stack_of(program: &Program, instance: &Instance) -> Option<(Cell, Range<u64>)> {
     let (&global, &memory) = (instance.globals.first()?, instance.memories.first()?);
     let pointer = program.globals[global as usize];
     let top = pointer.initial;
     let data_end = instance.data_ends.iter().copied().filter(|&end| end <= top).max().unwrap_or(0);
     let is_plausible = pointer.is_mutable && pointer.kind == Kind::I32 && top % 16 == 0 && top >= STACK_BYTES;
-    is_plausible.then(|| (Cell::Memory(memory), data_end.max(top - STACK_BYTES)..top))
+    let opens_frame = |function: &Function| {
+        let mut prologue = function.code.iter().take(LONGEST_PROLOGUE);
+        prologue.any(|it| matches!(*it, Instruction::GlobalGet(read) if read == global))
+            && prologue.any(|it| matches!(it, Instruction::Binary(Binary::Sub)))
+    };
+    (is_plausible && program.functions.iter().any(opens_frame))
+        .then(|| (Cell::Memory(memory), data_end.max(top - STACK_BYTES)..top))
 }
 
 /// Whether two values are the same, with all NaNs alike.
@@ -160,6 +169,10 @@ impl Comparison {
             let same = if a.is_array() {
                 let written: Vec<Term> = cells.iter().flat_map(|&cell| self.written(cx, cell, probe)).collect();
                 self.agree_at(cx, cells, [a, b], written)
+            } else if let Cell::Pages(_) = cells[0] {
+                let [fresh_a, fresh_b] = cells.map(|cell| self.fresh(cx, cell));
+                let (growth_a, growth_b) = (cx.terms.sub(a, fresh_a), cx.terms.sub(b, fresh_b));
+                cx.terms.eq(growth_a, growth_b)
             } else {
                 same_value(cx.terms, *kind, a, b)
             };
@@ -221,6 +234,7 @@ impl Comparison {
 pub struct EquivSuite {
     engine: Engine<Wasm>,
     start: OnceLock<Start<Wasm>>,
+    assumptions: Vec<&'static str>,
     digest: blake3::Hash,
 }
 
@@ -263,6 +277,7 @@ impl EquivSuite {
             match (*exported, instances[1].exports.get(name).copied()) {
                 (Extern::Memory(a), Some(Extern::Memory(b))) => {
                     shared.push((format!("the memory `{name}`"), [a, b].map(Cell::Memory), Kind::I32));
+                    shared.push((format!("the size of the memory `{name}`"), [a, b].map(Cell::Pages), Kind::I32));
                 }
                 (Extern::Global(a), Some(Extern::Global(b)))
                     if global(a).kind == global(b).kind && (global(a).is_mutable || global(b).is_mutable) =>
@@ -271,6 +286,15 @@ impl EquivSuite {
                 }
                 _ => {}
             }
+        }
+        let mut assumptions = Vec::new();
+        if instances.iter().any(|instance| program.is_open_to_host(instance)) {
+            assumptions.push(narrate::HOST_ONLY_CALLS);
+        }
+        let (first_data, second_data) = program.data.split_at(instances[1].first_data as usize);
+        let has_same_data = first_data == second_data && instances[0].data_ends == instances[1].data_ends;
+        if !has_same_data && shared.iter().any(|(_, [cell, _], _)| matches!(cell, Cell::Memory(_))) {
+            assumptions.push(DATA_IS_PRIVATE);
         }
         let set_up = instances.iter().flat_map(|instance| instance.set_up(&program)).collect();
         let comparison = Comparison {
@@ -286,7 +310,7 @@ impl EquivSuite {
             digest.update(blake3::hash(part).as_bytes());
         }
         let engine = Engine::new(Wasm { program, purpose: Purpose::Compare(comparison) }, backend, options);
-        Ok(EquivSuite { engine, start: OnceLock::new(), digest: digest.finalize() })
+        Ok(EquivSuite { engine, start: OnceLock::new(), assumptions, digest: digest.finalize() })
     }
 
     fn comparison(&self) -> &Comparison {
@@ -303,7 +327,7 @@ impl Suite for EquivSuite {
     fn verify(&self, index: usize) -> Finding {
         let start =
             self.start.get_or_init(|| Start::prepare(&self.engine, Routine::Function(self.comparison().set_up)));
-        Finding::of(self.engine.verify(start, &Routine::Comparison(index as u32)), &self.engine.machine)
+        narrate::finding(&self.engine, start, Routine::Comparison(index as u32), &self.assumptions)
     }
 
     fn summaries(&self) -> Vec<SummaryUse> {

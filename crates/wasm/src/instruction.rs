@@ -177,3 +177,15 @@ impl fmt::Display for Trap {
         })
     }
 }
+
+impl Instruction {
+    pub fn changes_instance(&self) -> bool {
+        match self {
+            Instruction::Memory(_, op) => !matches!(op, MemoryOp::Size),
+            Instruction::Table(_, op) => !matches!(op, TableOp::Get | TableOp::Size),
+            Instruction::Store { .. } | Instruction::GlobalSet(_) => true,
+            Instruction::DropData(_) | Instruction::DropElements(_) => true,
+            _ => false,
+        }
+    }
+}

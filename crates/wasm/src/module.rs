@@ -1,8 +1,11 @@
 //! A module that was read and validated.
 
+use crate::instruction::Instruction;
+use crate::program::Program;
 use crate::{Error, Signature};
 use rustc_hash::FxHashMap;
 use std::path::Path;
+use std::sync::OnceLock;
 use wasmparser::types::Types;
 use wasmparser::{ExternalKind, KnownCustom, Name, Parser, Payload, Validator, WasmFeatures};
 
@@ -35,6 +38,7 @@ pub struct Module {
     pub(crate) function_names: FxHashMap<u32, String>,
     local_names: FxHashMap<(u32, u32), String>,
     imports: Vec<(String, String)>,
+    is_stateless: OnceLock<bool>,
 }
 
 impl Module {
@@ -63,9 +67,17 @@ impl Module {
             missing_proposal(&bytes).map_or_else(|| invalid(&cause), |name| Error::Proposal(file.into(), name.into()))
         })?;
         let (function_names, local_names) = Default::default();
-        let (functions, imports) = Default::default();
-        let mut module =
-            Module { file: file.into(), bytes: Vec::new(), types, functions, function_names, local_names, imports };
+        let (functions, imports, is_stateless) = Default::default();
+        let mut module = Module {
+            file: file.into(),
+            bytes: Vec::new(),
+            types,
+            functions,
+            function_names,
+            local_names,
+            imports,
+            is_stateless,
+        };
         module.index(&bytes).map_err(|cause| invalid(&cause))?;
         Ok(Module { bytes, ..module })
     }
@@ -129,6 +141,14 @@ impl Module {
     /// The module and name of each import.
     pub fn imports(&self) -> impl Iterator<Item = (&str, &str)> {
         self.imports.iter().map(|(module, name)| (module.as_str(), name.as_str()))
+    }
+
+    /// Whether no call can leave anything behind for the next.
+    pub fn is_stateless(&self) -> bool {
+        *self.is_stateless.get_or_init(|| {
+            let mut program = Program::default();
+            program.instantiate(self, &|_, _| None).is_ok() && !program.own_code().any(Instruction::changes_instance)
+        })
     }
 
     fn function(&self, export: &str) -> Result<u32, Error> {

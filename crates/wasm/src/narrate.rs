@@ -1,8 +1,11 @@
 //! Puts a refutation in words.
 
 use crate::machine::{Event, Routine, Wasm};
-use everypath_engine::{Counterexample, Engine, Narrator, Refutation, Site, SourceLine, SummaryUse};
+use everypath_engine::{
+    Counterexample, Engine, Finding, Level, Narrator, Refutation, Site, SourceLine, Start, SummaryUse,
+};
 
+pub const HOST_ONLY_CALLS: &str = "the host does not write to the memory, tables or globals that are exported";
 const MOST_TRACE_LINES: usize = 40;
 const MOST_INDENT: usize = 20;
 
@@ -63,6 +66,15 @@ impl Narrator<Wasm> for Wasm {
         let counterexample = Counterexample { inputs: inputs.collect(), trace: self.trace(refutation.events()) };
         (what, self.locate(&failure.sites), counterexample)
     }
+}
+
+/// `assumptions` are listed if it comes to a proof.
+pub fn finding(engine: &Engine<Wasm>, start: &Start<Wasm>, routine: Routine, assumptions: &[&str]) -> Finding {
+    let mut finding = Finding::of(engine.verify(start, &routine), &engine.machine);
+    if finding.level >= Level::Bounded {
+        finding.assumptions.extend(assumptions.iter().map(|&text| text.into()));
+    }
+    finding
 }
 
 pub fn summaries(engine: &Engine<Wasm>) -> Vec<SummaryUse> {

@@ -100,6 +100,20 @@ impl Program {
         &self.signatures[self.functions[function as usize].signature as usize]
     }
 
+    /// The instructions of the modules' functions.
+    pub fn own_code(&self) -> impl Iterator<Item = &Instruction> {
+        self.functions.iter().filter(|function| function.name.is_some()).flat_map(|function| &function.code)
+    }
+
+    /// Whether a host could change `instance` other than by calling it.
+    pub fn is_open_to_host(&self, instance: &Instance) -> bool {
+        instance.exports.values().any(|&exported| match exported {
+            Extern::Function(_) => false,
+            Extern::Global(global) => self.globals[global as usize].is_mutable,
+            Extern::Memory(_) | Extern::Table(_) => true,
+        })
+    }
+
     pub fn number_signature(&mut self, signature: Signature) -> u32 {
         let known = self.signatures.iter().position(|other| *other == signature);
         known.map_or_else(|| append(&mut self.signatures, signature), |position| position as u32)

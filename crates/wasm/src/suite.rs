@@ -8,11 +8,14 @@ use crate::{Error, Module, Parameter, Signature, narrate};
 use everypath_engine::{Backend, Engine, Finding, Options, Start, Suite, SummaryUse};
 use std::sync::{Arc, OnceLock};
 
+const IS_FIRST_CALL: &str = "the call is the first after instantiation";
+
 pub struct ModuleSuite {
     engine: Engine<Wasm>,
     set_up: u32,
     start: OnceLock<Start<Wasm>>,
     properties: Vec<(String, u32)>,
+    assumptions: Vec<&'static str>,
     digest: blake3::Hash,
 }
 
@@ -45,11 +48,16 @@ impl ModuleSuite {
             let export = module.exports().find(|name| instance.function(name) == Some(start));
             properties.push((export.unwrap_or("start").into(), program.add_property(start, Vec::new(), false)));
         }
+        let assumptions = [
+            (!is_for_owi && !module.is_stateless(), IS_FIRST_CALL),
+            (program.is_open_to_host(&instance), narrate::HOST_ONLY_CALLS),
+        ];
+        let assumptions = assumptions.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect();
         let set_up = program.add_function(Signature::default(), set_up);
         let engine = Engine::new(Wasm { program, purpose: Purpose::Verify }, backend, options);
         let mut digest = blake3::Hasher::new_derive_key("everypath module");
         digest.update(blake3::hash(module.bytes()).as_bytes()).update(format!("{entries:?}").as_bytes());
-        Ok(ModuleSuite { engine, set_up, start: OnceLock::new(), properties, digest: digest.finalize() })
+        Ok(ModuleSuite { engine, set_up, start: OnceLock::new(), properties, assumptions, digest: digest.finalize() })
     }
 }
 
@@ -60,7 +68,7 @@ impl Suite for ModuleSuite {
 
     fn verify(&self, index: usize) -> Finding {
         let start = self.start.get_or_init(|| Start::prepare(&self.engine, Routine::Function(self.set_up)));
-        Finding::of(self.engine.verify(start, &Routine::Function(self.properties[index].1)), &self.engine.machine)
+        narrate::finding(&self.engine, start, Routine::Function(self.properties[index].1), &self.assumptions)
     }
 
     fn summaries(&self) -> Vec<SummaryUse> {

@@ -27,7 +27,7 @@ impl Kind {
         }
     }
 
-    pub(crate) fn width(self) -> u16 {
+    pub fn width(self) -> u16 {
         if matches!(self, Kind::I64 | Kind::F64) { 64 } else { 32 }
     }
 

@@ -21,10 +21,10 @@ pub struct FoundryOptions {
     pub root: Option<PathBuf>,
     /// Let tests run programs and read files
     #[arg(long)]
-    ffi: bool,
+    pub ffi: bool,
     /// Write which source lines some input reaches, in LCOV format
     #[arg(long, value_name = "FILE", alias = "coverage-output")]
-    lcov: Option<PathBuf>,
+    pub lcov: Option<PathBuf>,
     /// Only test functions that match
     #[arg(long, value_name = "REGEX", visible_alias = "mt")]
     match_test: Option<String>,

@@ -23,7 +23,7 @@ pub struct JavaOptions {
     goal: Goal,
     /// Write a counterexample as a violation witness: YAML if FILE ends in .yml, and otherwise GraphML
     #[arg(long, value_name = "FILE")]
-    emit_witness: Option<PathBuf>,
+    pub emit_witness: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -93,7 +93,8 @@ pub fn command(Command::Validate(arguments): &Command) -> Result<Status, Complai
     let (level, reason) = (finding.level, finding.reason.clone());
     let done = [Done { name: property.into(), finding, took: started.elapsed() }];
     if arguments.common.json {
-        let mut report: Value = serde_json::from_str(&json::report(&done, arguments.common.stats.then_some(&[]), 0))?;
+        let mut report: Value =
+            serde_json::from_str(&json::report(&done, arguments.common.stats.then(text::Stats::default).as_ref(), 0))?;
         let result = &mut report["results"][0];
         (result["verdict"], result["witness"]) = (json!(answer.name()), json!({ "used": used, "unplaced": unplaced }));
         text::print(format!("{report:#}\n"));

@@ -1,11 +1,8 @@
 //! Chooses the machine for a path. Each has a module here with its options and commands.
 
-#[cfg(feature = "foundry")]
 pub mod foundry;
 pub mod iam;
-#[cfg(feature = "jvm")]
 pub mod java;
-#[cfg(feature = "wasm")]
 pub mod wasm;
 
 use crate::arguments::{Equiv, Run, Verify};
@@ -25,11 +22,8 @@ struct Verifier {
 /// The first that takes a path gets it.
 const VERIFIERS: &[Verifier] = &[
     Verifier { takes: iam::takes, open: iam::open },
-    #[cfg(feature = "wasm")]
     Verifier { takes: wasm::takes, open: wasm::open },
-    #[cfg(feature = "foundry")]
     Verifier { takes: foundry::takes, open: foundry::open },
-    #[cfg(feature = "jvm")]
     Verifier { takes: java::takes, open: java::open },
 ];
 
@@ -41,12 +35,8 @@ fn unrecognised(path: &Path, wanted: &str) -> Complaint {
 }
 
 pub fn open(arguments: &Verify, session: &Session) -> Result<Suites, Complaint> {
-    #[cfg(feature = "wasm")]
     let mut suites = wasm::open_inline(arguments, session)?;
-    #[cfg(not(feature = "wasm"))]
-    let mut suites = Suites::new();
     let here = (arguments.paths.is_empty() && suites.is_empty()).then(|| PathBuf::from("."));
-    #[cfg(feature = "foundry")]
     let here = arguments.foundry.root.clone().or(here);
     let mut groups = vec![Vec::new(); VERIFIERS.len()];
     for path in arguments.paths.iter().cloned().chain(here) {
@@ -60,31 +50,48 @@ pub fn open(arguments: &Verify, session: &Session) -> Result<Suites, Complaint> 
     Ok(suites)
 }
 
+pub fn is_project(path: &Path) -> bool {
+    path.join("foundry.toml").is_file()
+}
+
+/// The first Foundry project among the inputs.
+pub fn project(arguments: &Verify) -> Option<&Path> {
+    if let Some(root) = &arguments.foundry.root {
+        return Some(root);
+    }
+    arguments.paths.iter().map(PathBuf::as_path).find(|path| is_project(path))
+}
+
+/// Whether proofs would run programs or write files, which a cluster's worker must not.
+pub fn needs_this_machine(arguments: &Verify) -> bool {
+    let files =
+        [&arguments.emit_tests, &arguments.foundry.lcov, &arguments.java.emit_witness, &arguments.wasm.laws.emit_lean];
+    arguments.foundry.ffi || files.iter().any(|file| file.is_some())
+}
+
 pub fn run(arguments: &Run) -> Result<Status, Complaint> {
-    #[cfg(feature = "wasm")]
     if wasm::takes_run(arguments) {
         return wasm::run(arguments);
     }
     let path = Path::new(arguments.words.first().ok_or("give the program to run")?);
-    if iam::takes(path) { iam::run(path, arguments) } else { Err(unrecognised(path, "an IAM program, a law file or a WebAssembly module")) }
+    if iam::takes(path) {
+        iam::run(path, arguments)
+    } else {
+        Err(unrecognised(path, "an IAM program, a law file or a WebAssembly module"))
+    }
 }
 
 pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Complaint> {
     match &arguments.first {
         path if iam::takes(path) => iam::equiv(arguments, session),
-        #[cfg(feature = "wasm")]
         path if wasm::takes(path) => wasm::equiv(arguments, session),
-        #[cfg(feature = "foundry")]
         path if foundry::takes_for_equiv(path) => foundry::equiv(arguments, session),
         path => Err(unrecognised(path, "an IAM program, a WebAssembly module, a contract or bytecode")),
     }
 }
 
 pub fn doctor() {
-    #[cfg(feature = "foundry")]
     foundry::doctor();
-    #[cfg(feature = "jvm")]
     java::doctor();
-    #[cfg(feature = "wasm")]
     wasm::doctor();
 }

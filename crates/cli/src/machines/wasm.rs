@@ -42,7 +42,7 @@ pub struct Build {
 
 #[derive(Args)]
 #[command(next_help_heading = "Laws and WebAssembly")]
-struct LawOptions {
+pub struct LawOptions {
     /// How many generated inputs each law is tested on before it is proved
     #[arg(long, value_name = "N", default_value_t = TRIALS)]
     trials: usize,
@@ -51,7 +51,7 @@ struct LawOptions {
     lean: bool,
     /// Write the functions and laws as Lean source
     #[arg(long, value_name = "FILE")]
-    emit_lean: Option<PathBuf>,
+    pub emit_lean: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -64,7 +64,7 @@ pub struct WasmOptions {
     #[arg(long = "export", value_name = "NAME")]
     exports: Vec<String>,
     #[command(flatten)]
-    laws: LawOptions,
+    pub laws: LawOptions,
 }
 
 #[derive(Args)]
@@ -108,6 +108,11 @@ fn law_suite(
     Ok(on_large_stack(|| LawSuite::new(read()?, backend, options, settings))?)
 }
 
+fn selected(mut suite: LawSuite, arguments: &Verify) -> Box<dyn Suite> {
+    suite.select(|name| arguments.common.filter.as_ref().is_none_or(|filter| filter.is_match(name)));
+    Box::new(suite)
+}
+
 pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<Suites, Complaint> {
     let WasmOptions { code, exports, laws } = &arguments.wasm;
     if laws.emit_lean.is_some()
@@ -122,7 +127,10 @@ pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<
                 ModuleSuite::new(&Module::read(path)?, exports, session.backend.clone(), session.options.clone())?;
             (Box::new(suite), "Begin an export's name with law_, or name an export with --export")
         } else {
-            (Box::new(law_suite(|| LawFile::read(path), laws, session)?), "State one on a line that begins with `law`")
+            (
+                selected(law_suite(|| LawFile::read(path), laws, session)?, arguments),
+                "State one on a line that begins with `law`",
+            )
         };
         if suite.names().is_empty() {
             return Err(format!("no property was found in {}. {advice}", path.display()).into());
@@ -135,7 +143,7 @@ pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<
 /// The suite that `-e` gives, if any.
 pub fn open_inline(arguments: &Verify, session: &Session) -> Result<Suites, Complaint> {
     let Some(code) = &arguments.wasm.code else { return Ok(Suites::new()) };
-    Ok(vec![Box::new(law_suite(|| LawFile::inline(code), &arguments.wasm.laws, session)?)])
+    Ok(vec![selected(law_suite(|| LawFile::inline(code), &arguments.wasm.laws, session)?, arguments)])
 }
 
 pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Complaint> {

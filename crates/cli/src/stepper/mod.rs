@@ -23,7 +23,7 @@ pub fn run(arguments: &Step) -> Result<Status, Complaint> {
         let settings: Vec<String> = settings.iter().map(|setting| setting.display().to_string()).collect();
         return browse(&machines::iam::simulation(Path::new(program), &settings)?, &program.display().to_string());
     }
-    let session = Session::new(&arguments.verify.common)?;
+    let session = Session::for_input(&arguments.verify)?;
     let suites = machines::open(&arguments.verify, &session)?;
     let mut others = Vec::new();
     for job in verify::select(&arguments.verify.common, &suites)? {

@@ -65,3 +65,24 @@ fn bare_bytecode_is_compared_on_any_calldata() {
     // A call to the sender, whose code could be anything.
     assert_eq!(equiv(folder.path(), "0x00", "0x5f5f5f5f5f335af100").verdicts()["any calldata"], "unknown");
 }
+
+#[test]
+fn blobs_and_slots_hashed_ahead_of_time_are_observed() {
+    let folder = folder_with(&[]);
+    assert_eq!(equiv(folder.path(), "0x5f495f5260205ff3", "0x60205ff3").verdicts()["any calldata"], "refuted");
+    // Both set m[argument] and return m[0xdeadbeef] from a constant slot: one reads it first, and the other last.
+    let slot = "7f49361c85d50c86f43fdb7ff3f85f3cac00c47bda054279b6563a02b9b214ccf454";
+    let (hint, write, finish) = ("63deadbeef50", "60016004355f5260405f2055", "5f5260205ff3");
+    let [early, late] =
+        [[hint, slot, write, finish], [hint, write, slot, finish]].map(|parts| format!("0x{}", parts.concat()));
+    assert_eq!(equiv(folder.path(), &early, &late).verdicts()["any calldata"], "refuted");
+}
+
+#[test]
+fn a_constructor_that_deploys_other_code_is_not_passed_over() {
+    let artifact =
+        |creation| format!(r#"{{"bytecode": {{"object": "{creation}"}}, "deployedBytecode": {{"object": "00"}}}}"#);
+    let folder = folder_with(&[("plain.json", &artifact("60015ff3")), ("sly.json", &artifact("60fe5f5360015ff3"))]);
+    assert_eq!(equiv(folder.path(), "plain.json", "plain.json").verdicts()["constructor"], "proved");
+    assert_eq!(equiv(folder.path(), "plain.json", "sly.json").verdicts()["constructor"], "unknown");
+}

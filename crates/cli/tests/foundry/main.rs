@@ -1,5 +1,4 @@
 //! Foundry projects. Forge is the oracle wherever it can run a test.
-#![cfg(feature = "foundry")]
 
 mod equiv;
 mod options;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 #[test]
 fn cheatcodes_pass_and_fail_as_under_forge() {
-    let ours = verify(&PROJECT, &["--contract", "Concrete", "--ffi"]);
+    let ours = verify(&PROJECT, &["--match-contract", "Concrete", "--ffi"]);
     assert_as_named(&ours);
     let theirs = forge_test(copy_of(&PROJECT).path(), &["--match-contract", "Concrete"]);
     let verdict =
@@ -26,11 +26,29 @@ fn faults_of_other_tools() {
 }
 
 #[test]
+fn slots_that_the_optimiser_hashed_are_not_assumed_away() {
+    assert_as_named(&verify(&PROJECT, &["--contract", "Slots"]));
+}
+
+#[test]
+fn a_deal_that_forge_would_not_undo_is_unknown() {
+    assert_eq!(result("dealOutlastsRevert", &[])["verdict"], "unknown");
+}
+
+#[test]
+fn an_invariant_that_asserts_nothing_gets_a_warning() {
+    for (name, words) in [("hard_reverts", "forge counts as a failure"), ("hard_returns", "is not looked at")] {
+        let finding = result(name, &[]);
+        assert!(finding["warnings"][0].as_str().is_some_and(|warning| warning.contains(words)), "{finding}");
+    }
+}
+
+#[test]
 fn lengths_are_any_or_else_named() {
     assert_as_named(&verify(&PROJECT, &["--contract", "Lengths", "--mt", "_(ok|bug)_"]));
     assert_eq!(result("fixedByHalmos", &[])["bounds"], json!(["the length of `items`: 2, 5"]));
     assert_eq!(result("fixedByKontrol", &[])["verdict"], "bounded");
-    let hashed = result("hashed", &["--timeout", "6"]);
+    let hashed = result("hard_hashed", &["--timeout", "6"]);
     assert!(hashed["bounds"][0].as_str().unwrap().starts_with("the length of `data`: 0"), "{hashed}");
 }
 

@@ -1,5 +1,4 @@
 //! Java programs and witnesses, through the command line.
-#![cfg(feature = "jvm")]
 
 mod oracle;
 #[path = "../support/mod.rs"]
@@ -26,7 +25,13 @@ fn javac(folder: &Path, options: &[&str]) {
     let mut sources = Vec::new();
     sources_under(folder, &mut sources);
     let mut javac = Command::new("javac");
-    let ran = finish(javac.current_dir(folder).args(["-J-XX:TieredStopAtLevel=1", "-g", "-d", "classes"]).args(options).args(sources));
+    let ran = finish(
+        javac
+            .current_dir(folder)
+            .args(["-J-XX:TieredStopAtLevel=1", "-g", "-d", "classes"])
+            .args(options)
+            .args(sources),
+    );
     assert_eq!(ran.status, 0, "{}", ran.err);
 }
 
@@ -37,5 +42,7 @@ fn java(folder: &Path, class_path: &str, class: &str) -> Ran {
 
 /// Class `Main`, with the first line of `body` on line 4.
 fn program(body: &str) -> String {
-    format!("import org.sosy_lab.sv_benchmarks.Verifier;\npublic class Main {{\n  public static void main(String[] args) throws Exception {{\n{body}\n  }}\n}}\n")
+    format!(
+        "import org.sosy_lab.sv_benchmarks.Verifier;\npublic class Main {{\n  public static void main(String[] args) throws Exception {{\n{body}\n  }}\n}}\n"
+    )
 }

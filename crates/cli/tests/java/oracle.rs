@@ -37,9 +37,11 @@ impl Random {
         choices[(self.0 >> 33) as usize % choices.len()]
     }
 
-    fn values(&mut self) -> [&'static str; 9] {
+    fn values(&mut self) -> [String; 9] {
         let lists: [&[&str]; 9] = [&STRINGS, &STRINGS, &INTS, &INTS, &LONGS, &FLOATS, &DOUBLES, &DOUBLES, &CHARS];
-        lists.map(|list| self.pick(list))
+        let mut values = lists.map(|list| self.pick(list).to_owned());
+        values[..2].iter_mut().for_each(|text| *text = format!("\"{text}\""));
+        values
     }
 
     fn number(&mut self, depth: u32) -> String {
@@ -133,9 +135,9 @@ const HIDING: &str = "
 fn symbolic_models_allow_what_java_computes() {
     let expressions: Vec<String> = LISTED.lines().filter_map(|line| Some(line.strip_prefix("? ")?.into())).collect();
     let (cases, mut random) = (cases(&expressions), Random(4));
-    let values: Vec<[&str; 9]> = expressions.iter().map(|_| random.values()).collect();
+    let values: Vec<[String; 9]> = expressions.iter().map(|_| random.values()).collect();
     let call = |number: usize, wrapper: &str| {
-        format!("Cases.e{number}({})", values[number].map(|value| format!("{wrapper}({value})")).join(", "))
+        format!("Cases.e{number}({})", values[number].each_ref().map(|value| format!("{wrapper}({value})")).join(", "))
     };
     let mut main = format!("{IMPORTS} class Main {{ {HIDING}\n");
     for (number, value) in

@@ -143,11 +143,12 @@ fn gwit_is_replaced_in_both_its_forms() {
 #[test]
 fn benchexec_accepts_the_tool_module_in_both_roles() {
     let example = copy_of(&repository("examples/java/whoopsy"));
-    let tools = Path::new(env!("CARGO_BIN_EXE_everypath")).parent().unwrap();
+    // BenchExec warns of an absolute path.
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_everypath"), example.path().join("everypath")).unwrap();
     let python = |words: &[&str]| {
         let mut python = Command::new(repository(".tools/venv/bin/python"));
         python.current_dir(example.path()).env("PYTHONPATH", repository("integrations/benchexec"));
-        let ran = finish(python.env("PYTHONDONTWRITEBYTECODE", "1").args(words).arg(tools));
+        let ran = finish(python.env("PYTHONDONTWRITEBYTECODE", "1").args(words).arg("."));
         assert_eq!(ran.status, 0, "{}", ran.err);
         ran.out + &ran.err
     };

@@ -96,7 +96,7 @@ pub fn create<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) ->
     require_writable(cx, true)?;
     let (value, salt) = (cx.peek(0), (code.padded()[pc as usize] == CREATE2).then(|| cx.peek(3)));
     let input = span_at(cx, code, 1)?.read_settled(cx)?;
-    let mut message = Message::from_frame(cx, CallKind::Create, ZERO, value, input);
+    let mut message = Message { salt, ..Message::from_frame(cx, CallKind::Create, ZERO, value, input) };
     if let Some((outcome, output)) = H::before_message(evm, &mut message, cx)? {
         return finish(evm, code, pc, outcome, output, cx);
     }
@@ -105,7 +105,7 @@ pub fn create<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) ->
     if cx.decide(is_short)? || !cx.may_call()? {
         return finish(evm, code, pc, Outcome::Fault(Fault::Funds), Data::default(), cx);
     }
-    let (address, flow) = evm.create(cx, message, salt)?;
+    let (address, flow) = evm.create(cx, message)?;
     set_context(cx, Slot::Created, address);
     Ok(flow)
 }
@@ -125,7 +125,7 @@ pub fn finish<H: Host>(
     let address = if matches!(opcode, CALLCODE | DELEGATECALL) { context(cx, Slot::Address) } else { target };
     let mut reply = Reply { kind, address, outcome, output };
     if cx.specialise(target).and_then(|target| Evm::<H>::host_routine(address_of(target))).is_none() {
-        evm.host.after_message(&mut reply, cx)?;
+        H::after_message(evm, &mut reply, cx)?;
     }
     let Reply { outcome, output, address, .. } = reply;
     let success = if kind == CallKind::Create { address } else { ONE };

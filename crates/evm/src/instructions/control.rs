@@ -6,8 +6,8 @@ use crate::machine::{Attempt, Trap};
 use crate::message::FRAME_ENTRY;
 use crate::opcode::*;
 use crate::world::as_address;
-use crate::{Cell, Code, Cx, Data, Evm, Fault, Fork, Host, Outcome, Slot, ZERO, context, exit_with};
-use everypath_engine::{Flow, Pc, Stop};
+use crate::{Cell, Code, Cx, Data, Evm, Fault, Fork, Host, Outcome, Slot, ZERO, context, exit_with, part};
+use everypath_engine::{Dependency, Flow, Pc, Stop, depend_on};
 use everypath_term::Term;
 
 /// New code may not start with this byte (EIP-3541).
@@ -16,6 +16,9 @@ const RESERVED_FIRST_BYTE: Term = Term::small(8, 0xef);
 /// Where to go on: the `JUMPDEST` itself does nothing.
 #[inline(always)]
 fn past<H: Host>(code: &Code, target: Term, cx: &mut Cx<'_, H>) -> Result<Pc, Trap> {
+    if !target.is_constant() {
+        depend_on(Dependency::Code(code.id, part::COMPUTED_JUMP));
+    }
     let target = at_most(cx, target, code.bytes().len(), "the target of a jump")?;
     match code.target(target) {
         Some(_) => Ok(target as Pc + 1),

@@ -4,8 +4,8 @@ use crate::frame::{set_context, settle};
 use crate::message::UNLIMITED_GAS;
 use crate::opcode::*;
 use crate::world::as_address;
-use crate::{Cell, Code, Cx, Env, Evm, Host, Opaque, Slot, ZERO, context, word};
-use everypath_engine::{Pc, Stop};
+use crate::{Cell, Code, Cx, Env, Evm, Host, Opaque, Slot, ZERO, context, part, word};
+use everypath_engine::{Dependency, Pc, Stop, depend_on};
 use everypath_term::{Sort, Term};
 
 /// A frame without a limit has at least this much gas left: half of what forge gives a test.
@@ -38,8 +38,8 @@ pub fn query<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> 
         BASEFEE => cx.get(Cell::Env(Env::BaseFee)),
         BLOBBASEFEE => cx.get(Cell::Env(Env::BlobBaseFee)),
         BLOBHASH => {
-            cx.pop();
-            ZERO
+            let position = cx.pop();
+            Evm::load(cx, Cell::BlobHashes, position)
         }
         BLOCKHASH => block_hash(cx),
         SELFBALANCE => {
@@ -55,9 +55,14 @@ pub fn query<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> 
             match opcode {
                 BALANCE => Evm::balance(cx, address),
                 EXTCODEHASH => evm.code_hash(cx, address)?,
-                _ => {
-                    Evm::for_account(cx, address, ZERO, |cx, account| Ok(word(evm.code(cx, account)?.0.bytes().len())))?
-                }
+                _ => Evm::for_account(cx, address, ZERO, |cx, account| {
+                    let (other, _) = evm.unread_code(cx, account)?;
+                    // Solidity asks before most calls whether there is any code.
+                    if code.padded()[pc as usize + 1] != ISZERO {
+                        depend_on(Dependency::Code(other.id, part::SIZE));
+                    }
+                    Ok(word(other.bytes().len()))
+                })?,
             }
         }
         _ => unreachable!("{opcode:#x} has no meaning"),

@@ -1,17 +1,28 @@
 //! Cheatcodes that name the project's contracts.
 
-use super::{Arguments, Table, misused, reply_bytes};
-use crate::harness::{Cx, Evm, Step};
+use super::expect::optional;
+use super::{Arguments, Table, misused, reply, reply_bytes};
+use crate::harness::{Cx, Evm, Harness, Step, depth};
 use crate::project::Contract;
-use everypath_evm::Data;
+use crate::reuse::{Outer, depend_on_outer};
+use everypath_engine::Stop;
+use everypath_evm::{CallKind, Data, Host, Message, Outcome, Reply, Slot, ZERO, context, exit_with, set_context, word};
 
-pub fn register(table: &mut Table) {
+pub(super) fn register(table: &mut Table) {
     table.add("getCode(string)", |evm, arguments, cx| code(evm, arguments, true, cx));
+    for parts in 0..8 {
+        let optional = ["bytes", "uint256", "bytes32"].into_iter().enumerate().filter(|(at, _)| parts >> at & 1 == 1);
+        let kinds: Vec<&str> = ["string"].into_iter().chain(optional.map(|(_, kind)| kind)).collect();
+        table.add(&format!("deployCode({})", kinds.join(",")), move |evm, arguments, cx| {
+            deploy(evm, &kinds, arguments, cx)
+        });
+    }
     table.add("getDeployedCode(string)", |evm, arguments, cx| code(evm, arguments, false, cx));
 }
 
 /// The contracts that `File.sol:Name`, `File.sol`, `Name` or `out/File.sol/Name.json` may mean.
 pub fn named<'e>(evm: &'e Evm, text: &str) -> Vec<&'e Contract> {
+    depend_on_outer(Outer::Artifacts);
     let mut parts = text.split(':');
     let first = parts.next().unwrap_or_default();
     let (file, name) = match first.strip_suffix(".json").and_then(|path| path.rsplit_once('/')) {
@@ -29,14 +40,59 @@ pub fn named<'e>(evm: &'e Evm, text: &str) -> Vec<&'e Contract> {
     found
 }
 
-fn code(evm: &Evm, arguments: &Arguments, is_creation: bool, cx: &mut Cx<'_>) -> Step {
+/// The inner error is forge's.
+fn bytecode(
+    evm: &Evm,
+    arguments: &Arguments,
+    is_creation: bool,
+    cx: &mut Cx<'_>,
+) -> Result<Result<Data, String>, Stop> {
     let name = arguments.text(0, cx)?;
-    let [contract] = named(evm, &name)[..] else { return misused(cx, &format!("no single artifact matches {name:?}")) };
-    let artifact = contract.artifact().map_err(|cause| everypath_engine::Stop::unsupported(cause.to_string()))?;
+    let [contract] = named(evm, &name)[..] else { return Ok(Err(format!("no single artifact matches {name:?}"))) };
+    let artifact = contract.artifact().map_err(|cause| Stop::unsupported(cause.to_string()))?;
     let bytecode = if is_creation { &artifact.creation } else { &artifact.runtime };
     if !bytecode.links.is_empty() {
-        return Err(everypath_engine::Stop::unsupported(format!("the code of {name:?} needs linked libraries")));
+        return Err(Stop::unsupported(format!("the code of {name:?} needs linked libraries")));
     }
-    let code = Data::from_bytes(cx.terms, &bytecode.bytes);
-    reply_bytes(cx, code)
+    Ok(Ok(Data::from_bytes(cx.terms, &bytecode.bytes)))
+}
+
+fn code(evm: &Evm, arguments: &Arguments, is_creation: bool, cx: &mut Cx<'_>) -> Step {
+    match bytecode(evm, arguments, is_creation, cx)? {
+        Ok(code) => reply_bytes(cx, code),
+        Err(message) => misused(cx, &message),
+    }
+}
+
+/// What `dynamic_test_linking` puts in place of `new`.
+fn deploy(evm: &Evm, kinds: &[&str], arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
+    let mut code = match bytecode(evm, arguments, true, cx)? {
+        Ok(code) => code,
+        Err(message) => return misused(cx, &message),
+    };
+    if kinds.contains(&"bytes") {
+        let encoded = arguments.bytes(1, cx)?;
+        code.append(cx.terms, &encoded);
+    }
+    // The frame stands in for its caller, so that pranks and expectations apply to the creation.
+    let (caller, depth) = (context(cx, Slot::Caller), depth(cx)?);
+    set_context(cx, Slot::Address, caller);
+    set_context(cx, Slot::Depth, word(depth - 1));
+    let (value, (has_salt, salt)) =
+        (optional(kinds, "uint256", ZERO, arguments).1, optional(kinds, "bytes32", ZERO, arguments));
+    let mut message = Message::from_frame(cx, CallKind::Create, ZERO, value, code);
+    message.salt = (has_salt != ZERO).then_some(salt);
+    Harness::before_message(evm, &mut message, cx)?;
+    let (address, flow) = evm.create(cx, message)?;
+    set_context(cx, Slot::Created, address);
+    Ok(flow)
+}
+
+pub fn after_deploy(evm: &Evm, (outcome, output): (Outcome, Data), cx: &mut Cx<'_>) -> Step {
+    let mut ended = Reply { kind: CallKind::Create, address: context(cx, Slot::Created), outcome, output };
+    Harness::after_message(evm, &mut ended, cx)?;
+    match ended.outcome {
+        Outcome::Return => reply(cx, &[ended.address]),
+        _ => Ok(exit_with(cx, Outcome::Revert, ended.output)),
+    }
 }

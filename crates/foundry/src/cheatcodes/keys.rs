@@ -3,13 +3,11 @@
 use super::{Arguments, Table, refuse, reply};
 use crate::harness::records::List;
 use crate::harness::{Cx, Evm, Step};
-use alloy_primitives::uint;
 use everypath_engine::Stop;
-use everypath_evm::{Opaque, word};
-use everypath_term::{Op, Term, U256};
+use everypath_evm::{CURVE_ORDER, Opaque, word};
+use everypath_term::{Op, Term};
 
-const CURVE_ORDER: U256 = uint!(0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141_U256);
-const BAD_KEY: &str = "a private key must be above zero and below the order of secp256k1";
+pub const BAD_KEY: &str = "a private key must be above zero and below the order of secp256k1";
 const KEYS_DIFFER: &str = "different private keys have different addresses, none of them zero";
 
 pub fn register(table: &mut Table) {
@@ -45,7 +43,7 @@ fn answer<const N: usize>(words: Option<[Term; N]>, cx: &mut Cx<'_>) -> Step {
 }
 
 /// `None` if it is no private key.
-fn owner(key: Term, cx: &mut Cx<'_>) -> Result<Option<Term>, Stop> {
+pub fn owner(key: Term, cx: &mut Cx<'_>) -> Result<Option<Term>, Stop> {
     let order = cx.terms.constant(256, CURVE_ORDER);
     let (is_nonzero, is_below) = (cx.terms.is_nonzero(key), cx.terms.ult(key, order));
     let is_valid = cx.terms.and(is_nonzero, is_below);

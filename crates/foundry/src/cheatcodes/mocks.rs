@@ -60,7 +60,7 @@ fn mock(evm: &Evm, kinds: &[&str], reverts: bool, arguments: &Arguments, cx: &mu
     // Solidity calls only an address that has code.
     if !cx.specialise(target).is_some_and(|known| evm.is_precompile(address_of(known))) {
         let account = Evm::account(cx, target)?;
-        if evm.code(cx, account)?.0.bytes().is_empty() {
+        if !Evm::has_code(cx, account)? {
             let stop = Data::from_bytes(cx.terms, &[0]);
             evm.set_code(cx, account, &stop)?;
         }

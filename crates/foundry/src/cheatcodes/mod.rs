@@ -1,7 +1,7 @@
 //! The cheatcodes that are modelled, by selector. A call to any other makes the verdict unknown.
 
 mod arguments;
-mod artifacts;
+pub mod artifacts;
 mod assertions;
 mod environment;
 mod expect;

@@ -1,12 +1,12 @@
 //! Cheatcodes on the block, accounts and senders.
 
 use super::assertions::raise_flag;
-use super::{Arguments, Table, misused, refuse, reply, symbolic};
+use super::{Arguments, Table, keys, misused, refuse, reply, symbolic};
 use crate::harness::{self, CREATE2_DEPLOYER, Cx, Event, Evm, Step, VM, observe, prank};
 use alloy_primitives::uint;
 use everypath_engine::Stop;
 use everypath_evm::{Cell, Env, Fork, ONE, ZERO, address_of, address_word, word};
-use everypath_term::{Term, U256};
+use everypath_term::{Sort, Term, U256};
 
 /// `bytes32("failed")`: where DSTest raises its flag, in the storage of `vm`.
 const FLAG_SLOT: U256 = uint!(0x6661696c65640000000000000000000000000000000000000000000000000000_U256);
@@ -52,17 +52,42 @@ pub fn register(table: &mut Table) {
             reply(cx, &[value])
         });
     }
-    for (name, is_lasting) in [("prank", false), ("startPrank", true)] {
-        table.add(&format!("{name}(address)"), move |_, arguments, cx| start_prank(arguments, None, is_lasting, cx));
-        table.add(&format!("{name}(address,address)"), move |_, arguments, cx| {
-            let origin = arguments.address(1, cx);
-            start_prank(arguments, Some(origin), is_lasting, cx)
-        });
+    for (name, kind) in [("prank", 0), ("startPrank", prank::LASTING)] {
+        for (origin, sets_origin) in [("", false), (",address", true)] {
+            table.add(&format!("{name}(address{origin})"), move |_, arguments, cx| {
+                let (sender, origin) = (arguments.address(0, cx), sets_origin.then(|| arguments.address(1, cx)));
+                start_prank(sender, origin, kind, cx)
+            });
+        }
     }
     table.add("stopPrank()", |_, _, cx| prank::stop(cx).and_then(|()| reply(cx, &[])));
+    for (name, kind) in [("broadcast", prank::BROADCASTS), ("startBroadcast", prank::BROADCASTS | prank::LASTING)] {
+        table.add(&format!("{name}()"), move |_, _, cx| {
+            let sender = cx.get(Cell::Env(Env::Origin));
+            start_prank(sender, Some(sender), kind, cx)
+        });
+        table.add(&format!("{name}(address)"), move |_, arguments, cx| {
+            let sender = arguments.address(0, cx);
+            start_prank(sender, Some(sender), kind, cx)
+        });
+        table.add(&format!("{name}(uint256)"), move |_, arguments, cx| match keys::owner(arguments.word(0), cx)? {
+            Some(sender) => start_prank(sender, Some(sender), kind, cx),
+            None => refuse(cx, keys::BAD_KEY),
+        });
+    }
+    table.add("stopBroadcast()", |_, _, cx| match prank::stop_broadcast(cx)? {
+        true => reply(cx, &[]),
+        false => misused(cx, "no broadcast in progress to stop"),
+    });
+    table.add("blobhashes(bytes32[])", |_, arguments, cx| {
+        let ((length, hashes), none) = (arguments.array(0, cx)?, cx.terms.filled(256, ZERO));
+        cx.set(Cell::BlobHashes, none);
+        (0..length).for_each(|position| Evm::store(cx, Cell::BlobHashes, word(position), hashes.word(position)));
+        reply(cx, &[])
+    });
     table.add("deal(address,uint256)", |_, arguments, cx| {
         Evm::set_balance(cx, arguments.word(0), arguments.word(1));
-        reply(cx, &[])
+        wrote_directly(cx)
     });
     table.add("load(address,bytes32)", load);
     table.add("store(address,bytes32,bytes32)", store);
@@ -102,7 +127,27 @@ pub fn register(table: &mut Table) {
         "makePersistent(address,address,address)",
         "makePersistent(address[])",
         "setSeed(uint256)",
+        "startSnapshotGas(string)",
+        "startSnapshotGas(string,string)",
+        "snapshotValue(string,uint256)",
+        "snapshotValue(string,string,uint256)",
     ];
+    for signature in [
+        "stopSnapshotGas()",
+        "stopSnapshotGas(string)",
+        "stopSnapshotGas(string,string)",
+        "snapshotGasLastCall(string)",
+        "snapshotGasLastCall(string,string)",
+    ] {
+        table.add(signature, |_, _, cx| gas_figures(1, cx));
+    }
+    table.add("lastCallGas()", |_, _, cx| gas_figures(5, cx));
+    // The first two contexts are any kind of test, and `forge test`.
+    table.add("isContext(uint8)", |_, arguments, cx| {
+        let is_test = cx.terms.ule(arguments.word(0), ONE);
+        let is_test = cx.terms.bit(is_test, 256);
+        reply(cx, &[is_test])
+    });
     for signature in without_effect {
         table.add(signature, |_, _, cx| reply(cx, &[]));
     }
@@ -126,13 +171,13 @@ fn register_nonces(table: &mut Table) {
             if !may_lower && cx.decide(is_lower)? {
                 return misused(cx, "the new nonce is lower than the current one");
             }
-            Evm::set_nonce(cx, account, arguments.word(1)).and_then(|()| reply(cx, &[]))
+            Evm::set_nonce(cx, account, arguments.word(1)).and_then(|()| wrote_directly(cx))
         });
     }
-    table.add("resetNonce(address)", |evm, arguments, cx| {
+    table.add("resetNonce(address)", |_, arguments, cx| {
         let account = arguments.account(0, cx)?;
-        let has_code = !evm.code(cx, account)?.0.bytes().is_empty();
-        Evm::set_nonce(cx, account, word(has_code.into())).and_then(|()| reply(cx, &[]))
+        let has_code = Evm::has_code(cx, account)?;
+        Evm::set_nonce(cx, account, word(has_code.into())).and_then(|()| wrote_directly(cx))
     });
     table.add("computeCreateAddress(address,uint256)", |_, arguments, cx| {
         let Ok(nonce) = cx.concrete(arguments.word(1), "a nonce")?.try_into() else {
@@ -148,6 +193,27 @@ fn register_nonces(table: &mut Table) {
             reply(cx, &[address])
         });
     }
+}
+
+fn wrote_directly(cx: &mut Cx<'_>) -> Step {
+    if !super::assertions::fails_at_once(cx)? {
+        for counter in [harness::Cell::DirectWritesMade, harness::Cell::DirectWritesKept].map(harness::cell) {
+            let count = cx.get(counter);
+            let count = cx.terms.add(count, ONE);
+            cx.set(counter, count);
+        }
+    }
+    reply(cx, &[])
+}
+
+/// Gas is not counted, so each of the `count` figures may be anything.
+fn gas_figures(count: usize, cx: &mut Cx<'_>) -> Step {
+    let mut figures = Vec::new();
+    for _ in 0..count {
+        let figure = cx.unknown(Sort::Bits(64))?;
+        figures.push(cx.terms.resize(figure, 256));
+    }
+    reply(cx, &figures)
 }
 
 fn skip(_: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
@@ -169,9 +235,8 @@ fn set_block_hash(evm: &Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
     reply(cx, &[])
 }
 
-fn start_prank(arguments: &Arguments, origin: Option<Term>, is_lasting: bool, cx: &mut Cx<'_>) -> Step {
-    let sender = arguments.address(0, cx);
-    match prank::start(cx, sender, origin, is_lasting)? {
+fn start_prank(sender: Term, origin: Option<Term>, kind: usize, cx: &mut Cx<'_>) -> Step {
+    match prank::start(cx, sender, origin, kind)? {
         Some(why_not) => misused(cx, why_not),
         None => reply(cx, &[]),
     }

@@ -3,14 +3,15 @@
 use super::{Arguments, Table, artifacts, misused, reply, reply_bytes};
 use crate::explain::spell;
 use crate::harness::values::{any_bytes, any_call, any_signed, any_unsigned};
-use crate::harness::{self, Cx, Event, Evm, Step, observe};
+use crate::harness::{self, Cx, Event, Evm, Harness, Step, observe};
+use crate::preimages::looks_like_hash;
 use crate::project::Artifact;
 use alloy_dyn_abi::DynSolType;
 use alloy_json_abi::{Function, StateMutability};
 use alloy_primitives::{Address, hex};
 use everypath_engine::Stop;
 use everypath_evm::{Cell, Data, ONE};
-use everypath_term::{Sort, Term};
+use everypath_term::{Sort, Term, U256};
 use std::collections::BTreeMap;
 
 /// What follows a selector that the contract does not list.
@@ -183,6 +184,7 @@ fn any_storage(evm: &Evm, arguments: &Arguments, overwrites: Term, cx: &mut Cx<'
     let (old, any) = (cx.get(Cell::Storage(account)), cx.input(Sort::Array { index: 256, value: 256 })?);
     let new = if cx.decide(overwrites)? { any } else { cx.terms.rebase(old, any, true) };
     cx.set(Cell::Storage(account), new);
+    cx.set(harness::cell(harness::Cell::HasSymbolicStorage(account)), ONE);
     if account == harness::transactions::test_contract(evm) {
         cx.set(harness::cell(harness::Cell::HasLostFlag), ONE);
     }
@@ -190,6 +192,34 @@ fn any_storage(evm: &Evm, arguments: &Arguments, overwrites: Term, cx: &mut Cx<'
         cx.set(harness::cell(harness::Cell::SymbolicStorage(account)), any);
     }
     reply(cx, &[])
+}
+
+/// In symbolic storage an array may be long enough to reach any other variable. Halmos takes none to be.
+pub fn assume_short_array(harness: &Harness, account: Address, slot: Term, cx: &mut Cx<'_>) -> Result<(), Stop> {
+    let is_plain = slot.is_constant() || cx.terms.is_hash(slot);
+    if is_plain
+        || harness::number(cx, harness::Cell::HasSymbolicStorage(account))? == 0
+        || !harness.assumes_as_halmos(cx)?
+    {
+        return Ok(());
+    }
+    cx.refuse_in_summary()?;
+    let linear = cx.terms.linear(slot);
+    let hashes: Vec<_> = linear.summands.iter().copied().filter(|&(part, _)| cx.terms.is_hash(part)).collect();
+    let start = match (&hashes[..], looks_like_hash(linear.constant)) {
+        (&[(hash, U256::ONE)], false) => hash,
+        ([], true) => cx.terms.constant(256, linear.constant),
+        _ => return Ok(()),
+    };
+    let (offset, most) = (cx.terms.sub(slot, start), cx.terms.number(256, u64::MAX));
+    // A narrower offset, such as an address, is no unchecked index or length.
+    let range = cx.terms.range(offset);
+    if !range.low.is_zero() || range.high.bit_len() <= 200 {
+        return Ok(());
+    }
+    cx.note("no array in symbolic storage takes more than 2^64 slots");
+    let is_near = cx.terms.ule(offset, most);
+    cx.assume(is_near)
 }
 
 /// In a replay, lists a slot of symbolic storage among the inputs when it is read.
@@ -209,6 +239,7 @@ type Finder = for<'e> fn(&'e Evm, &Arguments, &mut Cx<'_>) -> Result<Vec<&'e Art
 
 fn deployed_at<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop> {
     let account = arguments.account(0, cx)?;
+    crate::reuse::depend_on_outer(crate::reuse::Outer::Interfaces);
     let found = evm.host.project.identify(evm.code(cx, account)?.0.bytes());
     found
         .map(|(_, artifact, _)| vec![artifact])

@@ -43,7 +43,10 @@ impl Equivalence {
             functions.map(|function| (function.signature(), function.clone())).collect();
         let subjects = functions.into_values().map(Subject::Function).chain([Subject::Other]);
         let subjects = constructs.then_some(Subject::Constructor).into_iter().chain(subjects).collect();
-        let (evm, timeout) = (Evm::new(Rivals { programs, subjects }, Fork::Osaka, BTreeMap::new()), options.timeout);
+        let codes = programs.iter().flat_map(|program| [program.creation.clone(), program.runtime.clone()]);
+        let preimages = crate::preimages::of_bytecodes(codes.collect());
+        let (evm, timeout) =
+            (Evm::new(Rivals { programs, subjects, preimages }, Fork::Osaka, BTreeMap::new()), options.timeout);
         Ok(Equivalence { engine: Engine::new(evm, backend, options), timeout })
     }
 }

@@ -11,7 +11,7 @@ use alloy_primitives::{Address, address, hex};
 use everypath_engine::{Flow, Pc, Stop};
 use everypath_evm::{CallKind, Cell, Data, Env, Host, Layer, Log, Message, OpenData, Outcome, ZERO};
 use everypath_evm::{Event, address_of, address_word, word};
-use everypath_term::{Sort, Term};
+use everypath_term::{Dictionary, Sort, Term};
 
 pub type Evm = everypath_evm::Evm<Rivals>;
 type Cx<'a> = everypath_evm::Cx<'a, Rivals>;
@@ -44,6 +44,7 @@ pub enum Calls {
 pub struct Rivals {
     pub programs: [Program; 2],
     pub subjects: Vec<Subject>,
+    pub preimages: Dictionary,
 }
 
 /// A list of words in the host's cells.
@@ -118,7 +119,11 @@ impl Rivals {
     }
 
     fn must_deploy(&self, subject: &Subject) -> bool {
-        matches!(subject, Subject::Constructor) || self.programs.iter().any(|program| program.has_immutables)
+        matches!(subject, Subject::Constructor) || self.has_immutables()
+    }
+
+    fn has_immutables(&self) -> bool {
+        self.programs.iter().any(|program| program.has_immutables)
     }
 
     /// Any block, balances, sender, value and constructor arguments.
@@ -134,6 +139,8 @@ impl Rivals {
         }
         let balances = cx.input(Sort::Array { index: 160, value: 256 })?;
         cx.set(Cell::Balances, balances);
+        let blobs = cx.input(Sort::Array { index: 256, value: 256 })?;
+        cx.set(Cell::BlobHashes, blobs);
         let (sender, value) = (any_unsigned(cx, 160)?, any_unsigned(cx, 256)?);
         note(cx, |cx| Note::Input("msg.sender".into(), address_of(cx.likely(sender).unwrap_or_default()).to_string()));
         note_input("msg.value", value, cx);
@@ -236,7 +243,7 @@ impl Rivals {
         code.append(cx.terms, &Data::from_words(shared[2..].to_vec()));
         cx.note("the contract is deployed by one fixed account, in the block of the call");
         let value = if matches!(subject, Subject::Constructor) { shared[1] } else { ZERO };
-        Ok(evm.create(cx, Message::outermost(CallKind::Create, deployer, ZERO, value, code), None)?.1)
+        Ok(evm.create(cx, Message::outermost(CallKind::Create, deployer, ZERO, value, code))?.1)
     }
 }
 
@@ -308,6 +315,14 @@ impl Host for Rivals {
         if pc.is_multiple_of(2) && !matches!(evm.host.subjects[index], Subject::Constructor) {
             cx.set(Cell::CreatedInTransaction(home()), ZERO);
             return if succeeded { Ok(Flow::Next(pc + 1)) } else { Err(Stop::Pruned) };
+        } else if pc.is_multiple_of(2) && succeeded && !evm.host.has_immutables() {
+            // The functions are then compared without a deployment.
+            let (code, holes) = evm.code(cx, home())?;
+            if !holes.is_empty() || code.bytes() != evm.host.programs[side].runtime {
+                return Err(Stop::unsupported(
+                    "a constructor deploys other code than its artifact's, which was compared",
+                ));
+            }
         }
         Tape::Result(side).extend(cx, &[&[word(succeeded.into()), word(output.length)], &output.words])?;
         note(cx, |cx| {
@@ -354,6 +369,10 @@ impl Host for Rivals {
 
     fn assumes_balances_fit(&self, _: &mut Cx<'_>) -> Result<bool, Stop> {
         Ok(true)
+    }
+
+    fn dictionary(&self) -> Option<Dictionary> {
+        Some(self.preimages.clone())
     }
 
     fn survives_rollback(cell: Own) -> bool {

@@ -3,9 +3,10 @@
 mod decode;
 mod trace;
 
-pub use decode::{spell, spell_list};
+pub use decode::{failure, spell, spell_list};
 
 use crate::harness::{self, Evm, Failure, Harness};
+use crate::reuse::{Outer, depend_on_outer};
 use everypath_engine::{Counterexample, Narrator, Refutation, Site, SourceLine, SummaryStats};
 use everypath_evm::{Event, Outcome, Routine};
 
@@ -23,7 +24,7 @@ impl Narrator<Evm> for Harness {
         let best = excerpts.min_by_key(|excerpt| {
             (project.config.is_dependency(&excerpt.file), excerpt.declares("function").is_some())
         });
-        best.map(|excerpt| excerpt.line())
+        best.inspect(|excerpt| depend_on_outer(Outer::Source(&excerpt.file))).map(|excerpt| excerpt.line())
     }
 
     fn explain(&self, refutation: &Refutation<Evm>) -> (String, Option<SourceLine>, Counterexample) {
@@ -96,13 +97,7 @@ impl Harness {
     /// `None` for code that the compiler made up.
     pub fn name_of(&self, summary: &SummaryStats<Evm>) -> Option<String> {
         let Routine::Code(code) = &summary.routine else { return None };
-        let (contract, artifact, bytecode) = self.project.identify(code.bytes())?;
-        let function = match summary.variant {
-            Some(selector) => format!("{} (external)", artifact.function(&(selector as u32).to_be_bytes())?.name),
-            None => {
-                self.project.sources.excerpt(contract, bytecode, summary.entry as usize - 1)?.declares("function")?
-            }
-        };
-        Some(format!("{}.{function}", contract.name))
+        let name = crate::naming::function(&self.project, code, summary.entry, summary.variant)?;
+        Some(if summary.variant.is_some() { name + " (external)" } else { name })
     }
 }

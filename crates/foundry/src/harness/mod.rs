@@ -14,10 +14,11 @@ use crate::invariants::{self, Footprints, Phase};
 use crate::outside::Outside;
 use crate::project::Project;
 use crate::properties::{Fixture, Mode, Property};
+use crate::reuse::{Outer, depend_on_outer};
 use crate::settings::Settings;
 use alloy_primitives::{Address, U256, address};
 use everypath_engine::{Flow, Pc, Site, Stop};
-use everypath_evm::{Data, Host, Log, Message, Opaque, Outcome, Reply, Slot, address_word, context, exit_with};
+use everypath_evm::{Data, Host, Log, Message, Outcome, Reply, Slot, address_word, context, exit_with};
 use everypath_term::{Dictionary, Term};
 use records::{List, Record};
 use std::sync::Arc;
@@ -40,6 +41,7 @@ pub struct Harness {
     pub settings: Vec<Settings>,
     pub outside: Outside,
     pub coverage: Coverage,
+    pub preimages: Dictionary,
     /// By property.
     pub footprints: Vec<Footprints>,
 }
@@ -71,7 +73,7 @@ pub enum Strictness {
     Assumed,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Cell {
     /// One if a failed assertion is a failure at once, even if its revert would be caught or followed by another.
     FailsAtOnce,
@@ -95,6 +97,11 @@ pub enum Cell {
     Recorder(List),
     /// In a replay, what an account's symbolic storage began as.
     SymbolicStorage(Address),
+    /// One if the account's storage was made symbolic.
+    HasSymbolicStorage(Address),
+    /// How often a `test` set a balance or nonce by cheatcode. A revert undoes only the second count.
+    DirectWritesMade,
+    DirectWritesKept,
 }
 
 #[derive(Clone)]
@@ -161,7 +168,7 @@ pub fn fail(failure: Failure, cx: &mut Cx<'_>) -> Step {
 
 impl Harness {
     /// Checks written for Halmos count on its assumptions.
-    fn assumes_as_halmos(&self, cx: &mut Cx<'_>) -> Result<bool, Stop> {
+    pub fn assumes_as_halmos(&self, cx: &mut Cx<'_>) -> Result<bool, Stop> {
         Ok(number(cx, Cell::FailsAtOnce)? != 0 && self.settings(cx)?.is_for_halmos)
     }
 
@@ -205,7 +212,8 @@ impl Host for Harness {
             }
             Routine::Invariant(index, phase) => invariants::resume(evm, index, phase, pc, ended, cx),
             Routine::Create2Deployer => transactions::after_deploy(ended.0, cx),
-            _ => unreachable!("cheatcodes send no messages"),
+            Routine::Vm => cheatcodes::artifacts::after_deploy(evm, ended, cx),
+            Routine::Svm | Routine::Console => unreachable!("these send no messages"),
         }
     }
 
@@ -216,9 +224,10 @@ impl Host for Harness {
         mocks::answer(evm, message, cx)
     }
 
-    fn after_message(&self, reply: &mut Reply, cx: &mut Cx<'_>) -> Result<(), Stop> {
+    fn after_message(evm: &Evm, reply: &mut Reply, cx: &mut Cx<'_>) -> Result<(), Stop> {
         prank::finish_call(cx)?;
-        expectations::after_message(self, reply, cx)
+        transactions::isolate(evm, reply.kind, cx)?;
+        expectations::after_message(&evm.host, reply, cx)
     }
 
     fn on_log(&self, log: impl FnOnce(&mut Cx<'_>) -> Result<Log, Stop>, cx: &mut Cx<'_>) -> Result<(), Stop> {
@@ -234,6 +243,7 @@ impl Host for Harness {
     }
 
     fn on_storage(&self, account: Address, slot: Term, is_write: bool, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        symbolic::assume_short_array(self, account, slot, cx)?;
         if !is_write {
             symbolic::on_read(account, slot, cx);
         }
@@ -268,6 +278,10 @@ impl Host for Harness {
         Ok(())
     }
 
+    fn survives_rollback(cell: Cell) -> bool {
+        cell != Cell::DirectWritesKept
+    }
+
     fn keeps_apart(cell: Cell) -> bool {
         matches!(cell, Cell::Count(_) | Cell::Length(..))
     }
@@ -276,10 +290,15 @@ impl Host for Harness {
         self.coverage.watch(&self.project, code)
     }
 
+    fn name_of_function(&self, code: &everypath_evm::Code, entry: Pc, selector: Option<u64>) -> Option<String> {
+        crate::naming::function(&self.project, code, entry, selector)
+    }
+
     fn dictionary(&self) -> Option<Dictionary> {
-        let project = self.project.clone();
+        let look_up = self.preimages.clone();
         Some(Arc::new(move |function, hash| {
-            project.sources.literal_with_hash(hash).filter(|_| function == Opaque::Keccak as u8)
+            depend_on_outer(Outer::Preimage(hash));
+            look_up(function, hash)
         }))
     }
 }

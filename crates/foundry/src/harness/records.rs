@@ -5,7 +5,7 @@ use everypath_engine::Stop;
 use everypath_evm::{Data, Log, word};
 use everypath_term::Term;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum List {
     Mocks,
     /// Of `mockFunction`.
@@ -26,9 +26,11 @@ pub enum List {
     Answers,
     /// The calldata of invariants.
     Arguments,
+    /// The calls to make before a test, the first one last.
+    Prelude,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Record(List, u32);
 
 impl List {
@@ -60,6 +62,12 @@ impl List {
         self.check_writable(cx)?;
         cx.set(cell(Cell::Count(self)), word(length));
         Ok(())
+    }
+
+    /// The record can be read until the next is added.
+    pub fn pop(self, cx: &mut Cx<'_>) -> Result<Option<Record>, Stop> {
+        let last = self.last(cx)?;
+        last.map_or(Ok(()), |Record(_, index)| self.set_len(cx, index as usize)).map(|()| last)
     }
 
     pub fn clear(self, cx: &mut Cx<'_>) -> Result<(), Stop> {

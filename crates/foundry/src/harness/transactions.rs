@@ -4,11 +4,11 @@ use super::encode::{results, starts_with};
 use super::records::List;
 use super::{CREATE2_DEPLOYER, Cell, Cx, Event, Evm, Failure, SVM, Step, Strictness, VM};
 use super::{cell, expectations, fail, number, observe, open, values};
-use crate::cheatcodes::selector;
+use crate::cheatcodes::{Arguments, selector};
 use crate::invariants::QUESTIONS;
 use crate::properties::{Fixture, LIBRARY_DEPLOYER, Mode, Property};
 use alloy_json_abi::Function;
-use alloy_primitives::Address;
+use alloy_primitives::{Address, hex};
 use everypath_engine::{Flow, Pc, Stop};
 use everypath_evm::{CallKind, Data, Fault, Message, ONE, Outcome, Reply, Slot, ZERO};
 use everypath_evm::{address_word, calldata, context, exit_with, set_context, word};
@@ -17,11 +17,18 @@ use everypath_term::Term;
 /// The sender's nonce when it deploys the test contract.
 const FIRST_NONCE: usize = 1;
 const PANIC_BYTES: usize = 36;
+/// Never run, but tests may look at it.
+const CREATE2_DEPLOYER_CODE: [u8; 69] = hex!(
+    "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe0"
+    "3601600081602082378035828234f58015156039578182fd5b8082525050506014600cf3"
+);
 
-/// The steps of a property.
-const CALL: Pc = 0;
-const AFTER_INVARIANT: Pc = 1;
-const ASK_FLAG: Pc = 2;
+/// The steps of a property. The prelude is the calls that forge's `beforeTestSetup` asks for.
+const ASK_PRELUDE: Pc = 0;
+const PRELUDE: Pc = 1;
+const CALL: Pc = 2;
+const AFTER_INVARIANT: Pc = 3;
+const ASK_FLAG: Pc = 4;
 
 pub fn test_contract(evm: &Evm) -> Address {
     evm.host.project.config.sender.create(FIRST_NONCE as u64)
@@ -57,10 +64,13 @@ fn create_accounts(evm: &Evm, fixture: &Fixture, mode: Mode, cx: &mut Cx<'_>) ->
     cx.set(cell(Cell::FailsAtOnce), word(usize::from(mode.is_check())));
     cx.set(cell(Cell::Settings), word(fixture.settings));
     // Solidity calls only an address that has code. Under forge, Halmos's has none.
-    for address in [VM, CREATE2_DEPLOYER].into_iter().chain(fixture.names_svm.then_some(SVM)) {
+    for address in [VM].into_iter().chain(fixture.names_svm.then_some(SVM)) {
         let stop = Data::from_bytes(cx.terms, &[0]);
         evm.set_code(cx, address, &stop)?;
     }
+    let deployer = Data::from_bytes(cx.terms, &CREATE2_DEPLOYER_CODE);
+    evm.set_code(cx, CREATE2_DEPLOYER, &deployer)?;
+    Evm::set_nonce(cx, CREATE2_DEPLOYER, ONE)?;
     for address in [config.sender, test_contract(evm)] {
         let (address, balance) = (address_word(cx.terms, address), cx.terms.constant(256, config.initial_balance));
         Evm::set_balance(cx, address, balance);
@@ -105,7 +115,7 @@ pub fn set_up(evm: &Evm, fixture: &Fixture, mode: Mode, pc: Pc, cx: &mut Cx<'_>)
         None => return Ok(Evm::leave_host()),
     };
     let deployer = address_word(cx.terms, deployer);
-    Ok(evm.create(cx, Message::outermost(CallKind::Create, deployer, ZERO, ZERO, code), None)?.1)
+    Ok(evm.create(cx, Message::outermost(CallKind::Create, deployer, ZERO, ZERO, code))?.1)
 }
 
 /// Settles the expectations that are still open. An unmet one reverts.
@@ -134,6 +144,20 @@ pub fn after_set_up(
     }
     evm.end_transaction(cx)?;
     Ok(Flow::Next(pc + 1))
+}
+
+/// Under forge's `isolate`, each call that a test makes is a transaction of its own.
+pub fn isolate(evm: &Evm, kind: CallKind, cx: &mut Cx<'_>) -> Result<(), Stop> {
+    // The settings are read only if they can matter, so that a summary serves tests with different ones.
+    let may_apply =
+        matches!(kind, CallKind::Call | CallKind::Create) && evm.host.settings.iter().any(|any| any.isolates);
+    if !may_apply || !evm.host.settings(cx)?.isolates || super::depth(cx)? != 0 || number(cx, Cell::FailsAtOnce)? != 0 {
+        return Ok(());
+    }
+    cx.note("the calls that `isolate` makes transactions spend no nonces");
+    let own = everypath_evm::Cell::Transient(test_contract(evm));
+    let transient = cx.get(own);
+    evm.end_transaction(cx).map(|()| cx.set(own, transient))
 }
 
 pub fn has_failed(cx: &mut Cx<'_>) -> Result<bool, Stop> {
@@ -205,11 +229,22 @@ pub fn test(evm: &Evm, index: usize, length_bits: Option<u16>, pc: Pc, cx: &mut 
     let has =
         |name, signature| abi.function(name).into_iter().flatten().any(|it| it.signature_with_outputs() == signature);
     match pc {
-        CALL => {
+        ASK_PRELUDE => {
             cx.set(cell(Cell::Settings), word(property.settings));
             if property.mode != Mode::Invariant {
                 observe(cx, |_| Event::Begin);
             }
+            if property.mode != Mode::Test || !has("beforeTestSetup", "beforeTestSetup(bytes4)(bytes[])") {
+                return Ok(Flow::Next(CALL));
+            }
+            let question = [&selector("beforeTestSetup(bytes4)")[..], &*property.function.selector(), &[0; 28]];
+            send(evm, Data::from_bytes(cx.terms, &question.concat()), cx)
+        }
+        PRELUDE => match List::Prelude.pop(cx)? {
+            Some(call) => send(evm, call.data(cx, 0)?, cx),
+            None => Ok(Flow::Next(CALL)),
+        },
+        CALL => {
             let Some(bits) = length_bits else { return send(evm, calldata_of(evm, index, cx)?, cx) };
             let mut message = to_test_contract(evm, Data::default(), cx);
             open::any_call(&evm.host.project, &property.function, bits, &mut message, cx)?;
@@ -227,7 +262,38 @@ pub fn test(evm: &Evm, index: usize, length_bits: Option<u16>, pc: Pc, cx: &mut 
     }
 }
 
+fn after_prelude(evm: &Evm, pc: Pc, ended: (Outcome, Data), cx: &mut Cx<'_>) -> Step {
+    let (outcome, output) = conclude(evm, ended, cx)?;
+    if pc == PRELUDE && outcome != Outcome::Return {
+        return fail(Failure::Reverted { in_set_up: true }, cx);
+    } else if pc == ASK_PRELUDE && outcome == Outcome::Return {
+        let (length, calls) = Arguments(output).array(0, cx)?;
+        for position in (0..length).rev() {
+            let call = calls.bytes(position, cx)?;
+            List::Prelude.push(cx, &[], &[&call])?;
+        }
+    }
+    evm.end_transaction(cx).map(|()| Flow::Next(PRELUDE))
+}
+
+/// Forge's `deal` and `setNonce` bypass the journal, so a revert undoes them only in part.
+fn require_no_lost_write(cx: &mut Cx<'_>) -> Result<(), Stop> {
+    let [made, kept] = [Cell::DirectWritesMade, Cell::DirectWritesKept].map(|count| cx.get(cell(count)));
+    let are_all_kept = cx.terms.eq(made, kept);
+    let is_lost = !cx.decide(are_all_kept)?;
+    if is_lost {
+        Err(Stop::unsupported("a call sets a balance or nonce by cheatcode, and then reverts"))
+    } else {
+        Ok(())
+    }
+}
+
 pub fn after_test(evm: &Evm, property: &Property, pc: Pc, ended: (Outcome, Data), cx: &mut Cx<'_>) -> Step {
+    if pc < CALL {
+        return after_prelude(evm, pc, ended, cx);
+    } else if pc == CALL && ended.0 == Outcome::Return {
+        require_no_lost_write(cx)?;
+    }
     let ended = if pc == ASK_FLAG { ended } else { conclude(evm, ended, cx)? };
     let flag = match (pc, ended.0, property.mode) {
         (ASK_FLAG, Outcome::Return, _) => ended.1.word_at(cx.terms, 0),
@@ -252,8 +318,9 @@ pub fn deploy(evm: &Evm, cx: &mut Cx<'_>) -> Step {
         return Ok(exit_with(cx, Outcome::Revert, Data::default()));
     }
     let value = context(cx, Slot::Value);
-    let message = Message::from_frame(cx, CallKind::Create, ZERO, value, code);
-    let (address, flow) = evm.create(cx, message, Some(input.words[0]))?;
+    let mut message = Message::from_frame(cx, CallKind::Create, ZERO, value, code);
+    message.salt = Some(input.words[0]);
+    let (address, flow) = evm.create(cx, message)?;
     set_context(cx, Slot::Created, address);
     Ok(flow)
 }

@@ -17,7 +17,8 @@ const INPUTS_PER_CALL: usize = 12;
 /// More than all the ether that there is.
 const VALUE_BITS: usize = 96;
 
-const WHAT_IS_CALLED: &str = "an invariant's targets get well-formed calls, and a call that reverts has no effect";
+const WHAT_IS_CALLED: &str = "an invariant's targets get well-formed calls to their listed functions, with less than 2^96 \
+    wei and from no precompile or zero address, and a call that reverts has no effect";
 const TIME_STANDS_STILL: &str = "no time passes between an invariant's calls, unless a handler says so";
 
 fn any_sender(evm: &Evm, answers: &Answers, cx: &mut Cx<'_>) -> Result<Term, Stop> {

@@ -61,6 +61,17 @@ pub fn decide(
     timeout: Duration,
     judge: impl Fn(Phase, Duration) -> Finding,
 ) -> Finding {
+    let mut finding = climb(harness, index, timeout, judge);
+    if finding.level >= Level::Bounded && !harness.properties[index].function.outputs.is_empty() {
+        finding.warnings.push("what the invariant returns is not looked at, as under forge. Assert it".into());
+    }
+    if finding.level == Level::Bounded && finding.rejected_paths > 0 {
+        finding.warnings.push("the invariant reverts after some sequences, which forge counts as a failure".into());
+    }
+    finding
+}
+
+fn climb(harness: &Harness, index: usize, timeout: Duration, judge: impl Fn(Phase, Duration) -> Finding) -> Finding {
     let deadline = Instant::now() + timeout;
     let mut best = judge(Phase::Sequence(0), timeout / 2);
     if best.level < Level::Bounded && best.level != Level::Vacuous {
@@ -83,7 +94,7 @@ pub fn decide(
             Level::Refuted => return deeper,
             Level::Unknown | Level::Tested if depth == 0 || best.level == Level::Vacuous => return deeper,
             Level::Unknown | Level::Tested => break,
-            Level::Vacuous => {}
+            Level::Vacuous => best.rejected_paths = best.rejected_paths.max(deeper.rejected_paths),
             Level::Bounded | Level::Proved => {
                 absorb(&mut deeper, best);
                 best = deeper;
@@ -104,6 +115,7 @@ fn absorb(finding: &mut Finding, earlier: Finding) {
     if finding.bounds.is_empty() {
         finding.bounds = earlier.bounds;
     }
+    finding.rejected_paths = finding.rejected_paths.max(earlier.rejected_paths);
     let new: Vec<String> = earlier.assumptions.into_iter().filter(|text| !finding.assumptions.contains(text)).collect();
     finding.assumptions.extend(new);
 }

@@ -112,6 +112,12 @@ impl Artifact {
         })
     }
 
+    /// Its own, and all that it imports.
+    pub fn source_files(&self) -> Vec<PathBuf> {
+        let metadata: serde_json::Value = serde_json::from_str(&self.metadata).unwrap_or_default();
+        metadata["sources"].as_object().into_iter().flatten().map(|(file, _)| file.into()).collect()
+    }
+
     /// The function that `input` calls.
     pub fn function(&self, input: &[u8]) -> Option<&Function> {
         let by_selector = || self.abi.functions().map(|function| (function.selector().0, function.clone())).collect();

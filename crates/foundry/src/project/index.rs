@@ -27,6 +27,11 @@ impl Contract {
         self.artifact.get_or_init(read).as_ref().map_err(|cause| self.broken(cause.clone()))
     }
 
+    /// Of its artifact.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn broken(&self, cause: String) -> Error {
         Error::Broken { path: self.path.clone(), cause }
     }

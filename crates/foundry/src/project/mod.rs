@@ -54,6 +54,22 @@ impl Project {
         Ok(Project { root: root.into(), sources: Sources::new(root, &config, files), config, contracts })
     }
 
+    /// All that `open` and a run may read, but for `.env`, which often holds secrets.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let within =
+            |folder: &Path| self.root.join(folder).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut files: Vec<PathBuf> =
+            within(Path::new("")).filter(|path| path.extension().is_some_and(|it| it == "toml")).collect();
+        let base = self.config.profile.get("extends").and_then(|base| base.get("path").unwrap_or(base).as_str());
+        files.extend(base.map(|base| self.root.join(base)));
+        files.push(self.root.join(&self.config.cache).join("solidity-files-cache.json"));
+        files.extend(within(&self.config.build_info));
+        files.extend(self.contracts.iter().map(|contract| contract.path().into()));
+        files.extend(self.sources.files().into_iter().map(|file| self.root.join(file)));
+        files.retain(|file| file.is_file());
+        files
+    }
+
     /// Those that can be read. Only for hints and for wording.
     pub fn artifacts(&self) -> impl Iterator<Item = (&Contract, &Artifact)> {
         self.contracts.iter().filter_map(|contract| Some((contract, contract.artifact().ok()?)))

@@ -1,7 +1,8 @@
 //! The project's Solidity text, for source lines and for what artifacts do not say.
 
 use super::{Bytecode, Config, Contract, read_json};
-use alloy_primitives::{U256, keccak256};
+use crate::reuse::{Outer, depend_on_outer};
+use alloy_primitives::{B256, U256, hex, keccak256};
 use everypath_engine::SourceLine;
 use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
@@ -14,6 +15,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 static NOT_CODE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"//[^\n]*|(?s:/\*.*?\*/)|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'"#));
 static ENUM: LazyLock<Regex> = LazyLock::new(|| pattern(r"\benum\s+([\w$]+)\s*\{([^}]*)\}"));
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(0x[[:xdigit:]_]+|\d[\d_]*)(?:e(\d+))?\b(\s+ether\b)?"));
 
 fn pattern(text: &str) -> Regex {
     regex::bytes::RegexBuilder::new(text).unicode(false).build().expect("the pattern is well formed")
@@ -31,7 +33,44 @@ pub struct Sources {
     builds: OnceLock<BTreeMap<String, BuildInfo>>,
     texts: Mutex<FxHashMap<PathBuf, Option<Arc<[u8]>>>>,
     enum_sizes: OnceLock<FxHashMap<Vec<u8>, usize>>,
-    literals: OnceLock<FxHashMap<U256, Vec<u8>>>,
+    literals: OnceLock<Literals>,
+}
+
+/// The constants that some sources spell out.
+#[derive(Default)]
+pub struct Literals {
+    /// Strings, by their Keccak hash.
+    pub by_hash: BTreeMap<U256, Vec<u8>>,
+    /// Numbers, and short strings as `bytes32`.
+    pub words: BTreeSet<U256>,
+    /// Longer strings of hexadecimal digits, such as code to etch.
+    pub blobs: Vec<Vec<u8>>,
+}
+
+impl Literals {
+    fn of(texts: impl Iterator<Item = Arc<[u8]>>) -> Literals {
+        let mut literals = Literals::default();
+        for text in texts {
+            for string in NOT_CODE.captures_iter(&text).filter_map(|found| found.get(1).or(found.get(2))) {
+                let string = string.as_bytes();
+                literals.by_hash.insert(keccak256(string).into(), string.into());
+                for bytes in [string.to_vec()].into_iter().chain(hex::decode(string)) {
+                    if bytes.len() <= 32 {
+                        literals.words.insert(B256::right_padding_from(&bytes).into());
+                    } else if bytes != string {
+                        literals.blobs.push(bytes);
+                    }
+                }
+            }
+            let number = |found: regex::bytes::Captures<'_>| {
+                let part = |group| str::from_utf8(found.get(group)?.as_bytes()).ok()?.parse::<U256>().ok();
+                let zeros = part(2).unwrap_or_default().saturating_add(U256::from(found.get(3).map_or(0, |_| 18)));
+                part(1)?.checked_mul(U256::from(10).checked_pow(zeros)?)
+            };
+            literals.words.extend(NUMBER.captures_iter(&NOT_CODE.replace_all(&text, b" ")).filter_map(number));
+        }
+        literals
+    }
 }
 
 /// The source of one instruction.
@@ -90,17 +129,20 @@ impl Sources {
         self.builds.get_or_init(|| files().filter_map(read).collect())
     }
 
-    fn text(&self, file: &Path) -> Option<Arc<[u8]>> {
+    pub fn text(&self, file: &Path) -> Option<Arc<[u8]>> {
         // Forge hands the compiler its sources with Unix line ends, so that is what offsets count.
         let read =
             || Some(std::fs::read_to_string(self.root.join(file)).ok()?.replace("\r\n", "\n").into_bytes().into());
         self.texts.lock().unwrap_or_else(PoisonError::into_inner).entry(file.into()).or_insert_with(read).clone()
     }
 
+    /// Relative to the root.
+    pub fn files(&self) -> BTreeSet<&PathBuf> {
+        self.builds().values().flat_map(|build| build.source_id_to_path.values()).chain(&self.with_contracts).collect()
+    }
+
     fn all_texts(&self) -> impl Iterator<Item = Arc<[u8]>> {
-        let compiled = self.builds().values().flat_map(|build| build.source_id_to_path.values());
-        let files: BTreeSet<&PathBuf> = compiled.chain(&self.with_contracts).collect();
-        files.into_iter().filter_map(|file| self.text(file))
+        self.files().into_iter().filter_map(|file| self.text(file))
     }
 
     /// `None` for code that the compiler made up.
@@ -128,7 +170,12 @@ impl Sources {
 
     /// How many members the largest enum of this name has.
     pub fn enum_size(&self, name: &str) -> Option<usize> {
-        let sizes = self.enum_sizes.get_or_init(|| {
+        depend_on_outer(Outer::Enums);
+        self.enum_sizes().get(name.as_bytes()).copied()
+    }
+
+    pub fn enum_sizes(&self) -> &FxHashMap<Vec<u8>, usize> {
+        self.enum_sizes.get_or_init(|| {
             let mut sizes = FxHashMap::<Vec<u8>, usize>::default();
             for text in self.all_texts() {
                 for found in ENUM.captures_iter(&NOT_CODE.replace_all(&text, b" ")) {
@@ -137,21 +184,14 @@ impl Sources {
                 }
             }
             sizes
-        });
-        sizes.get(name.as_bytes()).copied()
+        })
     }
 
-    /// The string literal that has this Keccak hash. The compiler hashes those ahead of time.
-    pub fn literal_with_hash(&self, hash: U256) -> Option<Vec<u8>> {
-        let literals = self.literals.get_or_init(|| {
-            let mut literals = FxHashMap::default();
-            for text in self.all_texts() {
-                let found = NOT_CODE.captures_iter(&text).filter_map(|found| found.get(1).or(found.get(2)));
-                literals
-                    .extend(found.map(|literal| (keccak256(literal.as_bytes()).into(), literal.as_bytes().to_vec())));
-            }
-            literals
-        });
-        literals.get(&hash).cloned()
+    pub fn literals(&self) -> &Literals {
+        self.literals.get_or_init(|| Literals::of(self.all_texts()))
+    }
+
+    pub fn literals_in(&self, files: &[PathBuf]) -> Literals {
+        Literals::of(files.iter().filter_map(|file| self.text(file)))
     }
 }

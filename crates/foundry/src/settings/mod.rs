@@ -24,7 +24,7 @@ static NAMED_LENGTHS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The lengths that the user asks for. Where none applies, they grow round by round.
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lengths {
     /// By the whole path to a value, such as `orders[0].items`.
     pub by_path: BTreeMap<String, Vec<u64>>,
@@ -34,7 +34,7 @@ pub struct Lengths {
 }
 
 /// Everything that a verdict takes from options, wherever they were given.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     /// The panics that fail a `check`. `None` is all of them.
     pub panic_codes: Option<Vec<U256>>,
@@ -48,6 +48,7 @@ pub struct Settings {
     pub time_passes: bool,
     pub blocks_pass: bool,
     pub allows_internal_expect_revert: bool,
+    pub isolates: bool,
     /// An option that changes what the test means, and that is not modelled.
     pub obstacle: Option<&'static str>,
 }
@@ -64,6 +65,7 @@ impl Default for Settings {
             time_passes: false,
             blocks_pass: false,
             allows_internal_expect_revert: false,
+            isolates: false,
             obstacle: None,
         }
     }
@@ -144,8 +146,9 @@ impl Settings {
             (Tool::Forge, "invariant.max-time-delay") => self.time_passes = number::<u64>(value)? > 0,
             (Tool::Forge, "invariant.max-block-delay") => self.blocks_pass = number::<u64>(value)? > 0,
             (Tool::Forge, "allow-internal-expect-revert") => self.allows_internal_expect_revert = truth(value)?,
+            (Tool::Forge, "isolate") => self.isolates = truth(value)?,
             // The rest of forge's own options are about building and fuzzing.
-            (Tool::Forge, "isolate" | "evm-version" | "invariant.call-override") => return Ok(value == "false"),
+            (Tool::Forge, "evm-version" | "invariant.call-override") => return Ok(value == "false"),
             (Tool::Forge, _) | (Tool::Symbolic, "enabled") => {}
             (Tool::Halmos, "ffi") => return Ok(value == "false"),
             _ => return Ok(false),

@@ -58,6 +58,19 @@ final class java_lang_AbstractStringBuilder {
     return text(self).codePointAt(index);
   }
 
+  static java.util.stream.IntStream chars(Object self) {
+    return late(() -> text(self).chars().spliterator());
+  }
+
+  static java.util.stream.IntStream codePoints(Object self) {
+    return late(() -> text(self).codePoints().spliterator());
+  }
+
+  /** The stream sees the builder as it is when the terminal operation begins. */
+  private static java.util.stream.IntStream late(java.util.function.Supplier<java.util.Spliterator.OfInt> source) {
+    return java.util.stream.StreamSupport.intStream(source, java.util.Spliterator.ORDERED, false);
+  }
+
   static int codePointBefore(Object self, int index) {
     return text(self).codePointBefore(index);
   }

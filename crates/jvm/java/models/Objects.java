@@ -33,7 +33,8 @@ final class java_lang_Throwable {
 
 final class java_lang_NullPointerException {
   static String getExtendedNPEMessage(NullPointerException self) {
-    return null;
+    String message = (String) Vm.attachment(self);
+    return message == null || message.isEmpty() ? null : message;
   }
 }
 
@@ -69,10 +70,44 @@ final class Copies {
 final class jdk_internal_util_ArraysSupport {
   static void clinit() {}
 
-  /** Leaves every element to the caller's own loop. */
   static int vectorizedMismatch(Object a, long aOffset, Object b, long bOffset, int length, int scale) {
-    return ~length;
+    throw Vm.unsupported("raw memory is not modelled");
   }
+
+  private static long bits(Object array, int index) {
+    if (array instanceof int[]) return ((int[]) array)[index];
+    if (array instanceof byte[]) return ((byte[]) array)[index];
+    if (array instanceof char[]) return ((char[]) array)[index];
+    if (array instanceof short[]) return ((short[]) array)[index];
+    if (array instanceof long[]) return ((long[]) array)[index];
+    if (array instanceof float[]) return Float.floatToIntBits(((float[]) array)[index]);
+    if (array instanceof double[]) return Double.doubleToLongBits(((double[]) array)[index]);
+    return ((boolean[]) array)[index] ? 1 : 0;
+  }
+
+  private static int first(Object a, int aFrom, Object b, int bFrom, int count) {
+    for (int i = 0; i < count; i++) {
+      if (bits(a, aFrom + i) != bits(b, bFrom + i)) return i;
+    }
+    return -1;
+  }
+
+  static int mismatch(boolean[] a, boolean[] b, int count) { return first(a, 0, b, 0, count); }
+  static int mismatch(boolean[] a, int aFrom, boolean[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
+  static int mismatch(byte[] a, byte[] b, int count) { return first(a, 0, b, 0, count); }
+  static int mismatch(byte[] a, int aFrom, byte[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
+  static int mismatch(char[] a, char[] b, int count) { return first(a, 0, b, 0, count); }
+  static int mismatch(char[] a, int aFrom, char[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
+  static int mismatch(short[] a, short[] b, int count) { return first(a, 0, b, 0, count); }
+  static int mismatch(short[] a, int aFrom, short[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
+  static int mismatch(int[] a, int[] b, int count) { return first(a, 0, b, 0, count); }
+  static int mismatch(int[] a, int aFrom, int[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
+  static int mismatch(long[] a, long[] b, int count) { return first(a, 0, b, 0, count); }
+  static int mismatch(long[] a, int aFrom, long[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
+  static int mismatch(float[] a, float[] b, int count) { return first(a, 0, b, 0, count); }
+  static int mismatch(float[] a, int aFrom, float[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
+  static int mismatch(double[] a, double[] b, int count) { return first(a, 0, b, 0, count); }
+  static int mismatch(double[] a, int aFrom, double[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
 }
 
 /** With one thread, every kind of access is a plain one. An offset is the id of a field or the index of an element. */
@@ -109,6 +144,10 @@ final class jdk_internal_misc_Unsafe {
 
   static long objectFieldOffset(Object self, Class<?> type, String name) {
     return Vm.offsetOf(type, name);
+  }
+
+  static long objectFieldOffset(Object self, java.lang.reflect.Field field) {
+    return Vm.offsetOf(Member.of(field).owner, Member.of(field).name);
   }
 
   static void ensureClassInitialized(Object self, Class<?> type) {
@@ -201,6 +240,10 @@ final class java_lang_Thread {
     return Threads.MAIN;
   }
 
+  static void sleep(long millis) {
+    if (millis < 0) throw new IllegalArgumentException("timeout value is negative");
+  }
+
   static void init(Thread self) {
     throw Threads.unsupported();
   }
@@ -232,6 +275,12 @@ final class java_lang_ThreadLocal {
 
   static void remove(ThreadLocal<?> self) {
     Vm.attach(self, null);
+  }
+}
+
+final class java_util_concurrent_atomic_AtomicLong {
+  static boolean VMSupportsCS8() {
+    return true;
   }
 }
 

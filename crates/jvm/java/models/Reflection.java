@@ -22,6 +22,12 @@ final class java_lang_Class {
     return Vm.componentType(self);
   }
 
+  static ClassLoader getClassLoader(Class<?> self) {
+    String name = self.getName(), home = name.substring(0, name.lastIndexOf('.') + 1);
+    if (home.equals("java.lang.") || home.equals("java.util.") || home.equals("sun.nio.cs.")) return null;
+    throw Vm.unsupported("the loader of a class is not modelled");
+  }
+
   static String getSimpleName(Class<?> self) {
     return Vm.simpleName(self);
   }
@@ -42,6 +48,13 @@ final class java_lang_Class {
     return found;
   }
 
+  /** The library names its own classes so, with the loader of the boot classes. */
+  static Class<?> forName(String name, boolean initialises, ClassLoader loader) throws ClassNotFoundException {
+    Class<?> found = Vm.findClass(name);
+    if (loader != null || !initialises || found == null || !name.startsWith("java.")) throw Member.refusal();
+    return forName(name);
+  }
+
   static Object newInstance(Class<?> self) {
     Member constructor = Member.find(self, true, "<init>", "()V");
     if (constructor == null || Modifier.isAbstract(Vm.flags(self))) throw Member.refusal();
@@ -57,6 +70,12 @@ final class java_lang_Class {
       if (field != null && Modifier.isPublic(field.flags)) return field.attachedTo(Field.class);
     }
     throw Member.refusal();
+  }
+
+  static Field getDeclaredField(Class<?> self, String name) {
+    Member field = Member.find(self, false, name, null);
+    if (field == null) throw Member.refusal();
+    return field.attachedTo(Field.class);
   }
 
   /** Those that interfaces add are left out, so a class that could inherit one is refused. */

@@ -125,6 +125,13 @@ final class Raise {
     throw new NullPointerException(Vm.freshString());
   }
 
+  /** The JVM explains only what an instruction threw, and a model may stand for native code. */
+  static void nullPointerInModel() {
+    NullPointerException thrown = new NullPointerException();
+    Vm.attach(thrown, Vm.freshString());
+    throw thrown;
+  }
+
   static void arrayIndex() {
     throw new ArrayIndexOutOfBoundsException(Vm.freshString());
   }

@@ -3,7 +3,7 @@
 use super::step::STACK_MARK;
 use super::{Address, Cell, Exit, Failure, Jvm, LOCALS, Preference, Run, Trap, frames, ill_typed, is_in_program};
 use crate::input::Property;
-use crate::program::class::{Class, Method};
+use crate::program::class::{Class, Method, Origin};
 use crate::program::code::{Body, Call, ClassState, Code, Dispatch, Handler, Instruction, Trigger};
 use crate::program::types::Kind;
 use everypath_engine::{BANKS, Callee, Flow, Machine, Pc, Step, Stop};
@@ -18,7 +18,15 @@ impl Run<'_, '_> {
     #[cold]
     pub(super) fn spring(&mut self, trap: Trap) -> Step<Jvm> {
         match trap {
-            Trap::Stop(stop) => Err(stop),
+            Trap::Stop(stop) => {
+                if matches!(stop, Stop::Unsupported(_)) && std::env::var("JDEBUG").is_ok() {
+                    eprintln!(
+                        "{stop:?} {:?}",
+                        self.cx.backtrace().iter().map(|s| s.routine.title()).collect::<Vec<_>>()
+                    );
+                } //DEBUG
+                Err(stop)
+            }
             Trap::Halt => Ok(Flow::Exit(Exit::Halt, Rc::new([]))),
             Trap::Forward(method, arguments) => self.call(method, &arguments).or_else(|trap| self.spring(trap)),
             Trap::Raise(name) => self.raise(name).or_else(|trap| self.spring(trap)),
@@ -26,6 +34,11 @@ impl Run<'_, '_> {
     }
 
     fn raise(&mut self, name: &str) -> Result<Flow<Jvm>, Trap> {
+        let name = if name == "nullPointer" && self.method.class.origin == Origin::Model {
+            "nullPointerInModel"
+        } else {
+            name
+        };
         let method = self.jvm.program.class("everypath/Raise")?.declared(name, "()V");
         self.call(method.expect("the models have a method for each exception that the machine raises"), &[])
     }

@@ -5,8 +5,8 @@ use crate::machine::{Run, Trap};
 use crate::program::class::Method;
 use everypath_term::{FloatOp, Function, Term, U256, float_bits};
 
-const AS_STRICT_MATH: &str =
-    "Math's transcendental functions give StrictMath's results, from which a JVM may differ by an ulp or two";
+const AS_LIBM: &str =
+    "sin, log, pow and their kin give the results of libm, from which a JVM may differ by an ulp or two";
 const CANONICAL_NAN: &str = "a NaN that arithmetic gives has the bits of Double.NaN or Float.NaN";
 
 fn argument(bytes: &[u8], position: usize) -> f64 {
@@ -77,9 +77,7 @@ pub fn find(method: &Method) -> Option<Native> {
 }
 
 fn transcendental(run: &mut Run<'_, '_>, method: &'static Method, arguments: &[Term]) -> Result<Term, Trap> {
-    if method.class.name == "java/lang/Math" {
-        run.cx.note(AS_STRICT_MATH);
-    }
+    run.cx.note(AS_LIBM);
     let terms = &mut *run.cx.terms;
     if method.name == "pow" && arguments[1] == terms.float_constant(64, 2.0) {
         return Ok(terms.float(FloatOp::Mul, &[arguments[0]; 2]));

@@ -171,7 +171,11 @@ impl Checker<'_> {
         let count = match name.text.as_str() {
             "cons" => 2,
             "first" | "rest" => 1,
-            other => return Err(Mistake::new(name.span, format!("no function is named `{other}`"))),
+            other => {
+                let message =
+                    format!("no function is named `{other}`. Define it, or in a law declare `for {other}: fn`");
+                return Err(Mistake::new(name.span, message));
+            }
         };
         require_count(&name.text, count, args.len(), name.span)?;
         let (head, list) = (args[..count - 1].first().map(|arg| self.value(scope, arg)).transpose()?, &args[count - 1]);

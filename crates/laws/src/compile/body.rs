@@ -12,6 +12,8 @@ pub struct Body<'p> {
     pub prefix: &'static str,
     /// Which parameters are an `i32` that stands for an Int.
     pub narrow: Vec<bool>,
+    /// The imports that are called through a function that asserts laws.
+    pub asserted_imports: BTreeSet<usize>,
     imports: BTreeSet<String>,
     text: String,
 }
@@ -30,7 +32,8 @@ pub fn quoted(text: &str) -> String {
 
 impl<'p> Body<'p> {
     pub fn new(program: &'p Program, is_abstract: bool) -> Body<'p> {
-        Body { program, is_abstract, prefix: "f", narrow: Vec::new(), imports: BTreeSet::new(), text: String::new() }
+        let (narrow, asserted_imports, imports, text) = Default::default();
+        Body { program, is_abstract, prefix: "f", narrow, asserted_imports, imports, text }
     }
 
     pub fn line(&mut self, line: impl AsRef<str>) {
@@ -62,7 +65,9 @@ impl<'p> Body<'p> {
     pub fn expression(&mut self, expr: &Expr) {
         match (&expr.op, &expr.args[..]) {
             (Op::Int(value), _) => return self.integer(value),
-            (&Op::Import(import), args) => return self.import(import, args),
+            (&Op::Import(import), args) if !self.asserted_imports.contains(&import) => {
+                return self.import(import, args);
+            }
             (&Op::If(ty), [condition, a, b]) => {
                 for (part, after) in
                     [(condition, &format!("if (result {})", wasm_type(ty))[..]), (a, "else"), (b, "end")]
@@ -118,7 +123,8 @@ impl<'p> Body<'p> {
                 ));
                 &format!("call $free{name}")
             }
-            Op::Int(_) | Op::If(_) | Op::Import(_) => unreachable!("it was handled above"),
+            Op::Import(import) => &format!("call $asserting_import{import}"),
+            Op::Int(_) | Op::If(_) => unreachable!("it was handled above"),
         };
         self.line(code);
     }

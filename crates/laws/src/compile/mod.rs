@@ -3,68 +3,28 @@
 //! With assertions, each function is compiled twice. The program calls the copies that assert laws, and laws call the
 //! plain ones, so that checking one instance never starts another check.
 
+mod assertions;
 mod body;
 
-use crate::program::{Expr, Law, Op, Program, Type};
+use crate::program::{Expr, Function, Op, Program, Type};
+use assertions::{Pattern, patterns};
 use body::{Body, quoted, wasm_type};
 use everypath_wasm::Kind;
 use std::collections::BTreeSet;
 
 /// A law's export returns this where its premise is false.
 pub const DISCARDED: i32 = 2;
-const MOST_ASSERTED_VARIABLES: usize = 512;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {
     /// Exports the program and its functions.
     Run { asserts: bool },
+    /// Exports one function.
+    Function(usize),
     /// Exports one law.
     Test(usize),
     /// Exports one law, for the WebAssembly machine.
     Prove(usize),
-}
-
-/// A call in a law whose arguments give all the law's variables, and how to get them back from the arguments.
-struct Pattern {
-    function: usize,
-    variables: Vec<Expr>,
-}
-
-fn invert(argument: &Expr, value: Expr, variables: &mut [Option<Expr>]) {
-    match (&argument.op, &argument.args[..]) {
-        (&Op::Variable(at), _) => _ = variables[at].get_or_insert(value),
-        (Op::NegateFloat, [inner]) => invert(inner, Op::NegateFloat.of([value]), variables),
-        (Op::Add(Type::Int), [inner, by @ Expr { op: Op::Int(_), .. }] | [by @ Expr { op: Op::Int(_), .. }, inner]) => {
-            invert(inner, Op::Subtract(Type::Int).of([value, by.clone()]), variables);
-        }
-        (Op::Subtract(Type::Int), [inner, by @ Expr { op: Op::Int(_), .. }]) => {
-            invert(inner, Op::Add(Type::Int).of([value, by.clone()]), variables);
-        }
-        (Op::Subtract(Type::Int), [from @ Expr { op: Op::Int(_), .. }, inner]) => {
-            invert(inner, Op::Subtract(Type::Int).of([from.clone(), value]), variables);
-        }
-        _ => {}
-    }
-}
-
-/// One for each function. A call on plain variables is preferred, so that a report names the call's own values.
-fn patterns(program: &Program, law: &Law) -> Vec<Pattern> {
-    let mut patterns = Vec::new();
-    for call in [&law.premise, &law.claim].into_iter().flat_map(Expr::parts) {
-        let Op::Call(function) = call.op else { continue };
-        let mut variables = vec![None; law.variables.len()];
-        call.args.iter().enumerate().for_each(|(at, arg)| invert(arg, Op::Variable(at).of([]), &mut variables));
-        let variables: Option<Vec<Expr>> = variables.into_iter().collect();
-        patterns.extend(
-            variables.filter(|_| program.functions[function].is_plain).map(|variables| Pattern { function, variables }),
-        );
-    }
-    patterns
-        .sort_by_key(|pattern| (pattern.function, pattern.variables.iter().map(|v| v.parts().len()).sum::<usize>()));
-    patterns.dedup_by_key(|pattern| pattern.function);
-    let has_ranges = law.variables.iter().any(|variable| variable.kind.is_some());
-    patterns.retain(|_| law.free_functions.is_empty() && !has_ranges && law.variables.len() <= MOST_ASSERTED_VARIABLES);
-    patterns
 }
 
 fn signature(parameters: impl Iterator<Item = Type>, result: Type) -> String {
@@ -82,7 +42,13 @@ pub fn compile(program: &Program, target: Target) -> Vec<u8> {
     if let Target::Test(law) | Target::Prove(law) = target {
         laws.insert(law);
         body.line(format!("(export \"law\" (func $law{law}))"));
+    } else if let Target::Function(function) = target {
+        entries = program.reached([&Op::Call(function).of([])]);
+        body.line(format!("(export \"function\" (func $f{function}))"));
     } else {
+        let imports =
+            asserted.iter().filter_map(|(_, it)| if let Op::Import(at) = it.callee { Some(at) } else { None });
+        body.asserted_imports = imports.collect();
         body.prefix = if asserts { "asserting" } else { "f" };
         let plain = program.functions.iter().enumerate().filter(|(_, function)| function.is_plain);
         let calls: Vec<Expr> = plain.clone().map(|(number, _)| Op::Call(number).of([])).collect();
@@ -92,14 +58,20 @@ pub fn compile(program: &Program, target: Target) -> Vec<u8> {
         }
         main(&mut body);
     }
+    let of = |callee: Op| asserted.iter().filter(move |(_, pattern)| pattern.callee == callee);
     for &number in entries.iter().filter(|_| asserts) {
-        function(&mut body, number, asserted.iter().filter(|(_, pattern)| pattern.function == number));
+        function(&mut body, &format!("asserting{number}"), &program.functions[number], of(Op::Call(number)));
     }
     body.prefix = "f";
+    for number in std::mem::take(&mut body.asserted_imports) {
+        function(&mut body, &format!("asserting_import{number}"), &program.wrapper(number), of(Op::Import(number)));
+    }
     let mut plain =
         program.reached(laws.iter().flat_map(|&law| [&program.laws[law].premise, &program.laws[law].claim]));
     plain.extend(entries.into_iter().filter(|_| !asserts));
-    plain.into_iter().for_each(|number| function(&mut body, number, std::iter::empty()));
+    for number in plain {
+        function(&mut body, &format!("f{number}"), &program.functions[number], std::iter::empty());
+    }
     laws.into_iter().for_each(|number| law(&mut body, number));
     wat::parse_str(body.finish()).expect("the compiler writes well-formed text")
 }
@@ -116,13 +88,19 @@ fn main(body: &mut Body<'_>) {
     body.line(")");
 }
 
-fn function<'p>(body: &mut Body<'_>, number: usize, asserted: impl Iterator<Item = &'p (usize, Pattern)>) {
+fn function<'p>(
+    body: &mut Body<'_>,
+    label: &str,
+    function: &Function,
+    asserted: impl Iterator<Item = &'p (usize, Pattern)>,
+) {
     let program = body.program;
-    let function = &program.functions[number];
     let signature = signature(function.parameters.iter().map(|&(_, ty)| ty), function.result);
-    body.line(format!("(func ${}{number} (@name {}) {signature}", body.prefix, quoted(&function.name)));
+    body.line(format!("(func ${label} (@name {}) {signature}", quoted(&function.name)));
     for (law, pattern) in asserted {
         let types = || program.laws[*law].variables.iter().map(|variable| wasm_type(variable.ty)).enumerate();
+        body.expression(&pattern.condition);
+        body.line("if");
         for (at, ty) in types() {
             body.line(format!("i32.const {}", at * 8));
             body.expression(&pattern.variables[at]);
@@ -130,7 +108,9 @@ fn function<'p>(body: &mut Body<'_>, number: usize, asserted: impl Iterator<Item
         }
         body.line(format!("i32.const {} global.set $asserting", law + 1));
         types().for_each(|(at, ty)| body.line(format!("i32.const {} {ty}.load", at * 8)));
-        body.line(format!("call $law{law} i32.eqz if i32.const 0 call $fail end i32.const 0 global.set $asserting"));
+        body.line(format!(
+            "call $law{law} i32.eqz if i32.const 0 call $fail end i32.const 0 global.set $asserting end"
+        ));
     }
     body.expression(&function.body);
     body.line(")");

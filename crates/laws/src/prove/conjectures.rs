@@ -2,11 +2,11 @@
 
 use super::goal::Claim;
 use super::logic::{Head, Id, Logic, TRUE};
-use crate::program::{Op, Relation, Type};
+use crate::program::{Expr, Op, Relation, Type};
 
 impl Logic<'_> {
-    /// Signs, totality, and what an accumulator does to the result.
-    pub fn conjectures(&mut self, function: usize) -> Vec<Claim> {
+    /// Signs, totality, and what an accumulator does to the result. `others` are the law's recursive functions.
+    pub fn conjectures(&mut self, function: usize, others: &[usize]) -> Vec<Claim> {
         let definition = &self.program.functions[function];
         let variables: Vec<Id> =
             definition.parameters.iter().enumerate().map(|(at, p)| self.variable(at, p.1)).collect();
@@ -40,7 +40,50 @@ impl Logic<'_> {
             }
         }
         formulas.dedup();
-        formulas.into_iter().map(|formula| Claim { formula, variables: variables.clone() }).collect()
+        let claims = formulas.into_iter().map(|formula| Claim { formula, variables: variables.clone() });
+        claims.chain(self.list_conjectures(function, others)).collect()
+    }
+
+    /// That a function of two lists is a monoid's operation, and that a function of lists maps one to another.
+    fn list_conjectures(&mut self, function: usize, others: &[usize]) -> Vec<Claim> {
+        let program = self.program;
+        let takes_lists = |function: usize, count: usize| {
+            let parameters = &program.functions[function].parameters;
+            parameters.len() == count && parameters.iter().all(|&(_, ty)| ty == Type::Ints)
+        };
+        let is_join = |function: &usize| takes_lists(*function, 2) && program.functions[*function].result == Type::Ints;
+        let [x, y, z] = [0, 1, 2].map(|at| Op::Variable(at).of([]));
+        let (nil, result) = (Op::Nil(Type::Ints).of([]), program.functions[function].result);
+        let pair = |function: usize, a: &Expr, b: &Expr| Op::Call(function).of([a.clone(), b.clone()]);
+        let own = |a: &Expr| Op::Call(function).of([a.clone()]);
+        let mut equations = Vec::new();
+        if is_join(&function) {
+            equations.push((1, pair(function, &x, &nil), x.clone()));
+            equations.push((
+                3,
+                pair(function, &pair(function, &x, &y), &z),
+                pair(function, &x, &pair(function, &y, &z)),
+            ));
+        }
+        for &join in others.iter().filter(|&other| is_join(other) && *other != function) {
+            let of_both = own(&pair(join, &x, &y));
+            match result {
+                _ if is_join(&function) => {
+                    equations.push((2, pair(function, &x, &y), pair(join, &pair(function, &x, &nil), &y)));
+                }
+                _ if !takes_lists(function, 1) => {}
+                Type::Int => equations.push((2, of_both, Op::Add(result).of([own(&x), own(&y)]))),
+                Type::Ints => equations
+                    .extend([(&x, &y), (&y, &x)].map(|(a, b)| (2, of_both.clone(), pair(join, &own(a), &own(b))))),
+                _ => {}
+            }
+        }
+        let claim = |(count, left, right): (usize, Expr, Expr)| {
+            let variables: Vec<Id> = (0..count).map(|at| self.variable(at, Type::Ints)).collect();
+            let formula = self.meaning(&Op::Compare(Relation::Equal, result).of([left, right]), &variables).0;
+            Claim { formula, variables }
+        };
+        equations.into_iter().map(claim).collect()
     }
 
     /// The claim for each combination of its variables' residues, if it takes remainders by small constants.

@@ -8,6 +8,7 @@ use crate::program::{Op, Type};
 use rustc_hash::FxHashSet;
 
 const MOST_INSTANCES: usize = 48;
+const MOST_MATCHES: usize = 3000;
 const MOST_UNFOLDED: usize = 400;
 
 type Application = (usize, Vec<Id>);
@@ -65,6 +66,7 @@ impl Logic<'_> {
     fn matches(&mut self, claim: &Claim, targets: &[Application]) -> Vec<Vec<Option<Id>>> {
         let patterns = self.applications(&[claim.formula]);
         let (mut found, mut open) = (Vec::new(), vec![vec![None; claim.variables.len()]]);
+        let mut seen = FxHashSet::default();
         for _ in 0..2 {
             for before in std::mem::take(&mut open) {
                 for (pattern, target) in
@@ -73,7 +75,7 @@ impl Logic<'_> {
                     let mut values = before.clone();
                     let fits =
                         pattern.1.iter().zip(&target.1).all(|(&pattern, &term)| self.bind(pattern, term, &mut values));
-                    if fits && values != before && found.len() < MOST_INSTANCES * 4 && !found.contains(&values) {
+                    if fits && values != before && found.len() < MOST_MATCHES && seen.insert(values.clone()) {
                         open.extend(values.contains(&None).then(|| values.clone()));
                         found.push(values);
                     }
@@ -89,7 +91,7 @@ impl Logic<'_> {
         for level in 0..depth {
             self.unfold_all(&mut facts, &mut unfolded);
             let targets = self.applications(&facts);
-            if let Some(induction) = induction.filter(|_| level == 0) {
+            if let Some(induction) = induction.filter(|_| level == 0 || (level == 1 && depth > 2)) {
                 for values in self.matches(claim, &targets).into_iter().take(MOST_INSTANCES) {
                     let values: Vec<Id> =
                         values.iter().zip(&claim.variables).map(|(new, old)| new.unwrap_or(*old)).collect();
@@ -106,11 +108,15 @@ impl Logic<'_> {
             for lemma in lemmas.iter().filter(|_| level < 2) {
                 let complete =
                     self.matches(lemma, &targets).into_iter().filter_map(|values| values.into_iter().collect());
-                for values in complete.take(MOST_INSTANCES).collect::<Vec<Vec<Id>>>() {
-                    facts.push(self.substitute(lemma.formula, &values));
-                }
+                let complete: Vec<Vec<Id>> = complete.collect();
+                let mut instances: Vec<Id> = complete.iter().map(|it| self.substitute(lemma.formula, it)).collect();
+                // The likeliest to help are those that speak of the fewest new calls.
+                let novelty = |id: &Id| self.applications(&[*id]).iter().filter(|call| !targets.contains(call)).count();
+                instances.sort_by_cached_key(novelty);
+                facts.extend(instances.into_iter().take(MOST_INSTANCES / 3));
             }
         }
+        facts.extend(self.congruences(&facts));
         facts.sort_unstable();
         facts.dedup();
         facts

@@ -3,9 +3,9 @@
 use super::logic::{Head, Id, Logic};
 use crate::program::{Op, Type};
 use crate::value::Value;
-use everypath_solver::{Backend, Doubt};
+use everypath_solver::{Dialogue, Doubt};
 use num_bigint::BigInt;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 fn sort(ty: Type) -> &'static str {
@@ -110,33 +110,35 @@ pub enum Tactic {
     Usual,
     /// Multiplies products out first, and keeps to its core solver.
     Expand,
+    /// Its older arithmetic solver, which is far quicker on products of calls.
+    Simplex,
 }
 
-/// The values of `variables` if all `facts` can hold, as far as they can be read.
+/// The values of `wanted` if all `facts` can hold, as far as they can be read.
 pub fn solve(
-    backend: &Backend,
+    dialogue: &mut Dialogue<'_>,
     logic: &Logic<'_>,
-    (facts, variables): (&[Id], &[Id]),
+    (facts, wanted): (&[Id], &[Id]),
     tactic: Tactic,
     patience: Duration,
-) -> Result<Option<Vec<Value>>, Doubt> {
-    let check = match tactic {
-        Tactic::Usual => "(check-sat)",
-        Tactic::Expand => {
-            "(check-sat-using (then (! simplify :som true) propagate-values solve-eqs (! simplify :som true) smt))"
-        }
+) -> Result<Option<BTreeMap<Id, Value>>, Doubt> {
+    const EXPAND: &str = "(! simplify :som true)";
+    let tactic = match tactic {
+        Tactic::Usual => "default".into(),
+        Tactic::Simplex => "(! smt :arith.solver 2)".into(),
+        Tactic::Expand => format!("(then {EXPAND} propagate-values solve-eqs {EXPAND} smt)"),
     };
-    let names: Vec<String> = variables.iter().map(|id| format!("t{}", id.0)).collect();
+    let asked: Vec<Id> = wanted.iter().copied().filter(|&id| logic.constant(id).is_none()).collect();
+    let names: Vec<String> = asked.iter().map(|id| format!("t{}", id.0)).collect();
     let no_lets = "(set-option :pp.min_alias_size 1000000)(set-option :pp.max_depth 1000000)";
     let get_values =
         if names.is_empty() { String::new() } else { format!("{no_lets}(get-value ({}))", names.join(" ")) };
-    let Some(reply) = backend.run_script(&(script(logic, facts, variables) + check), &get_values, patience)? else {
-        return Ok(None);
-    };
+    let script = format!("{}(check-sat-using {tactic})", script(logic, facts, wanted));
+    let Some(reply) = dialogue.ask(&script, &get_values, patience)? else { return Ok(None) };
     let mut words = reply.split(|c: char| c.is_whitespace() || c == '(' || c == ')').filter(|word| !word.is_empty());
-    Ok(Some(
-        variables.iter().map_while(|id| words.next().and_then(|_| read(&mut words, logic.nodes[id.0].ty))).collect(),
-    ))
+    let values = asked.iter().map_while(|&id| Some((id, words.next().and(read(&mut words, logic.nodes[id.0].ty))?)));
+    let constants = wanted.iter().filter_map(|&id| Some((id, Value::Int(logic.constant(id)?.clone()))));
+    Ok(Some(values.chain(constants).collect()))
 }
 
 fn read<'t>(words: &mut impl Iterator<Item = &'t str>, ty: Type) -> Option<Value> {

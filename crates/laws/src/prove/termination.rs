@@ -3,7 +3,7 @@
 use super::logic::{Id, Logic, Recursion, TRUE};
 use super::smt::{Tactic, solve};
 use crate::program::{Expr, Function, Op, POWER, Program, Relation, Type, int};
-use everypath_solver::Backend;
+use everypath_solver::Dialogue;
 use petgraph::algo::{is_cyclic_directed, tarjan_scc};
 use petgraph::graphmap::DiGraphMap;
 use std::collections::BTreeSet;
@@ -23,7 +23,7 @@ pub fn groups(program: &Program, functions: &BTreeSet<usize>) -> Vec<Vec<usize>>
 }
 
 /// Fills in what is known about `functions`, which must include all that they call.
-pub fn analyse(logic: &mut Logic<'_>, functions: &BTreeSet<usize>, backend: &Backend, deadline: Instant) {
+pub fn analyse(logic: &mut Logic<'_>, functions: &BTreeSet<usize>, dialogue: &mut Dialogue<'_>, deadline: Instant) {
     let program = logic.program;
     let measure = Some(vec![Op::Variable(1).of([])]);
     logic.recursion[POWER] = Recursion { is_recursive: true, may_fail: false, domain: None, measure };
@@ -37,7 +37,7 @@ pub fn analyse(logic: &mut Logic<'_>, functions: &BTreeSet<usize>, backend: &Bac
                 Recursion { is_recursive, may_fail: is_recursive || may_trap, ..Recursion::default() };
         }
         if is_recursive {
-            let mut search = Search { logic: &mut *logic, backend, deadline, group: &group };
+            let mut search = Search { logic: &mut *logic, dialogue: &mut *dialogue, deadline, group: &group };
             search.run(may_trap);
         }
     }
@@ -51,9 +51,9 @@ struct Call {
     arguments: Vec<Id>,
 }
 
-struct Search<'s, 'p> {
+struct Search<'s, 'p, 'b> {
     logic: &'s mut Logic<'p>,
-    backend: &'s Backend,
+    dialogue: &'s mut Dialogue<'b>,
     deadline: Instant,
     group: &'s [usize],
 }
@@ -87,7 +87,7 @@ fn candidates(function: &Function) -> Vec<Expr> {
     found
 }
 
-impl Search<'_, '_> {
+impl Search<'_, '_, '_> {
     fn run(&mut self, may_trap: bool) {
         let program = self.logic.program;
         let each: Vec<Vec<Expr>> =
@@ -161,7 +161,7 @@ impl Search<'_, '_> {
             (self.logic.not(claim), PATIENCE.min(self.deadline.saturating_duration_since(Instant::now())));
         claim == TRUE
             || (!patience.is_zero()
-                && solve(self.backend, self.logic, (&[denial], &[]), Tactic::Usual, patience) == Ok(None))
+                && solve(self.dialogue, self.logic, (&[denial], &[]), Tactic::Expand, patience) == Ok(None))
     }
 
     /// Takes out the calls at which a measure falls, if it rises at none, until no cycle is left.

@@ -24,7 +24,16 @@ const ENDING_BITS: u16 = 160;
 const SEARCH_SIZE: usize = 4096;
 
 /// Looks up the input of a hash, given the function and the value.
-pub type Dictionary = Arc<dyn Fn(u8, U256) -> Option<Vec<u8>> + Send + Sync>;
+pub type Dictionary = Arc<dyn Fn(u8, U256) -> Preimage + Send + Sync>;
+
+#[derive(Clone)]
+pub enum Preimage {
+    /// The input of a hash that the value lies near.
+    Known(Vec<u8>),
+    Unknown,
+    /// The program is likely to have computed it from an input that a run can repeat, so nothing may be assumed.
+    Hidden,
+}
 
 /// How a symbolic hash relates to a constant.
 pub enum Anchor {
@@ -187,9 +196,7 @@ impl Terms {
         }
         // A parameter may yet become any input, so what to search for is not known.
         let is_open = self.has_parameter(symbolic);
-        if self.preimage_near(constant).is_none() && !is_open {
-            self.search(symbolic, function, constant);
-        }
+        let is_open = is_open || (self.preimage_near(constant).is_none() && self.search(symbolic, function, constant));
         match self.preimage_near(constant).map(|(hash, by, input)| (hash, by, input.to_vec())) {
             Some((hash, by, input)) => {
                 let (known, args) = (self.words_of(&input), self.args(symbolic).to_vec());
@@ -207,10 +214,12 @@ impl Terms {
     }
 
     /// Looks for the input of `constant` in the dictionary, and among small values for the words of `symbolic`.
-    fn search(&mut self, symbolic: Term, function: u8, constant: U256) {
-        if let Some(input) = self.hashes.dictionary.as_ref().and_then(|look_up| look_up(function, constant)) {
+    /// Returns whether the dictionary calls it hidden.
+    fn search(&mut self, symbolic: Term, function: u8, constant: U256) -> bool {
+        let entry = self.hashes.dictionary.as_ref().map(|look_up| look_up(function, constant));
+        if let Some(Preimage::Known(input)) = entry {
             self.apply_to_bytes(function, &input);
-            return;
+            return false;
         }
         let shape = self.shape(symbolic, 4);
         if self.hashes.searched.insert(shape.clone()) {
@@ -218,6 +227,7 @@ impl Terms {
             self.instances(&shape, per_blank);
         }
         self.confirm_guess(constant);
+        matches!(entry, Some(Preimage::Hidden))
     }
 
     fn confirm_guess(&mut self, value: U256) {

@@ -14,11 +14,14 @@ interface Vm {
     function assertEq(uint256, uint256) external pure;
     function assume(bool) external pure;
     function assumeNoRevert() external pure;
+    function blobhashes(bytes32[] calldata) external;
     function clearMockedCalls() external;
     function computeCreate2Address(bytes32, bytes32, address) external pure returns (address);
     function computeCreateAddress(address, uint256) external pure returns (address);
     function createFork(string calldata) external returns (uint256);
     function deal(address, uint256) external;
+    function deployCode(string calldata) external returns (address);
+    function deployCode(string calldata, bytes calldata, uint256) external returns (address);
     function envOr(string calldata, string calldata) external view returns (string memory);
     function envUint(string calldata) external view returns (uint256);
     function envUint(string calldata, string calldata) external view returns (uint256[] memory);
@@ -38,6 +41,7 @@ interface Vm {
     function getCode(string calldata) external view returns (bytes memory);
     function getNonce(address) external view returns (uint64);
     function getRecordedLogs() external returns (Log[] memory);
+    function isContext(uint8) external view returns (bool);
     function load(address, bytes32) external view returns (bytes32);
     function mockCall(address, bytes calldata, bytes calldata) external;
     function mockCall(address, uint256, bytes calldata, bytes calldata) external;
@@ -56,8 +60,11 @@ interface Vm {
     function setEnv(string calldata, string calldata) external;
     function setNonce(address, uint64) external;
     function sign(uint256, bytes32) external pure returns (uint8, bytes32, bytes32);
+    function snapshotGasLastCall(string calldata) external returns (uint256);
     function snapshotState() external returns (uint256);
+    function startBroadcast(address) external;
     function startPrank(address) external;
+    function stopBroadcast() external;
     function stopPrank() external;
     function store(address, bytes32, bytes32) external;
     function toString(address) external pure returns (string memory);

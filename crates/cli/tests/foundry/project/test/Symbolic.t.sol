@@ -63,6 +63,15 @@ contract Cheatcodes {
         assert((ecrecover(digest, v, r, s) == vm.addr(otherKey)) == (key == otherKey));
     }
 
+    function check_bug_mirroredSignature(uint256 key, bytes32 digest, uint8 v, bytes32 r, bytes32 s) external pure {
+        (,, bytes32 original) = vm.sign(key, digest);
+        assert(s == original || ecrecover(digest, v, r, s) != vm.addr(key));
+    }
+
+    function check_ok_recoveryNeedsParity(bytes32 digest, uint8 v, bytes32 r, bytes32 s) external pure {
+        assert(v == 27 || v == 28 || ecrecover(digest, v, r, s) == address(0));
+    }
+
     function check_bug_toString(uint16 x) external pure {
         bytes memory text = bytes(vm.toString(uint256(x)));
         assert(text.length != 3 || text[0] != "7" || text[2] != "1");
@@ -87,6 +96,7 @@ contract Cheatcodes {
 
 contract Halmos {
     Box box;
+    uint256[] list;
 
     function setUpSymbolic(uint8 start) external {
         box = new Box();
@@ -115,6 +125,13 @@ contract Halmos {
         svm.enableSymbolicStorage(address(box));
         vm.assume(who != address(this));
         assert(box.last(who) != 31337);
+    }
+
+    function check_ok_arrayInSymbolicStorage(uint256 x) external {
+        svm.enableSymbolicStorage(address(this));
+        uint256 length = list.length;
+        list.push(x);
+        assert(list.length == length + 1 && list[length] == x);
     }
 
     function check_ok_storageSnapshots(uint256 x) external {

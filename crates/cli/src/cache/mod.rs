@@ -1,0 +1,104 @@
+//! Findings that outlive a run.
+
+mod folder;
+
+use crate::arguments::{Clean, Common};
+use crate::jobs::Job;
+use crate::{Complaint, Status, text};
+use everypath_engine::{Finding, Lifetime, Store};
+use folder::Folder;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// So that undoing an edit, or changing branch and back, costs nothing.
+const MOST_VERSIONS_PER_PROPERTY: usize = 4;
+
+type Digest = [u8; 32];
+
+/// A finding, and what must be unchanged for it to stand.
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    pub finding: Finding,
+    /// Any one of these lists will do.
+    conditions: Vec<Vec<(String, Digest)>>,
+    timeout: Duration,
+}
+
+impl Record {
+    pub fn new(job: &Job<'_>, finding: Finding, timeout: Duration) -> Record {
+        let digested = |name: &String| Some((name.clone(), job.suite.digest(job.index, name)?));
+        let conditions = finding.depends_on.iter().filter_map(|names| names.iter().map(digested).collect()).collect();
+        Record { finding, conditions, timeout }
+    }
+
+    pub fn holds(&self, job: &Job<'_>) -> bool {
+        let is_unchanged = |(name, digest): &(String, Digest)| job.suite.digest(job.index, name) == Some(*digest);
+        self.conditions.iter().any(|condition| condition.iter().all(is_unchanged))
+    }
+
+    fn stands_for(&self, timeout: Duration) -> bool {
+        match self.finding.lifetime() {
+            Lifetime::Any => true,
+            Lifetime::NoMoreTime => timeout <= self.timeout,
+            Lifetime::None => false,
+        }
+    }
+}
+
+pub struct Cache {
+    pub folder: Arc<Folder>,
+    options: [u8; 4],
+    timeout: Duration,
+}
+
+fn place(chosen: Option<&PathBuf>, project: &Path) -> PathBuf {
+    chosen.cloned().unwrap_or_else(|| project.join(".everypath"))
+}
+
+impl Cache {
+    /// There is none with `--dump-smt`, since a cached result asks the solver nothing.
+    pub fn open(arguments: &Common, project: &Path) -> Option<Cache> {
+        let Common { no_merge, no_summaries, summarise_all, cross_check, timeout, cache_limit, .. } = *arguments;
+        (!arguments.no_cache && arguments.dump_smt.is_none()).then(|| Cache {
+            folder: Arc::new(Folder::new(&place(arguments.cache_dir.as_ref(), project), cache_limit << 20)),
+            options: [no_merge, no_summaries, summarise_all, cross_check].map(u8::from),
+            timeout,
+        })
+    }
+
+    /// The property's key and its records, the newest first.
+    fn records(&self, job: &Job<'_>) -> Option<(Digest, Vec<Record>)> {
+        let mut key = blake3::Hasher::new_keyed(&job.suite.fingerprint(job.index)?);
+        let key = key.update(&self.options).update(job.name.as_bytes()).finalize().into();
+        Some((key, self.folder.load(&key).and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default()))
+    }
+
+    pub fn find(&self, job: &Job<'_>) -> Option<Finding> {
+        let record =
+            self.records(job)?.1.into_iter().find(|record| record.stands_for(self.timeout) && record.holds(job))?;
+        Some(Finding { is_cached: true, ..record.finding })
+    }
+
+    pub fn keep(&self, job: &Job<'_>, finding: &Finding) {
+        let Some((key, mut records)) = self.records(job).filter(|_| finding.lifetime() != Lifetime::None) else {
+            return;
+        };
+        let record = Record::new(job, finding.clone(), self.timeout);
+        if !record.conditions.is_empty() {
+            records.retain(|other| other.conditions != record.conditions);
+            records.insert(0, record);
+            records.truncate(MOST_VERSIONS_PER_PROPERTY);
+            postcard::to_stdvec(&records).iter().for_each(|bytes| self.folder.save(&key, bytes));
+        }
+    }
+}
+
+pub fn clean(Clean { project, cache_dir }: &Clean) -> Result<Status, Complaint> {
+    project.metadata().map_err(|cause| format!("cannot read {}: {cause}", project.display()))?;
+    let place = place(cache_dir.as_ref(), project);
+    let bytes = Folder::new(&place, 0).empty().map_err(|cause| format!("cannot empty {}: {cause}", place.display()))?;
+    text::print(format!("removed {:.1} MB from {}\n", bytes as f64 / f64::from(1 << 20), place.display()));
+    Ok(Status::Passed)
+}

@@ -1,0 +1,24 @@
+//! A frame's locals, for showing them.
+
+use crate::frame::{CALLDATA, CONTEXT, MEMORY};
+use crate::{Cx, Host, Slot};
+use everypath_term::Term;
+
+/// The aligned words, which on concrete inputs are all of it.
+pub fn memory<H: Host>(cx: &mut Cx<'_, H>) -> Vec<Term> {
+    (0..cx.bank_length(MEMORY)).map(|index| cx.local(MEMORY, index)).collect()
+}
+
+/// The bank and index of a word of the context.
+pub fn place_of(slot: Slot) -> (usize, usize) {
+    (CONTEXT, slot as usize)
+}
+
+/// Which word after the selector a local is, if it is one.
+pub fn argument_at(bank: usize, index: usize) -> Option<usize> {
+    index.checked_sub(1).filter(|_| bank == CALLDATA)
+}
+
+pub fn is_memory(bank: usize) -> bool {
+    bank == MEMORY
+}

@@ -1,0 +1,154 @@
+//! Guesses that a recursive function is a polynomial, by fitting one to its runs. A list stands for its length.
+
+use super::goal::Claim;
+use super::logic::{FALSE, Head, Id, Logic, TRUE};
+use crate::compile::Target;
+use crate::program::{Op, Relation, Type};
+use crate::runner::Runner;
+use crate::trials::Dice;
+use crate::value::Value;
+use num_bigint::BigInt;
+use num_rational::BigRational;
+use num_traits::Zero;
+
+const FUEL: u64 = 100_000;
+const SAMPLES: usize = 80;
+/// How many more runs than unknowns a fit must agree with.
+const SPARE_SAMPLES: usize = 4;
+const LARGEST_ARGUMENT: usize = 14;
+/// By the number of parameters.
+const DEGREES: [usize; 6] = [0, 6, 3, 2, 2, 1];
+
+/// Each is a list of parameters to multiply. Lower degrees come first.
+fn monomials(parameters: usize, degree: usize) -> Vec<Vec<usize>> {
+    let (mut all, mut at) = (vec![Vec::new()], 0);
+    while let Some(shorter) = all.get(at).filter(|monomial| monomial.len() < degree).cloned() {
+        all.extend((shorter.last().copied().unwrap_or(0)..parameters).map(|next| [&shorter[..], &[next]].concat()));
+        at += 1;
+    }
+    all
+}
+
+/// Solves for the weights that make each row's last entry out of its others, by Gauss-Jordan elimination.
+fn weights(mut rows: Vec<Vec<BigRational>>, count: usize) -> Option<Vec<BigRational>> {
+    let mut pivots = Vec::new();
+    for column in 0..count {
+        let Some(found) = (pivots.len()..rows.len()).find(|&row| !rows[row][column].is_zero()) else { continue };
+        let pivot: Vec<BigRational> = rows[found].iter().map(|entry| entry / &rows[found][column]).collect();
+        rows.remove(found);
+        for row in &mut rows {
+            let factor = row[column].clone();
+            row.iter_mut().zip(&pivot).for_each(|(entry, by)| *entry -= by * &factor);
+        }
+        rows.insert(pivots.len(), pivot);
+        pivots.push(column);
+    }
+    let spare = &rows[pivots.len()..];
+    let weight = |column| pivots.iter().position(|&pivot| pivot == column).map(|row| rows[row][count].clone());
+    let fits = spare.len() >= SPARE_SAMPLES && spare.iter().all(|row| row[count].is_zero());
+    fits.then(|| (0..count).map(|column| weight(column).unwrap_or_default()).collect())
+}
+
+impl Logic<'_> {
+    /// The sizes of the arguments and of the result, for runs on small arguments.
+    fn samples(&self, function: usize) -> Vec<(Vec<usize>, BigInt)> {
+        let (definition, mut dice) = (&self.program.functions[function], Dice::default());
+        let Ok(mut runner) = Runner::new(self.program, Target::Function(function)) else { return Vec::new() };
+        let mut samples: Vec<(Vec<usize>, BigInt)> = Vec::new();
+        for _ in 0..SAMPLES {
+            let sizes: Vec<usize> = definition.parameters.iter().map(|_| dice.below(LARGEST_ARGUMENT + 1)).collect();
+            let argument = |(&size, (_, ty)): (&usize, &(String, Type))| match ty {
+                Type::Int => Value::Int(size.into()),
+                _ => Value::List((0..size).map(|_| Value::Int(dice.below(100).into())).collect()),
+            };
+            let arguments: Vec<Value> = sizes.iter().zip(&definition.parameters).map(argument).collect();
+            match runner.call("function", &arguments, definition.result, FUEL) {
+                Ok(Value::Int(result)) => samples.push((sizes, result)),
+                Ok(Value::List(items)) => samples.push((sizes, items.len().into())),
+                _ => {}
+            }
+        }
+        samples.sort();
+        samples.dedup();
+        samples
+    }
+
+    fn size(&mut self, value: Id) -> Id {
+        let ty = self.nodes[value.0].ty;
+        if ty.is_list() { self.build(Head::Size(ty), &[value]) } else { value }
+    }
+
+    /// Premises under which the recursion is under way, the weakest first.
+    fn regions(&mut self, function: usize, variables: &[Id]) -> Vec<Id> {
+        let Some(measure) = self.recursion[function].measure.as_ref().and_then(|parts| parts.first()).cloned() else {
+            return Vec::new();
+        };
+        let measure = self.measured(&measure, variables);
+        let integers: Vec<Id> = variables.iter().copied().filter(|id| self.nodes[id.0].ty == Type::Int).collect();
+        let mut at_least = |values: &[Id], least: i8| {
+            let least = self.int(least);
+            values.iter().fold(TRUE, |all, &value| {
+                let next = self.compare(value, Relation::AtLeast, least);
+                self.and(all, next)
+            })
+        };
+        let all = [&[measure], &integers[..]].concat();
+        let mut regions = vec![TRUE, at_least(&[measure], 0), at_least(&all, 0), at_least(&[measure], 1)];
+        regions.dedup();
+        regions
+    }
+
+    /// Alternatives, of which the first that is proved is enough.
+    pub fn closed_forms(&mut self, function: usize) -> Vec<Claim> {
+        let (program, definition) = (self.program, &self.program.functions[function]);
+        let has_size = |ty: Type| matches!(ty, Type::Int | Type::Ints);
+        let call = Op::Call(function).of([]);
+        let is_free =
+            |callee: usize| program.functions[callee].body.parts().iter().any(|p| matches!(p.op, Op::Free(_)));
+        let is_sized = has_size(definition.result) && definition.parameters.iter().all(|&(_, ty)| has_size(ty));
+        let degree = DEGREES.get(definition.parameters.len());
+        let Some(&degree) = degree.filter(|_| is_sized && !program.reached([&call]).into_iter().any(is_free)) else {
+            return Vec::new();
+        };
+        let variables: Vec<Id> =
+            definition.parameters.iter().enumerate().map(|(at, p)| self.variable(at, p.1)).collect();
+        let (monomials, samples, mut forms) = (monomials(variables.len(), degree), self.samples(function), Vec::new());
+        for region in self.regions(function, &variables) {
+            let mut rows = Vec::new();
+            for (sizes, result) in &samples {
+                let mut values = variables.clone();
+                for (value, &size) in values.iter_mut().zip(sizes) {
+                    *value = if self.nodes[value.0].ty == Type::Int { self.int(size) } else { *value };
+                }
+                if self.substitute(region, &values) != FALSE {
+                    let products =
+                        monomials.iter().map(|factors| factors.iter().map(|&at| sizes[at]).product::<usize>().into());
+                    rows.push(products.chain([result.clone()]).map(BigRational::from_integer).collect());
+                }
+            }
+            if let Some(weights) = weights(rows, monomials.len()) {
+                let equation = self.equation(function, &variables, &monomials, &weights);
+                let returns = self.build(Head::Returns(function), &variables);
+                let premise = self.and(returns, region);
+                forms.push(Claim { formula: self.implies(premise, equation), variables: variables.clone() });
+            }
+        }
+        forms
+    }
+
+    fn equation(&mut self, function: usize, variables: &[Id], monomials: &[Vec<usize>], weights: &[BigRational]) -> Id {
+        let scale = weights.iter().fold(BigInt::from(1), |scale, weight| (weight * &scale).denom() * scale);
+        let mut sum = self.int(0);
+        for (factors, weight) in monomials.iter().zip(weights).filter(|(_, weight)| !weight.is_zero()) {
+            let product = factors.iter().fold(self.int((weight * &scale).to_integer()), |product, &at| {
+                let factor = self.size(variables[at]);
+                self.op(Op::Multiply(Type::Int), &[product, factor])
+            });
+            sum = self.op(Op::Add(Type::Int), &[sum, product]);
+        }
+        let result = self.op(Op::Call(function), variables);
+        let factors = [self.int(scale), self.size(result)];
+        let scaled = self.op(Op::Multiply(Type::Int), &factors);
+        self.compare(scaled, Relation::Equal, sum)
+    }
+}
