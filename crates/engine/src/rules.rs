@@ -48,16 +48,23 @@ pub trait Vocabulary<M: Machine> {
     fn ending(&self, terms: &mut Terms, exit: Option<M::Exit>, values: &[Term]) -> (String, Vec<Term>);
 }
 
-/// For a machine that has only the names of its [`Machine`].
-pub struct PlainVocabulary<'m, M>(pub &'m M);
+/// For a machine that passes arguments in its first bank, and has no names beyond theirs and its [`Machine`]'s.
+pub struct PlainVocabulary<'m, M: Machine> {
+    pub machine: &'m M,
+    /// By place in the bank.
+    pub parameters: Vec<(usize, String)>,
+    /// Such as "returns".
+    pub verb: fn(M::Exit) -> &'static str,
+}
 
 impl<M: Machine> Vocabulary<M> for PlainVocabulary<'_, M> {
     fn name(&self, location: Location<M::Cell>, _: usize) -> Option<String> {
-        Some(name_of_location(self.0, location))
+        let parameter = self.parameters.iter().find(|&&(index, _)| location == Location::Local(0, index));
+        Some(parameter.map_or_else(|| name_of_location(self.machine, location), |(_, name)| name.clone()))
     }
 
-    fn ending(&self, _: &mut Terms, _: Option<M::Exit>, values: &[Term]) -> (String, Vec<Term>) {
-        ("ends".to_owned() + if values.is_empty() { "" } else { " with" }, values.to_vec())
+    fn ending(&self, _: &mut Terms, exit: Option<M::Exit>, values: &[Term]) -> (String, Vec<Term>) {
+        (exit.map_or("returns", self.verb).into(), values.to_vec())
     }
 }
 

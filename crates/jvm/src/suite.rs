@@ -2,13 +2,17 @@
 
 use crate::Error;
 use crate::input::{Property, Request, Subject};
-use crate::machine::Jvm;
+use crate::machine::{Exit, Jvm};
+use crate::program::class::Method;
+use crate::program::pool::Unusable;
 use crate::report::{Story, replay_on_java, write_test};
 use crate::witness::{self, Guide};
-use everypath_engine::{Backend, Engine, Finding, Level, Options, Start, Suite, SummaryUse, Verdict};
+use everypath_engine::{
+    Backend, Call, Engine, Finding, Level, Options, PlainVocabulary, Rules, Start, Suite, SummaryUse, Verdict,
+};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 const UNLIMITED: &str = "the heap and the stack never run out";
@@ -29,6 +33,8 @@ pub struct JavaSuite {
     options: Options,
     summaries: Mutex<Vec<SummaryUse>>,
     stories: Mutex<Vec<(Property, Story)>>,
+    /// For the call graph. Each proof has an engine of its own.
+    surveyor: OnceLock<Engine<Jvm>>,
 }
 
 pub(crate) struct Outcome {
@@ -53,9 +59,9 @@ impl JavaSuite {
         let suite = |subject: Subject| {
             let task = subject.task.as_ref().filter(|_| are_several);
             let prefix = task.map(|task| format!("{}:", task.with_extension("").display())).unwrap_or_default();
-            let (summaries, stories) = Default::default();
+            let (summaries, stories, surveyor) = Default::default();
             let (outputs, backend, options) = (outputs.clone(), backend.clone(), options.clone());
-            JavaSuite { subject, prefix, outputs, backend, options, summaries, stories }
+            JavaSuite { subject, prefix, outputs, backend, options, summaries, stories, surveyor }
         };
         Ok(subjects.into_iter().map(suite).collect())
     }
@@ -84,10 +90,19 @@ impl JavaSuite {
         outcome
     }
 
+    fn harness(&self) -> Result<&'static Method, Unusable> {
+        let Subject { program, class, entry, has_no_arguments, .. } = self.subject;
+        program.harness(class, entry, has_no_arguments || !program.reads_strings(entry))
+    }
+
+    fn surveyor(&self) -> &Engine<Jvm> {
+        let jvm = || Jvm::new(self.subject.program, self.subject.properties[0], None, true);
+        self.surveyor.get_or_init(|| Engine::new(jvm(), self.backend.clone(), self.options.clone()))
+    }
+
     fn pass(&self, jvm: Jvm, timeout: std::time::Duration) -> (Outcome, bool) {
         let subject = &self.subject;
-        let has_no_strings = subject.has_no_arguments || !subject.program.reads_strings(subject.entry);
-        let harness = match subject.program.harness(subject.class, subject.entry, has_no_strings) {
+        let harness = match self.harness() {
             Ok(harness) => harness,
             Err(cause) => {
                 return (Outcome { finding: Finding::unknown(cause.0), story: None, visits: Vec::new() }, false);
@@ -138,6 +153,30 @@ impl Suite for JavaSuite {
         let mut summaries = self.summaries.lock().expect("nothing here panics").clone();
         summaries.sort();
         summaries
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        self.subject.files.clone()
+    }
+
+    fn survey(&self, _: usize) -> Vec<Call> {
+        self.harness().map(|harness| self.surveyor().survey(&Start::empty(), &harness)).unwrap_or_default()
+    }
+
+    fn rules(&self, function: &str, threads: usize) -> Vec<Rules> {
+        let engine = self.surveyor();
+        engine.summarise_by_layer(Some(function), threads);
+        engine.rules(function, |subject, _| {
+            let locals = self.subject.program.code(subject.routine).map_or(&[][..], |code| &code.locals);
+            let parameters = locals.iter().filter(|local| local.range.start == 0);
+            let verb = |exit| match exit {
+                Exit::Return => "returns",
+                Exit::Throw => "throws",
+                Exit::Halt => "exits",
+            };
+            let parameters = parameters.map(|local| (local.slot.into(), local.name.clone())).collect();
+            PlainVocabulary { machine: &engine.machine, parameters, verb }
+        })
     }
 
     fn finish(&self) -> std::io::Result<()> {

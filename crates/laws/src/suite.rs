@@ -4,7 +4,8 @@ use crate::LawFile;
 use crate::decide::{Decision, NOT_SHOWN_REACHABLE, proved};
 use crate::fingerprint::fingerprint;
 use crate::lean::{self, Lean, Theorem};
-use everypath_engine::{Backend, Finding, Level, Options, Suite, SummaryUse};
+use crate::program::Op;
+use everypath_engine::{Backend, Call, Finding, Level, Options, Suite, SummaryUse};
 use everypath_syntax::Mistake;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -112,7 +113,7 @@ impl Suite for LawSuite {
         match (outcome, finding.level) {
             (Ok(version), Level::Proved) => finding.method.push(format!("confirmed by Lean {version}")),
             (Ok(version), _) => {
-                let has_premise = self.file.program.laws[index].premise.op != crate::program::Op::Bool(true);
+                let has_premise = self.file.program.laws[index].premise.op != Op::Bool(true);
                 let unseen = (has_premise && finding.level == Level::Unknown).then(|| NOT_SHOWN_REACHABLE.into());
                 finding = Finding { assumptions: Vec::from_iter(unseen), ..proved(format!("by Lean {version}")) };
             }
@@ -127,6 +128,26 @@ impl Suite for LawSuite {
 
     fn summaries(&self) -> Vec<SummaryUse> {
         Vec::new()
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        self.file.program.modules.iter().map(|module| module.file.clone().into()).collect()
+    }
+
+    fn survey(&self, index: usize) -> Vec<Call> {
+        let program = &self.file.program;
+        let roots = [&program.laws[index].premise, &program.laws[index].claim];
+        let functions = program.reached(roots).into_iter().map(|function| &program.functions[function]);
+        let bodies = functions.map(|function| (Some(&function.name), &function.body));
+        let mut calls = Vec::new();
+        for (caller, body) in roots.map(|root| (None, root)).into_iter().chain(bodies) {
+            calls.extend(body.parts().into_iter().filter_map(|part| match part.op {
+                Op::Call(function) => Some((caller.cloned(), program.functions[function].name.clone())),
+                Op::Import(import) => Some((caller.cloned(), program.imports[import].name.clone())),
+                _ => None,
+            }));
+        }
+        calls
     }
 
     fn fingerprint(&self, index: usize) -> Option<[u8; 32]> {

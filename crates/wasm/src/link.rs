@@ -121,7 +121,11 @@ impl Linker<'_> {
                     let name = self.module.function_names.get(&index).cloned();
                     let name = name.or_else(|| Some(format!("function {index}")));
                     let signature = self.instance.signatures[ty? as usize];
-                    let function = Function { name, signature, may_be_summarised: true, ..Function::default() };
+                    let parameter_names = self
+                        .module
+                        .names_of_parameters(index, self.program.signatures[signature as usize].parameters.len());
+                    let function =
+                        Function { name, parameter_names, signature, may_be_summarised: true, ..Function::default() };
                     self.instance.functions.push(append(&mut self.program.functions, function));
                 }
             }

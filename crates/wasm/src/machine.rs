@@ -5,7 +5,7 @@ use crate::instruction::{PARAMETERS, Trap};
 use crate::instructions::{self, Fault};
 use crate::program::Program;
 use crate::{Kind, Outcome};
-use everypath_engine::{At, Callee, Cx, Ending, Flow, Machine, Place, Rank, Site, Step, Stop};
+use everypath_engine::{At, Callee, Cx, Ending, Flow, Machine, Place, Rank, Site, Step, Stop, Subject};
 use everypath_term::{Term, Terms, U256};
 use std::rc::Rc;
 use std::sync::Mutex;
@@ -191,6 +191,10 @@ impl Machine for Wasm {
             Routine::Function(function) => Some(self.program.functions[function as usize].rank(at.pc)),
             Routine::Comparison(_) => None,
         }
+    }
+
+    fn name_of_subject(&self, subject: &Subject<Wasm>) -> Option<String> {
+        self.name_of(subject.routine).map(String::from)
     }
 
     fn keeps_apart(place: Place<Wasm>, a: Term, b: Term) -> bool {

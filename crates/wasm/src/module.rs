@@ -30,7 +30,7 @@ const PROPOSALS: [(&str, WasmFeatures); 13] = [
 ];
 
 pub struct Module {
-    pub(crate) file: String,
+    pub file: String,
     bytes: Vec<u8>,
     types: Types,
     /// The exported functions, in order.
@@ -162,13 +162,17 @@ impl Module {
 
     /// From the name section, or else `arg0`, `arg1` and so on.
     pub fn parameter_names(&self, export: &str) -> Result<Vec<String>, Error> {
-        let (function, count) = (self.function(export)?, self.signature(export)?.parameters.len() as u32);
+        let (function, count) = (self.function(export)?, self.signature(export)?.parameters.len());
+        Ok(self.names_of_parameters(function, count))
+    }
+
+    pub(crate) fn names_of_parameters(&self, function: u32, count: usize) -> Vec<String> {
         let mut names: Vec<String> = Vec::new();
-        for position in 0..count {
+        for position in 0..count as u32 {
             let given = self.local_names.get(&(function, position)).filter(|name| !names.contains(name));
             names.push(given.cloned().unwrap_or_else(|| format!("arg{position}")));
         }
-        Ok(names)
+        names
     }
 }
 

@@ -10,7 +10,7 @@ const MOST_TRACE_LINES: usize = 40;
 const MOST_INDENT: usize = 20;
 
 impl Wasm {
-    fn name_of(&self, routine: Routine) -> Option<&str> {
+    pub fn name_of(&self, routine: Routine) -> Option<&str> {
         let Routine::Function(function) = routine else { return None };
         self.program.functions[function as usize].name.as_deref()
     }

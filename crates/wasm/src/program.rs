@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 pub struct Function {
     /// `None` for code of our own, which reports leave out.
     pub name: Option<String>,
+    pub parameter_names: Vec<String>,
     pub signature: u32,
     pub code: Vec<Instruction>,
     /// For the head of each loop, the first instruction after it.

@@ -2,10 +2,12 @@
 
 use crate::host::is_owi;
 use crate::instruction::Instruction;
-use crate::machine::{Purpose, Routine, Wasm};
+use crate::machine::{Exit, Purpose, Routine, Wasm};
 use crate::program::Program;
 use crate::{Error, Module, Parameter, Signature, narrate};
-use everypath_engine::{Backend, Engine, Finding, Options, Start, Suite, SummaryUse};
+use everypath_engine::{
+    Backend, Call, Engine, Finding, Options, PlainVocabulary, Rules, Scheduled, Start, Suite, SummaryUse,
+};
 use std::sync::{Arc, OnceLock};
 
 const IS_FIRST_CALL: &str = "the call is the first after instantiation";
@@ -59,6 +61,10 @@ impl ModuleSuite {
         digest.update(blake3::hash(module.bytes()).as_bytes()).update(format!("{entries:?}").as_bytes());
         Ok(ModuleSuite { engine, set_up, start: OnceLock::new(), properties, assumptions, digest: digest.finalize() })
     }
+
+    fn start(&self) -> &Start<Wasm> {
+        self.start.get_or_init(|| Start::prepare(&self.engine, Routine::Function(self.set_up)))
+    }
 }
 
 impl Suite for ModuleSuite {
@@ -67,8 +73,28 @@ impl Suite for ModuleSuite {
     }
 
     fn verify(&self, index: usize) -> Finding {
-        let start = self.start.get_or_init(|| Start::prepare(&self.engine, Routine::Function(self.set_up)));
-        narrate::finding(&self.engine, start, Routine::Function(self.properties[index].1), &self.assumptions)
+        narrate::finding(&self.engine, self.start(), Routine::Function(self.properties[index].1), &self.assumptions)
+    }
+
+    fn survey(&self, index: usize) -> Vec<Call> {
+        self.engine.survey(self.start(), &Routine::Function(self.properties[index].1))
+    }
+
+    fn summarise_by_layer(&self, threads: usize) -> Vec<Scheduled> {
+        self.engine.summarise_by_layer(None, threads)
+    }
+
+    fn rules(&self, function: &str, threads: usize) -> Vec<Rules> {
+        self.engine.summarise_by_layer(Some(function), threads);
+        let machine = &self.engine.machine;
+        self.engine.rules(function, |subject, _| {
+            let names = match subject.routine {
+                Routine::Function(function) => &machine.program.functions[function as usize].parameter_names[..],
+                Routine::Comparison(_) => &[],
+            };
+            let verb = |exit| if exit == Exit::Return { "returns" } else { "traps" };
+            PlainVocabulary { machine, parameters: names.iter().cloned().enumerate().collect(), verb }
+        })
     }
 
     fn summaries(&self) -> Vec<SummaryUse> {

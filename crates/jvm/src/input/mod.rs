@@ -36,6 +36,8 @@ pub struct Subject {
     pub has_no_arguments: bool,
     pub properties: Vec<Property>,
     pub sources: Vec<PathBuf>,
+    /// All that was read to open it.
+    pub files: Vec<PathBuf>,
     /// The task file, if there is one.
     pub task: Option<PathBuf>,
 }
@@ -117,7 +119,8 @@ impl Request {
         let named = self.entry.clone().or_else(|| specifications.iter().find_map(|each| each.entry.clone()));
         let (class, entry) = named.map_or_else(|| find_main(program), |name| find_entry(program, &name))?;
         let has_no_arguments = self.entry.is_none() && specifications.iter().any(|each| each.entry.is_some());
-        Ok(Subject { program, class, entry, has_no_arguments, properties, sources, task: None })
+        let files = [&sources[..], &binaries, of_task].concat();
+        Ok(Subject { program, class, entry, has_no_arguments, properties, sources, files, task: None })
     }
 }
 

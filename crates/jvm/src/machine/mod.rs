@@ -21,7 +21,7 @@ use crate::program::code::Code;
 use crate::program::pool::Unusable;
 use crate::program::types::{Kind, REFERENCE_WIDTH};
 use crate::witness::Guide;
-use everypath_engine::{At, Cx, Ending, Machine, Pc, Place, Rank, Site, Step, Stop};
+use everypath_engine::{At, Cx, Ending, Machine, Pc, Place, Rank, Site, Step, Stop, Subject};
 use everypath_term::{Term, Terms};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -199,6 +199,10 @@ impl Machine for Jvm {
     /// A run that never ends breaks neither property.
     fn claims_termination(&self) -> bool {
         false
+    }
+
+    fn name_of_subject(&self, subject: &Subject<Self>) -> Option<String> {
+        is_in_program(subject.routine).then(|| subject.routine.title())
     }
 
     fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool {
