@@ -94,7 +94,9 @@ def validate_own(tasks: list[Task], log: TextIO | None) -> None:
                 witness, goal = Path(folder, name), ["--property", task.property]
                 run(["verify", "--emit-witness", witness, *goal], task.program, task.name, None)
                 if witness.exists():
-                    answer, cost = run(["validate", "--witness", witness, *goal], task.program, f"{task.name} {name}", log)
+                    answer, cost = run(
+                        ["validate", "--witness", witness, *goal], task.program, f"{task.name} {name}", log
+                    )
                     answers[answer] += 1
                     costs.append(cost)
     print(f"our own witnesses: {dict(answers)}; {describe(costs)}")

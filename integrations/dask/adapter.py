@@ -104,12 +104,14 @@ def main() -> None:
         digest = hashlib.sha256(packed).hexdigest()
         # A task, and not scattered data, so that it is not lost with a worker.
         bundle = client.submit(bytes, packed, key=f"everypath-files-{digest}")
-        futures = [client.submit(work, bundle, digest, request["command"], order, pure=False) for order in request["orders"]]
+        futures = [
+            client.submit(work, bundle, digest, request["command"], order, pure=False) for order in request["orders"]
+        ]
         positions = {future.key: position for position, future in enumerate(futures)}
         for future in as_completed(futures):
             try:
                 news = future.result()
-            except Exception as cause:
+            except Exception as cause:  # noqa: BLE001
                 # Whatever befell the job, the caller verifies that property itself.
                 news = {"failure": f"Dask reports {type(cause).__name__}"}
             print(json.dumps({"position": positions[future.key], **news}), flush=True)

@@ -215,6 +215,9 @@ pub struct Common {
     /// Keep paths apart where they meet
     #[arg(long)]
     pub no_merge: bool,
+    /// Give words to the solver as bit-vectors only
+    #[arg(long)]
+    pub no_integers: bool,
     /// Have a second solver confirm each proof: Yices, Bitwuzla or cvc5
     #[arg(long)]
     pub cross_check: bool,

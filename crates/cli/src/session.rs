@@ -42,6 +42,9 @@ impl Session {
             ..Options::default()
         };
         let mut backend = Backend::new(z3, arguments.solver_memory, cancelled.clone()).with_portfolio();
+        if arguments.no_integers {
+            backend = backend.without_integers();
+        }
         if arguments.cross_check {
             backend = backend
                 .with_cross_check()

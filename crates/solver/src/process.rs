@@ -46,6 +46,7 @@ pub struct Backend {
     programs: Vec<(Brand, PathBuf)>,
     /// Whether "unsatisfiable" counts only if two brands say so.
     pub(crate) cross_checks: bool,
+    pub(crate) uses_integers: bool,
     memory_megabytes: u64,
     idle: Mutex<Vec<Worker>>,
     cancelled: Arc<AtomicBool>,
@@ -58,6 +59,7 @@ impl Backend {
         Backend {
             programs: vec![(Brand::Z3, program)],
             cross_checks: false,
+            uses_integers: true,
             memory_megabytes,
             idle: Mutex::default(),
             cancelled,
@@ -75,6 +77,11 @@ impl Backend {
     /// Has a second solver confirm each proof. `None` if there is none.
     pub fn with_cross_check(self) -> Option<Backend> {
         (self.programs.len() > 1).then(|| Backend { cross_checks: true, ..self })
+    }
+
+    /// For measuring what the integer encoding contributes.
+    pub fn without_integers(self) -> Backend {
+        Backend { uses_integers: false, ..self }
     }
 
     pub(crate) fn program(&self, brand: Brand) -> Option<&Path> {

@@ -46,6 +46,7 @@ pub fn race(
     if !conditions.iter().all(|&condition| facts.assume(terms, condition)) {
         return Outcome::Unsat;
     }
+    let only = only.or((!backend.uses_integers).then_some(Encoding::BitVectors));
     let profile = Profile::of(terms, conditions);
     let mut waiting =
         contestants(backend, &profile, &only.map_or_else(|| profile.encodings().to_vec(), |only| vec![only]));

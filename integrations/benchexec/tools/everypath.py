@@ -18,7 +18,7 @@ BAD_INPUT = 2
 SHARE_OF_CPU_TIME = 0.45
 
 
-class Tool(BaseTool2):  # type: ignore[misc]
+class Tool(BaseTool2):
     """Verifies Java programs or, given the option `--witness FILE`, validates a violation witness."""
 
     def name(self) -> str:
@@ -28,7 +28,7 @@ class Tool(BaseTool2):  # type: ignore[misc]
         return str(tool_locator.find_executable("everypath"))
 
     def version(self, executable: str) -> str:
-        return str(self._version_from_tool(executable, line_prefix="everypath"))
+        return str(self._version_from_tool(executable, line_prefix="everypath"))  # type: ignore[no-untyped-call]
 
     def cmdline(
         self, executable: str, options: Sequence[str], task: BaseTool2.Task, rlimits: BaseTool2.ResourceLimits

@@ -1,0 +1,117 @@
+"""Runs Everypath and Halmos side by side, and shows what each of our techniques contributes.
+
+usage: peers.py [FOLDER]... [--match REGEX] [--plot FILE] [--log FILE]
+
+Each test gets a process of its own and 10 s, with compilation left out. Without a folder, the project's own cases are
+run. The ratios compare the tools' own times for each test, which leave out their start-up.
+"""
+
+import argparse
+import re
+import statistics
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from _halmos import Halmos
+from _measure import EVERYPATH, ROOT, VERIFY, Measurement, build, measure
+from matplotlib.figure import Figure
+
+SECONDS = 10
+SECONDS_TO_START_HALMOS = 5
+ANSWERS = {"proved": "passes", "bounded": "passes", "refuted": "fails", "vacuous": "vacuous"}
+HALMOS_ANSWERS = {0: "passes", 1: "fails", 4: "vacuous"}
+# Halmos gives the `test` prefix another meaning.
+SHARED_PREFIXES = r"\.(check|prove(?!Fail)|invariant)"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    answer: str | None
+    seconds: float
+    cost: Measurement
+
+
+def ours(project: Path, name: str) -> Attempt:
+    cost = measure([*VERIFY, "--timeout", str(SECONDS), "--match", f"^{re.escape(name)}$"], project)
+    result = cost.results()[0]
+    return Attempt(ANSWERS.get(result["verdict"]), result["seconds"], cost)
+
+
+def theirs(halmos: Halmos, name: str) -> Attempt:
+    contract, function = name.split(":")[-1].split(".")
+    test = "^" + re.escape(function if "(" in function else function + "(")
+    results, cost = halmos.run(f"^{contract}$", test, SECONDS + SECONDS_TO_START_HALMOS)
+    if len(results) != 1 or not results[0]["time"]:
+        return Attempt(None, cost.wall, cost)
+    seconds = results[0]["time"][0]
+    return Attempt(HALMOS_ANSWERS.get(results[0]["exitcode"]) if seconds <= SECONDS else None, seconds, cost)
+
+
+def contributions(project: Path, pattern: str) -> list[str]:
+    """Returns the names of the tests."""
+    with tempfile.TemporaryDirectory() as cache:
+        common = ["verify", "--json", "--no-build", "--timeout", str(SECONDS), "--match", pattern]
+        without = [[f"--no-{technique}", "--no-cache"] for technique in ["summaries", "merge", "integers"]]
+        titles = ["no summaries", "no merging", "no integers", "all techniques", "with a warm cache"]
+        for title, options in zip(titles, without + 2 * [["--cache-dir", cache]], strict=True):
+            cost = measure([EVERYPATH, *common, *options], project)
+            decided = sum(result["verdict"] in ANSWERS for result in cost.results())
+            print(f"{project.name}, {title}: {decided} of {len(cost.results())} decided in {cost}", flush=True)
+    return [result["name"] for result in cost.results()]
+
+
+def compare(pairs: dict[str, tuple[Attempt, Attempt]], plot: Path) -> None:
+    figure = Figure()
+    axes = figure.subplots()
+    for tool, attempts in zip(["Everypath", "Halmos"], zip(*pairs.values(), strict=True), strict=True):
+        times = sorted(attempt.seconds for attempt in attempts if attempt.answer)
+        wall, cpu = sum(each.cost.wall for each in attempts), sum(each.cost.cpu for each in attempts)
+        peak = max(each.cost.megabytes for each in attempts)
+        print(f"{tool}: {len(times)} of {len(pairs)} decided, {wall:.1f} s ({cpu:.1f} s of CPU), {peak:.0f} MB")
+        axes.step(times, range(1, len(times) + 1), where="post", label=tool)
+    axes.set(xscale="log", xlabel="seconds for each test", ylabel="tests decided")
+    axes.legend()
+    plot.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(plot)
+
+    both = {name: (us, them) for name, (us, them) in pairs.items() if us.answer and them.answer}
+    print(f"we decide {len(both)} of the {sum(bool(them.answer) for _, them in pairs.values())} that Halmos decides")
+    if both:
+        ratio = statistics.geometric_mean(them.seconds / us.seconds for us, them in both.values())
+        whole = statistics.geometric_mean(them.cost.wall / us.cost.wall for us, them in both.values())
+        print(f"on those we are {ratio:.1f} times as fast by geometric mean, and {whole:.1f} times with start-up")
+    for name, (us, them) in both.items():
+        if us.seconds > 2 * them.seconds:
+            print(f"  slower: {name} takes {us.seconds:.3f} s against {them.seconds:.3f} s")
+        if us.answer != them.answer:
+            print(f"  different: {name} {us.answer}, but in Halmos it {them.answer}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("folders", type=Path, nargs="*", default=[ROOT / "cases/foundry", ROOT / "cases/foundry-depth"])
+    parser.add_argument("--match", default=SHARED_PREFIXES, help="only the tests whose name matches")
+    parser.add_argument("--plot", type=Path, default=ROOT / "target/bench/peers.svg")
+    parser.add_argument("--log", type=argparse.FileType("w"), help="write a line for each test")
+    options = parser.parse_args()
+    pairs = {}
+    for project in map(Path.resolve, options.folders):
+        build(project)
+        halmos = Halmos(project)
+        for name in contributions(project, options.match):
+            pair = pairs[f"{project.name}/{name}"] = ours(project, name), theirs(halmos, name)
+            if options.log:
+                print(
+                    name,
+                    *(f"{each.answer}\t{each.seconds:.4f}" for each in pair),
+                    sep="\t",
+                    file=options.log,
+                    flush=True,
+                )
+    compare(pairs, options.plot)
+    print(f"the plot is {options.plot}")
+
+
+if __name__ == "__main__":
+    main()
