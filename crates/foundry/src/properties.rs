@@ -120,6 +120,7 @@ impl Finder<'_> {
     fn tests<'a>(&self, contract: &Contract, abi: &'a JsonAbi) -> Vec<(&'a Function, Mode)> {
         let is_in_test = contract.source.starts_with(&self.project.config.tests)
             || contract.source.to_string_lossy().ends_with(".t.sol")
+            || contract.name.ends_with("Test")
             || ["IS_TEST", "setUp"].iter().any(|&name| abi.function(name).is_some());
         let needs_arguments = abi.constructor().is_some_and(|constructor| !constructor.inputs.is_empty());
         let test = |function: &'a Function| {

@@ -25,7 +25,7 @@ class Tool(BaseTool2):
         return "Everypath"
 
     def executable(self, tool_locator: BaseTool2.ToolLocator) -> str:
-        return str(tool_locator.find_executable("everypath"))
+        return str(tool_locator.find_executable("everypath"))  # type: ignore[no-untyped-call]
 
     def version(self, executable: str) -> str:
         return str(self._version_from_tool(executable, line_prefix="everypath"))  # type: ignore[no-untyped-call]

@@ -60,7 +60,8 @@ fn place(chosen: Option<&PathBuf>, project: &Path) -> PathBuf {
 impl Cache {
     /// There is none with `--dump-smt`, since a cached result asks the solver nothing.
     pub fn open(arguments: &Common, project: &Path) -> Option<Cache> {
-        let Common { no_merge, no_integers, no_summaries, summarise_all, cross_check, timeout, cache_limit, .. } = *arguments;
+        let Common { no_merge, no_integers, no_summaries, summarise_all, cross_check, timeout, cache_limit, .. } =
+            *arguments;
         (!arguments.no_cache && arguments.dump_smt.is_none()).then(|| Cache {
             folder: Arc::new(Folder::new(&place(arguments.cache_dir.as_ref(), project), cache_limit << 20)),
             options: [no_merge, no_integers, no_summaries, summarise_all, cross_check].map(u8::from),

@@ -21,6 +21,7 @@ impl Terms {
                 match self.matching(outer, Op::Xor) {
                     Some([x, y]) if x == other => return y,
                     Some([x, y]) if y == other => return x,
+                    _ if self.is_packed_difference(outer, other) => return self.xor_by_parts(outer, other),
                     _ => {}
                 }
             }
@@ -43,6 +44,23 @@ impl Terms {
             return slices;
         }
         self.bits_node(op, &[a, b])
+    }
+
+    /// Code that replaces a field of a word shifts the difference of two left-aligned values into place.
+    fn is_packed_difference(&self, a: Term, b: Term) -> bool {
+        let parts = |term: Term| if self.op(term) == Some(Op::Concat) { self.args(term) } else { &[] };
+        let is_left_aligned = |term: Term| matches!(parts(term), [_, low] if low.is_zero());
+        parts(a).iter().any(|&part| self.op(part) == Some(Op::Xor)) || (is_left_aligned(a) && is_left_aligned(b))
+    }
+
+    fn xor_by_parts(&mut self, concatenation: Term, other: Term) -> Term {
+        let (mut parts, mut low) = (Args::from(self.args(concatenation)), other.width());
+        for part in &mut parts {
+            low -= part.width();
+            let slice = self.extract(other, low, part.width());
+            *part = self.binary(Op::Xor, *part, slice);
+        }
+        self.concat(&parts)
     }
 
     /// Takes each bit from a source whose mask has it, in few slices.

@@ -1,0 +1,101 @@
+use crate::programs::{CELLS, Condition, Expression, FUNCTIONS, Function, Statement, random};
+use crate::support::folder_with;
+use crate::{BACKEND, Claim, X, Y, compare, options};
+use everypath_engine::{Finding, Suite};
+use everypath_jvm::{JavaSuite, Outputs, Request};
+use std::ops::Range;
+use std::process::Command;
+
+fn expression(it: &Expression) -> String {
+    match it {
+        Expression::Constant(value) => format!("({value})"),
+        Expression::Variable(name) => (*name).into(),
+        Expression::Global => "global".into(),
+        Expression::Element(index) => format!("cells[{}]", expression(index)),
+        Expression::Binary((sign, _), pair) => format!("({} {sign} {})", expression(&pair[0]), expression(&pair[1])),
+        Expression::Narrow(value) => format!("((byte) {})", expression(value)),
+        Expression::Call(function, pair) => format!("f{function}({}, {})", expression(&pair[0]), expression(&pair[1])),
+    }
+}
+
+fn condition(Condition((sign, _), [left, right]): &Condition) -> String {
+    format!("({} {sign} {})", expression(left), expression(right))
+}
+
+fn block(statements: &[Statement]) -> String {
+    let statement = |statement: &Statement| match statement {
+        Statement::Assign(name, value) => format!("{name} = {};", expression(value)),
+        Statement::SetGlobal(value) => format!("global = {};", expression(value)),
+        Statement::Store([index, value]) => format!("cells[{}] = {};", expression(index), expression(value)),
+        Statement::If(test, [then, otherwise]) => {
+            format!("if {} {} else {}", condition(test), block(then), block(otherwise))
+        }
+        Statement::Loop(count, body) => {
+            format!("for (int i = 0, n = {}; i < n; i++) {}", expression(count), block(body))
+        }
+        Statement::ReturnIf(test, value) => format!("if {} return {};", condition(test), expression(value)),
+    };
+    format!("{{ {} }}", statements.iter().map(statement).collect::<Vec<_>>().join("\n"))
+}
+
+fn class(seed: u64) -> String {
+    let function = |(number, Function { body, result }): (usize, &Function)| {
+        format!(
+            "static int f{number}(int x, int y) {{ int a = 0, b = 0; {} return {}; }}\n",
+            block(body),
+            expression(result)
+        )
+    };
+    let (functions, last): (String, _) = (random(seed).iter().enumerate().map(function).collect(), FUNCTIONS - 1);
+    format!(
+        "class P{seed} {{ static int global; static int[] cells;\n{functions}
+           static int run(int x, int y) {{
+             global = 1; cells = new int[{CELLS}];
+             try {{ return f{last}(x, y); }} catch (RuntimeException e) {{ return global + 99; }} }} }}\n"
+    )
+}
+
+fn judge(seeds: Range<u64>) -> Vec<(bool, Finding)> {
+    let every_input =
+        format!("for (int x = {}; x < {}; x++) for (int y = {}; y < {}; y++)", X.start, X.end, Y.start, Y.end);
+    let print = |seed| format!("{every_input} all.append(P{seed}.run(x, y)).append(' '); all.append('\\n');\n");
+    let oracle = format!(
+        "class Oracle {{ public static void main(String[] words) {{ var all = new StringBuilder(); {} System.out.print(all); }} }}",
+        seeds.clone().map(print).collect::<String>()
+    );
+    let folder = folder_with(&[("Oracle.java", &(oracle + &seeds.clone().map(class).collect::<String>()))]);
+    let tool = |words: &[&str]| {
+        let done = Command::new(words[0]).args(&words[1..]).current_dir(&folder).output().unwrap();
+        assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
+        String::from_utf8(done.stdout).unwrap()
+    };
+    tool(&["javac", "Oracle.java"]);
+    let claim = |(seed, line): (u64, &str)| {
+        Claim::about(&line.split_whitespace().map(|word| word.parse().unwrap()).collect::<Vec<i32>>(), seed)
+    };
+    let claims: Vec<Claim> = seeds.clone().zip(tool(&["java", "Oracle"]).lines()).map(claim).collect();
+    // With the error caught, a counterexample is not repeated on `java`, which would take most of the time.
+    let check = |(seed, Claim { low, high, absent, .. }): (u64, &Claim)| {
+        format!(
+            "class C{seed} {{ static void check(int x, int y) {{
+               if (x < {} || x >= {} || y < {} || y >= {}) return;
+               int result = P{seed}.run(x, y);
+               try {{ assert {low} <= result && result <= {high} && result != {absent}; }} catch (AssertionError e) {{}} }} }}\n",
+            X.start, X.end, Y.start, Y.end
+        )
+    };
+    std::fs::write(folder.path().join("Checks.java"), seeds.clone().zip(&claims).map(check).collect::<String>())
+        .unwrap();
+    tool(&["javac", "-cp", ".", "Checks.java"]);
+    let verify = |(seed, claim): (u64, Claim)| {
+        let paths = ["P", "C"].map(|letter| folder.path().join(format!("{letter}{seed}.class"))).into();
+        let request = Request { paths, entry: Some(format!("C{seed}.check")), properties: Vec::new() };
+        (claim.is_true, JavaSuite::open(&request, &Outputs::default(), &BACKEND, &options(seed)).unwrap()[0].verify(0))
+    };
+    seeds.zip(claims).map(verify).collect()
+}
+
+#[test]
+fn verdicts_agree_with_java() {
+    compare(judge);
+}
