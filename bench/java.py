@@ -47,7 +47,7 @@ def tasks_in(folder: Path | None) -> Iterator[Task]:
 def run(words: list[str | Path], program: Path, name: str, log: TextIO | None) -> tuple[str, Measurement]:
     """An answer that comes too late or takes too much memory is none."""
     subprocess.run([EVERYPATH, "verify", program, "--match", "^$"], capture_output=True, check=False)
-    cost = measure([EVERYPATH, *words, program, "--json", "--timeout", str(SECONDS - 1)])
+    cost = measure([EVERYPATH, *words, program, "--json", "--timeout", str(SECONDS - 1)], seconds=SECONDS + 1)
     result = cost.results()[0] if cost.output else {"verdict": "error", "reason": ""}
     verdict = result["verdict"] if cost.wall <= SECONDS and cost.megabytes <= MEGABYTES else "out of bounds"
     if log:

@@ -101,6 +101,7 @@ pub enum Format {
 #[derive(Args)]
 pub struct Show {
     /// As `graph` names it. The contract's name may be left out
+    #[arg(id = "shown", value_name = "FUNCTION")]
     pub function: String,
     #[command(flatten)]
     pub verify: Verify,
@@ -257,4 +258,9 @@ fn shard(text: &str) -> Result<Shard, String> {
     };
     let shard = text.split_once('/').and_then(parse).filter(|shard| (1..=shard.count).contains(&shard.number));
     shard.ok_or_else(|| "give I/N with I from 1 to N, such as 2/4".into())
+}
+
+#[test]
+fn no_two_arguments_of_a_command_clash() {
+    <Arguments as clap::CommandFactory>::command().debug_assert();
 }

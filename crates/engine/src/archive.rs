@@ -30,8 +30,11 @@ pub trait Archivable: Machine<Cell: Serialize + DeserializeOwned, Exit: Serializ
     fn is_portable(cell: Self::Cell) -> bool;
 }
 
+type Summaries<M> = Vec<Arc<Summary<M>>>;
+type Encoded = Vec<u8>;
+
 pub struct Archive<M: Machine> {
-    pub load: fn(&Engine<M>, &Subject<M>) -> Vec<Arc<Summary<M>>>,
+    pub load: fn(&Engine<M>, &Subject<M>) -> Summaries<M>,
     pub save: fn(&Engine<M>, &Subject<M>, &Summary<M>),
 }
 
@@ -43,14 +46,14 @@ impl<M: Archivable> Engine<M> {
     }
 
     /// The store, the subject's key, and the encoded summaries that are kept under it.
-    fn shelved(&self, subject: &Subject<M>) -> Option<(&dyn Store, [u8; 32], Vec<Vec<u8>>)> {
+    fn shelved(&self, subject: &Subject<M>) -> Option<(&dyn Store, [u8; 32], Vec<Encoded>)> {
         let (store, digest) = (self.options.store.as_deref()?, self.machine.digest(subject)?);
         let kind = [subject.open_banks, self.options.merge.into(), self.options.summarise_all.into()];
         let key = blake3::keyed_hash(&digest, &kind).into();
         Some((store, key, store.load(&key).and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default()))
     }
 
-    fn load(&self, subject: &Subject<M>) -> Vec<Arc<Summary<M>>> {
+    fn load(&self, subject: &Subject<M>) -> Summaries<M> {
         let encoded = self.shelved(subject).into_iter().flat_map(|(_, _, encoded)| encoded);
         encoded.filter_map(|bytes| postcard::from_bytes(&bytes).ok()).collect()
     }

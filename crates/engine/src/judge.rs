@@ -9,6 +9,8 @@ use crate::path::Path;
 use crate::survey::Survey;
 use crate::{Gap, GapKind, Machine, Method, Refutation, Report, Site, Start, SummaryStats, Verdict, concrete};
 use everypath_solver::{Answer, Backend, Doubt};
+use everypath_term::Overgrown;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -20,6 +22,9 @@ const GROWTH: [u32; BOUNDS.len() - 1] = [6, 12, 400];
 
 /// The most time for the first try at induction, which holds up the search for deep failures.
 const FIRST_TRY_AT_INDUCTION: Duration = Duration::from_secs(3);
+
+/// How long past the deadline a single step may go on building terms.
+const GRACE: Duration = Duration::from_secs(1);
 
 pub const NOT_SHOWN_REACHABLE: &str =
     "some input gets past the assumptions and to the end, which was neither shown nor ruled out";
@@ -92,13 +97,14 @@ impl<M: Machine> Engine<M> {
             let mut explorer =
                 Explorer::new(self, Inputs::Symbolic, Limits { wind_down: deadline, deadline, work: u64::MAX });
             explorer.property = Some((start, body));
+            explorer.terms.alarm = Some(deadline + GRACE);
             explorer.calls.uses_summaries = self.options.summaries && misled.is_none();
             if let Some(earlier) = &misled {
                 explorer.terms.learn_hashes_from(&earlier.terms);
             }
             let mut trial =
                 Trial { explorer, start, body, deadline, passing: Vec::new(), passed_tests: None, rejected_paths: 0 };
-            let verdict = trial.decide().unwrap_or_else(Verdict::Refuted);
+            let verdict = trial.decide_or_give_up();
             let Trial { mut explorer, passing, rejected_paths, .. } = trial;
             if explorer.terms.is_misled() && matches!(verdict, Verdict::Proved | Verdict::Bounded(_) | Verdict::Vacuous)
             {
@@ -150,6 +156,22 @@ type Outcome<T, M> = Result<T, Box<Refutation<M>>>;
 impl<M: Machine> Trial<'_, M> {
     fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    /// After an arena has unwound, nothing that the explorer holds is believed.
+    fn decide_or_give_up(&mut self) -> Verdict<M> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.decide().unwrap_or_else(Verdict::Refuted)));
+        self.explorer.terms.alarm = None;
+        outcome.unwrap_or_else(|payload| {
+            let Overgrown(why) = *payload.downcast().unwrap_or_else(|other| resume_unwind(other));
+            let gap = Gap { kind: GapKind::Undecided, text: why.into(), sites: Vec::new() };
+            self.passing.clear();
+            match catch_unwind(AssertUnwindSafe(|| self.run_tests())) {
+                Ok(Err(refutation)) => Verdict::Refuted(refutation),
+                Ok(Ok(passed @ 1..)) => Verdict::Tested(passed, gap),
+                _ => Verdict::Unknown(gap),
+            }
+        })
     }
 
     fn decide(&mut self) -> Outcome<Verdict<M>, M> {

@@ -23,11 +23,13 @@ pub struct Suspect<M: Machine> {
     pub sites: Vec<Site<M>>,
 }
 
+type Events<M> = Rc<Vec<<M as Machine>::Event>>;
+
 pub struct Ledger<M: Machine> {
     pub gaps: Vec<Gap<M>>,
     pub suspects: Vec<Suspect<M>>,
     /// In a concrete run, how the first failing path ended.
-    pub failure: Option<(M::Failure, Rc<Vec<M::Event>>)>,
+    pub failure: Option<(M::Failure, Events<M>)>,
     pub rejections: Vec<Path>,
     /// Time spent on checks that pruned nothing.
     wasted: Duration,

@@ -109,7 +109,7 @@ impl<'p> Tester<'p> {
         let reach = [1000, 8, 0, 200][trial % 4];
         let index = |tester: &mut Self, count: usize| if trial < count { trial } else { tester.dice.below(count) };
         match ty {
-            Type::Float if trial < FLOATS.len() || trial % 4 != 0 => {
+            Type::Float if trial < FLOATS.len() || !trial.is_multiple_of(4) => {
                 let at = index(self, self.floats.len());
                 Value::Float(self.floats[at])
             }

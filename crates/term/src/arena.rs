@@ -9,6 +9,13 @@ use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
+use std::time::Instant;
+
+const NODES_BETWEEN_CHECKS: u32 = 1 << 14;
+const MOST_BYTES: usize = 1100 << 20;
+
+/// One call of a constructor may build exponentially many terms. The arena then unwinds with this reason.
+pub struct Overgrown(pub &'static str);
 
 pub(crate) type Args = SmallVec<[Term; 3]>;
 
@@ -37,6 +44,8 @@ pub struct Terms {
     constants: Vec<U256>,
     constant_table: HashTable<u32>,
     argument_count: usize,
+    /// It unwinds if it still grows after this.
+    pub alarm: Option<Instant>,
     pub(crate) functions: &'static [Function],
     pub(crate) arrays: Arrays,
     pub(crate) hashes: Hashes,
@@ -57,6 +66,15 @@ impl Terms {
     /// Roughly the bytes that the arena holds.
     pub fn footprint(&self) -> usize {
         self.nodes.len() * (size_of::<Node>() + 16) + self.argument_count * 8 + self.constants.len() * 40
+    }
+
+    fn unwind_if_overgrown(&self) {
+        let reason = match self.alarm {
+            _ if self.footprint() > MOST_BYTES => "the terms outgrew 1 GB of memory",
+            Some(alarm) if Instant::now() > alarm => "the time ran out",
+            _ => return,
+        };
+        std::panic::resume_unwind(Box::new(Overgrown(reason)));
     }
 
     /// The constant `value`, cut to `width` bits.
@@ -212,6 +230,9 @@ impl Terms {
             (Op::Var(_), _) => (0, false),
             _ => (0, args.iter().all(|&arg| self.is_finite(arg))),
         };
+        if index % NODES_BETWEEN_CHECKS == NODES_BETWEEN_CHECKS - 1 {
+            self.unwind_if_overgrown();
+        }
         self.argument_count += args.len();
         let args = args.into();
         self.nodes.push(Node { op, sort, args, range, fingerprint, variable_bits, leaves, finite, has_parameter });

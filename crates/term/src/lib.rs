@@ -16,7 +16,7 @@ mod term;
 mod walk;
 mod wire;
 
-pub use arena::Terms;
+pub use arena::{Overgrown, Terms};
 pub use build::functions::Function;
 pub use build::hashes::{Anchor, Dictionary, HASH_MARGIN_BITS, Preimage};
 pub use build::linear::Linear;

@@ -46,7 +46,7 @@ fn stack_of(program: &Program, instance: &Instance) -> Option<(Cell, Range<u64>)
     let pointer = program.globals[global as usize];
     let top = pointer.initial;
     let data_end = instance.data_ends.iter().copied().filter(|&end| end <= top).max().unwrap_or(0);
-    let is_plausible = pointer.is_mutable && pointer.kind == Kind::I32 && top % 16 == 0 && top >= STACK_BYTES;
+    let is_plausible = pointer.is_mutable && pointer.kind == Kind::I32 && top.is_multiple_of(16) && top >= STACK_BYTES;
     let opens_frame = |function: &Function| {
         let mut prologue = function.code.iter().take(LONGEST_PROLOGUE);
         prologue.any(|it| matches!(*it, Instruction::GlobalGet(read) if read == global))

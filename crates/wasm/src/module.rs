@@ -120,7 +120,7 @@ impl Module {
             }
             Name::Local(functions) => {
                 for function in functions.into_iter().map_while(Result::ok) {
-                    let names = function.names.into_iter().map_while(Result::ok);
+                    let names = function.names.map_while(Result::ok);
                     self.local_names.extend(names.map(|naming| ((function.index, naming.index), naming.name.into())));
                 }
             }

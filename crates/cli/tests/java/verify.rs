@@ -103,6 +103,15 @@ fn strings_of_any_length_need_no_bound() {
 }
 
 #[test]
+fn one_step_that_builds_ever_more_terms_ends_in_a_verdict() {
+    let inserts = "text.insert(1, Verifier.nondetString());".repeat(40);
+    let body =
+        format!("var text = new StringBuilder(\"ab\"); {inserts} assert !text.toString().equals(\"b\".repeat(45));");
+    let result = verify(&body, &["--timeout", "1"]);
+    assert!(result["reason"].as_str().unwrap().ends_with("the time ran out"), "{result}");
+}
+
+#[test]
 fn numeric_search_gets_past_transcendental_functions() {
     let body = "double x = Verifier.nondetDouble(), y = Verifier.nondetDouble();\nassert !(Math.abs(Math.exp(x) - 7.5) < 1e-6 && Math.sin(y) > 0.999 && y > x);";
     assert_eq!(verify(body, &[])["verdict"], "refuted");

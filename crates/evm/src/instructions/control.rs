@@ -44,7 +44,7 @@ pub fn jump<H: Host>(code: &Code, entry: Pc, pc: Pc, cx: &mut Cx<'_, H>) -> Atte
     if cx.follows_subroutines()
         && let Some(jump) = code.subroutines().plan(code, entry).jumps.get(&pc)
         && (jump.calls || jump.returns)
-        && !(!jump.local.is_empty() && cx.likely(cx.peek(0)).is_some_and(|to| jump.local.contains(&to.saturating_to())))
+        && (jump.local.is_empty() || !cx.likely(cx.peek(0)).is_some_and(|to| jump.local.contains(&to.saturating_to())))
     {
         if jump.returns && entry != FRAME_ENTRY {
             // The target stays on the stack for the caller, so that no summary depends on it.

@@ -15,7 +15,8 @@ pub const AS_TARGET: u8 = 2;
 pub const AS_SOURCE: u8 = 4;
 
 const MOST_BLOCKS: usize = 200_000;
-/// Recursion ends here.
+/// How often a recursion may turn out to do more than was assumed of it.
+const MOST_PASSES: usize = 8;
 const MOST_ITEMS: usize = 256;
 const MOST_NESTING: usize = 200;
 /// What Solidity does to a pointer before it calls an internal function.
@@ -72,6 +73,12 @@ struct Effect {
     returns: Vec<(u32, Stack)>,
 }
 
+impl Effect {
+    fn covers(&self, other: &Effect) -> bool {
+        self.used.is_superset(&other.used) && other.returns.iter().all(|exit| self.returns.contains(exit))
+    }
+}
+
 /// The work on one subroutine.
 #[derive(Default)]
 struct Walk {
@@ -91,6 +98,8 @@ pub struct Flow<'c> {
     pub ways: FxHashMap<usize, [bool; 2]>,
     /// `None` while it is being followed.
     effects: FxHashMap<usize, Option<Rc<Effect>>>,
+    /// What a subroutine is taken to do where it calls itself, which is checked afterwards.
+    assumed: FxHashMap<usize, Rc<Effect>>,
     nesting: usize,
     blocks: usize,
     /// Until then a zero is remembered from block to block, as it may be where the selector is read.
@@ -110,20 +119,35 @@ impl<'c> Flow<'c> {
             copies: BTreeSet::new(),
             ways: FxHashMap::default(),
             effects: FxHashMap::default(),
+            assumed: FxHashMap::default(),
             nesting: 0,
             blocks: 0,
             has_read_head: selector.is_none(),
         })
     }
 
+    /// Starts from the assumption that no recursive call returns, and widens that until it holds.
+    fn settled(code: &'c Code, selector: Option<u32>, entry: usize) -> Option<(Flow<'c>, Effect)> {
+        let mut assumed = FxHashMap::default();
+        for _ in 0..MOST_PASSES {
+            let mut flow = Flow { assumed, ..Flow::new(code, selector)? };
+            let effect = flow.follow(entry)?;
+            let found = |label: &usize| flow.effects.get(label).cloned().flatten();
+            if flow.assumed.iter().all(|(label, assumed)| found(label).is_none_or(|found| assumed.covers(&found))) {
+                return Some((flow, effect));
+            }
+            assumed = flow.assumed.keys().filter_map(|label| Some((*label, found(label)?))).collect();
+        }
+        None
+    }
+
     pub fn of_frame(code: &'c Code, selector: Option<u32>) -> Option<Flow<'c>> {
-        let mut flow = Flow::new(code, selector)?;
-        flow.follow(0)?.returns.is_empty().then_some(flow)
+        let (flow, effect) = Flow::settled(code, selector, 0)?;
+        effect.returns.is_empty().then_some(flow)
     }
 
     pub fn of_subroutine(code: &'c Code, entry: usize) -> Option<Flow<'c>> {
-        let mut flow = Flow::new(code, None)?;
-        let Effect { used, returns } = flow.follow(entry)?;
+        let (mut flow, Effect { used, returns }) = Flow::settled(code, None, entry)?;
         // The caller may do anything with the results.
         for &item in returns.iter().flat_map(|(_, stack)| &stack.items) {
             flow.use_as_data(item, &mut Effect::default());
@@ -271,8 +295,11 @@ impl<'c> Flow<'c> {
             self.nesting -= 1;
             self.effects.insert(label, Some(Rc::new(effect)));
         }
-        match self.effects.get(&label).filter(|_| is_call).cloned().flatten() {
-            Some(effect) => self.apply(&effect, stack, walk),
+        match self.effects.get(&label).filter(|_| is_call).cloned() {
+            Some(known) => {
+                let effect = known.unwrap_or_else(|| self.assumed.entry(label).or_default().clone());
+                self.apply(&effect, stack, walk)
+            }
             None => {
                 walk.pending.push((label + 1, stack));
                 Some(())

@@ -73,7 +73,7 @@ fn inputs(events: &[Event<Harness>]) -> Vec<(String, String)> {
 impl Harness {
     /// Follows the last revert back through the frames that only passed it on.
     fn origin_of_revert<'e>(&self, events: &'e [Event<Harness>]) -> (String, &'e [Site<Evm>]) {
-        let mut origin: Option<(Outcome, &[u8], &[Site<Evm>])> = None;
+        let mut origin: Option<(Outcome, &[u8], _)> = None;
         for event in events.iter().rev() {
             match (event, origin) {
                 (Event::End { outcome, output, sites }, _)

@@ -45,7 +45,7 @@ pub struct Answers<'f> {
 /// A struct of a contract's address or name, and a list of selectors or names.
 type Pair = (DynSolValue, Vec<DynSolValue>);
 
-fn listed_for<'p>(pairs: &'p [Pair], is_it: impl Fn(&DynSolValue) -> bool) -> Vec<&'p DynSolValue> {
+fn listed_for(pairs: &[Pair], is_it: impl Fn(&DynSolValue) -> bool) -> Vec<&DynSolValue> {
     pairs.iter().filter(|(subject, _)| is_it(subject)).flat_map(|(_, items)| items).collect()
 }
 

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 const MOST_DEPTH: usize = 60_000;
 const FUEL: usize = 20_000_000;
 
+type Bindings<'a> = Vec<(&'a str, Number)>;
 /// The arguments of the function that is being evaluated.
 type Arguments<'a> = [(&'a str, Number)];
 
@@ -93,7 +94,7 @@ impl<'a, 'x, 'c> Evaluation<'a, 'x, 'c> {
         name: &str,
         given: &'a [Expr],
         arguments: &Arguments<'a>,
-    ) -> Result<(&'a Definition, Vec<(&'a str, Number)>), Stop> {
+    ) -> Result<(&'a Definition, Bindings<'a>), Stop> {
         let definition = &self.functions.definitions[name];
         let bound = definition
             .parameters

@@ -169,8 +169,10 @@ final class java_lang_AbstractStringBuilder {
     end = Math.min(end, length);
     Text.checkRange(start, end, length);
     String before = text(self);
-    Vm.resize(self, length + text.length() - (end - start));
+    // With nothing kept in front, the old characters are let go, or each later read would have to consider them.
+    Vm.resize(self, start);
     Vm.copy(text, 0, self, start, text.length());
+    Vm.resize(self, length + text.length() - (end - start));
     Vm.copy(before, end, self, start + text.length(), length - end);
     return self;
   }

@@ -99,6 +99,16 @@ final class java_lang_Runtime {
   }
 }
 
+final class java_util_concurrent_ConcurrentHashMap {
+  static native void set$NCPU(int processors);
+
+  /** The number of processors only shares out the work of resizing, which one thread does alone. */
+  static void clinit() {
+    clinit();
+    set$NCPU(1);
+  }
+}
+
 /** Standard output or error. What is written is lost, but whatever code it takes to print a value is run. */
 final class Console extends PrintStream {
   private Console() {

@@ -100,7 +100,7 @@ fn instruction(raw: &Raw<'_>, bytes: &[u8], offset: Pc, pool: Pool) -> Result<In
     let short = || u16::from_be_bytes([bytes[1], bytes[2]]);
     let slot = || if is_wide { short() } else { bytes[1].into() };
     let target = |by: i32| offset.wrapping_add_signed(by);
-    let class = || Ok::<_, Unusable>(pool.class(Index::new(short())?)?);
+    let class = || pool.class(Index::new(short())?);
     let link = |name: String| Box::new(Link::to(name));
     let branch = |kind, test: usize, against_zero| I::Branch {
         kind,

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 const MOST_INSTANCES: usize = 48;
 const MOST_MATCHES: usize = 3000;
+const MOST_TARGETS: usize = 64;
 const MOST_UNFOLDED: usize = 400;
 
 type Application = (usize, Vec<Id>);
@@ -64,7 +65,7 @@ impl Logic<'_> {
 
     /// Values for the claim's variables that turn one or two of its calls into some of `targets`.
     fn matches(&mut self, claim: &Claim, targets: &[Application]) -> Vec<Vec<Option<Id>>> {
-        let patterns = self.applications(&[claim.formula]);
+        let (patterns, targets) = (self.applications(&[claim.formula]), &targets[..targets.len().min(MOST_TARGETS)]);
         let (mut found, mut open) = (Vec::new(), vec![vec![None; claim.variables.len()]]);
         let mut seen = FxHashSet::default();
         for _ in 0..2 {
@@ -90,29 +91,23 @@ impl Logic<'_> {
         let (mut facts, mut unfolded) = (vec![self.not(claim.formula)], FxHashSet::default());
         for level in 0..depth {
             self.unfold_all(&mut facts, &mut unfolded);
-            let targets = self.applications(&facts);
+            let mut targets = self.applications(&facts);
+            let mut closest = FxHashSet::from_iter(targets.iter().cloned());
             if let Some(induction) = induction.filter(|_| level == 0 || (level == 1 && depth > 2)) {
-                for values in self.matches(claim, &targets).into_iter().take(MOST_INSTANCES) {
-                    let values: Vec<Id> =
-                        values.iter().zip(&claim.variables).map(|(new, old)| new.unwrap_or(*old)).collect();
-                    let measure: Vec<Id> =
-                        induction.measure.iter().map(|&part| self.substitute(part, &values)).collect();
-                    if measure != induction.measure {
-                        let (is_smaller, holds) =
-                            (self.precedes(&measure, &induction.measure), self.substitute(claim.formula, &values));
-                        facts.push(self.implies(is_smaller, holds));
-                    }
-                }
+                let hypotheses = self.hypotheses(claim, induction, &targets);
+                let least = hypotheses.iter().map(|&id| self.novelty(id, &closest)).min();
+                let likely = hypotheses.iter().copied().filter(|&id| Some(self.novelty(id, &closest)) == least);
+                closest.extend(self.applications(&likely.collect::<Vec<Id>>()));
+                facts.extend(hypotheses);
+                targets = self.applications(&facts);
+                targets.sort_by_key(|target| !closest.contains(target));
             }
-            let targets = self.applications(&facts);
             for lemma in lemmas.iter().filter(|_| level < 2) {
                 let complete =
                     self.matches(lemma, &targets).into_iter().filter_map(|values| values.into_iter().collect());
                 let complete: Vec<Vec<Id>> = complete.collect();
                 let mut instances: Vec<Id> = complete.iter().map(|it| self.substitute(lemma.formula, it)).collect();
-                // The likeliest to help are those that speak of the fewest new calls.
-                let novelty = |id: &Id| self.applications(&[*id]).iter().filter(|call| !targets.contains(call)).count();
-                instances.sort_by_cached_key(novelty);
+                instances.sort_by_cached_key(|&id| self.novelty(id, &closest));
                 facts.extend(instances.into_iter().take(MOST_INSTANCES / 3));
             }
         }
@@ -120,6 +115,25 @@ impl Logic<'_> {
         facts.sort_unstable();
         facts.dedup();
         facts
+    }
+
+    /// The instances that are likeliest to help speak of the fewest new calls.
+    fn novelty(&self, instance: Id, known: &FxHashSet<Application>) -> usize {
+        self.applications(&[instance]).iter().filter(|call| !known.contains(call)).count()
+    }
+
+    fn hypotheses(&mut self, claim: &Claim, induction: &Induction, targets: &[Application]) -> Vec<Id> {
+        let mut hypotheses = Vec::new();
+        for values in self.matches(claim, targets).into_iter().take(MOST_INSTANCES) {
+            let values: Vec<Id> = values.iter().zip(&claim.variables).map(|(new, old)| new.unwrap_or(*old)).collect();
+            let measure: Vec<Id> = induction.measure.iter().map(|&part| self.substitute(part, &values)).collect();
+            if measure != induction.measure {
+                let (is_smaller, holds) =
+                    (self.precedes(&measure, &induction.measure), self.substitute(claim.formula, &values));
+                hypotheses.push(self.implies(is_smaller, holds));
+            }
+        }
+        hypotheses
     }
 
     fn unfold_all(&mut self, facts: &mut Vec<Id>, unfolded: &mut FxHashSet<Application>) {

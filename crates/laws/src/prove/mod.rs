@@ -203,6 +203,10 @@ impl<'p, 't> Prover<'p, 't> {
             if inductions.is_empty() { vec![None] } else { inductions.iter().map(Some).collect() };
         for &depth in if is_plain { &depths[..1] } else { depths } {
             for (tactic, &plan) in tactics.iter().flat_map(|&tactic| plans.iter().map(move |plan| (tactic, plan))) {
+                if Instant::now() >= self.deadline {
+                    self.doubt = Some(Doubt::TimedOut);
+                    return Ok(None);
+                }
                 let facts = self.logic.denial(claim, plan, &lemmas, depth);
                 if self.is_impossible(facts, is_law.then_some(&claim.variables), tactic, patience)? {
                     return Ok(Some(self.describe(plan, is_plain)));
