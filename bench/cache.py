@@ -38,7 +38,7 @@ CLAIMS = [
     "pool.donate(b); assert(pool.toShares(pool.toAssets(a)) <= a);",
     "assert(a > b || pool.toShares(a) <= pool.toShares(b));",
     "assert(pool.toShares(a) + pool.toShares(b) <= pool.toShares(a + b));",
-    "pool.donate(b); assert(pool.deposit(a) == pool.shares(address(this)));",
+    "pool.donate(b); uint256 count = pool.deposit(a); assert(count == pool.shares(address(this)));",
     "uint256 before = pool.toAssets(a); pool.donate(b); assert(pool.toAssets(a) >= before);",
     "pool.deposit(a); pool.move(to, b); assert(pool.shares(to) <= pool.total());",
     "uint256 before = pool.total(); pool.deposit(a); pool.deposit(b); assert(pool.total() >= before);",

@@ -73,6 +73,8 @@ pub struct Explorer<'e, M: Machine> {
     /// What a failing input is replayed on. A concrete run has none.
     pub property: Option<(&'e Start<M>, &'e M::Routine)>,
     next_check: u64,
+    /// A few steps on large terms may take as long as many others.
+    next_check_by_lookups: u64,
     is_winding_down: bool,
     /// The states that wait in all subroutines under way.
     pub waiting: usize,
@@ -152,6 +154,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
             work: 0,
             property: None,
             next_check: 0,
+            next_check_by_lookups: 0,
             is_winding_down: false,
             waiting: 0,
             method: Method::default(),
@@ -233,7 +236,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
     /// Runs one state until it splits, waits or ends.
     fn advance(&mut self, run: &mut Activation<'_, M>, mut state: Box<State<M>>) -> Result<(), Halt<M>> {
         loop {
-            if self.work >= self.next_check {
+            if self.work >= self.next_check || self.terms.lookups() >= self.next_check_by_lookups {
                 self.check_limits(run)?;
             }
             if self.is_winding_down && !state.unwinding {
@@ -309,6 +312,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
 
     fn check_limits(&mut self, run: &Activation<'_, M>) -> Result<(), Halt<M>> {
         self.next_check = self.work + STEPS_BETWEEN_CHECKS;
+        self.next_check_by_lookups = self.terms.lookups() + STEPS_BETWEEN_CHECKS;
         let now = Instant::now();
         self.is_winding_down = now >= self.limits.wind_down;
         if now >= self.limits.deadline || self.engine.backend.is_cancelled() {

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use std::hash::BuildHasher;
 use std::time::Instant;
 
-const NODES_BETWEEN_CHECKS: u32 = 1 << 14;
+const LOOKUPS_BETWEEN_CHECKS: u64 = 1 << 14;
 const MOST_BYTES: usize = 1100 << 20;
 
 /// One call of a constructor may build exponentially many terms. The arena then unwinds with this reason.
@@ -44,7 +44,8 @@ pub struct Terms {
     constants: Vec<U256>,
     constant_table: HashTable<u32>,
     argument_count: usize,
-    /// It unwinds if it still grows after this.
+    lookups: u64,
+    /// It unwinds if terms are still being built after this.
     pub alarm: Option<Instant>,
     pub(crate) functions: &'static [Function],
     pub(crate) arrays: Arrays,
@@ -66,6 +67,11 @@ impl Terms {
     /// Roughly the bytes that the arena holds.
     pub fn footprint(&self) -> usize {
         self.nodes.len() * (size_of::<Node>() + 16) + self.argument_count * 8 + self.constants.len() * 40
+    }
+
+    /// Counts the work of building terms, new or not.
+    pub fn lookups(&self) -> u64 {
+        self.lookups
     }
 
     fn unwind_if_overgrown(&self) {
@@ -196,6 +202,10 @@ impl Terms {
 
     /// Adds a node as it is, unless its range leaves one value.
     pub(crate) fn intern(&mut self, op: Op, sort: Sort, args: &[Term]) -> Term {
+        self.lookups += 1;
+        if self.lookups.is_multiple_of(LOOKUPS_BETWEEN_CHECKS) {
+            self.unwind_if_overgrown();
+        }
         let seed = mix(0, FxBuildHasher.hash_one((op, sort)));
         let fingerprint = args.iter().fold(seed, |state, &arg| mix(state, self.fingerprint(arg)));
         let same = |&index: &u32| {
@@ -230,9 +240,6 @@ impl Terms {
             (Op::Var(_), _) => (0, false),
             _ => (0, args.iter().all(|&arg| self.is_finite(arg))),
         };
-        if index % NODES_BETWEEN_CHECKS == NODES_BETWEEN_CHECKS - 1 {
-            self.unwind_if_overgrown();
-        }
         self.argument_count += args.len();
         let args = args.into();
         self.nodes.push(Node { op, sort, args, range, fingerprint, variable_bits, leaves, finite, has_parameter });

@@ -100,11 +100,13 @@ final class java_lang_Runtime {
 }
 
 final class java_util_concurrent_ConcurrentHashMap {
+  static native void call$clinit();
+
   static native void set$NCPU(int processors);
 
   /** The number of processors only shares out the work of resizing, which one thread does alone. */
   static void clinit() {
-    clinit();
+    call$clinit();
     set$NCPU(1);
   }
 }

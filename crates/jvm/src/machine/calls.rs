@@ -18,15 +18,7 @@ impl Run<'_, '_> {
     #[cold]
     pub(super) fn spring(&mut self, trap: Trap) -> Step<Jvm> {
         match trap {
-            Trap::Stop(stop) => {
-                if matches!(stop, Stop::Unsupported(_)) && std::env::var("JDEBUG").is_ok() {
-                    eprintln!(
-                        "{stop:?} {:?}",
-                        self.cx.backtrace().iter().map(|s| s.routine.title()).collect::<Vec<_>>()
-                    );
-                } //DEBUG
-                Err(stop)
-            }
+            Trap::Stop(stop) => Err(stop),
             Trap::Halt => Ok(Flow::Exit(Exit::Halt, Rc::new([]))),
             Trap::Forward(method, arguments) => self.call(method, &arguments).or_else(|trap| self.spring(trap)),
             Trap::Raise(name) => self.raise(name).or_else(|trap| self.spring(trap)),

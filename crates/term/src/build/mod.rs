@@ -80,11 +80,10 @@ impl Terms {
         if !(1..=most).contains(&self.leaves(a).saturating_mul(self.leaves(b))) {
             return None;
         }
-        Some(if a.is_constant() {
-            self.map_branches(b, |terms, side| terms.binary(op, a, side))
-        } else {
-            self.map_branches(a, |terms, side| terms.binary(op, side, b))
-        })
+        Some(self.descend((op, a, b), |terms| match a.is_constant() {
+            true => terms.map_branches(b, |terms, side| terms.binary(op, a, side)),
+            false => terms.map_branches(a, |terms, side| terms.binary(op, side, b)),
+        }))
     }
 
     /// Applies `change` to the two sides of an if-then-else.
