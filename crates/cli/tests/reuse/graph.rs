@@ -1,5 +1,5 @@
-use crate::support::{folder_with, repository, run};
-use crate::uncached;
+use crate::support::{copy_of, folder_with, repository, run};
+use crate::{built, uncached};
 use serde_json::Value;
 
 #[test]
@@ -20,7 +20,8 @@ fn the_picture_is_well_formed_and_names_every_function() {
 
 #[test]
 fn a_summary_is_shown_in_the_names_of_the_source() {
-    let shown = ["on", "Ledger.add"].map(|function| uncached("show", &[function]).out);
+    let project = copy_of(built());
+    let shown = ["on", "Ledger.add"].map(|function| run(project.path(), &["show", function]).out);
     assert_eq!(shown.join("\n"), include_str!("show.txt"));
     uncached("show", &["absent"]).assert_refused("no property calls `absent`");
 }
@@ -59,5 +60,5 @@ fn other_machines_have_graphs_and_summaries() {
         assert_eq!(shown, format!("{name}\n  always\n    returns n + 1\n"));
     }
     let graph = run(&repository("examples/laws"), &["graph", "--no-cache", "lists.wasp", "--match", "involution"]).out;
-    assert_eq!(graph.lines().filter(|line| line.contains("(recursive)")).count(), 3, "{graph}");
+    assert!(graph.ends_with("  reverse (recursive) -> append\ndepth 2\n  append (recursive)\n"), "{graph}");
 }
