@@ -17,7 +17,7 @@ def main() -> None:
         (project / "foundry.toml").write_text("[profile.default]\nast = true\n")
         (project / "test/T.t.sol").write_text(HEADER + TEST)
         # Each contract's artifact holds the syntax tree of its whole file, so a small source gives large artifacts.
-        others = "\n".join(f"contract C{number} {{ uint256 public value = {number}; }}" for number in range(200))
+        others = "\n".join(f"contract C{number} {{ uint256 public value = {number}; }}" for number in range(215))
         for source in ["", others]:
             (project / "src/Others.sol").write_text(HEADER + source)
             build(project)
