@@ -5,6 +5,7 @@
 use crate::Code;
 use crate::message::FRAME_ENTRY;
 use crate::opcode::{self, *};
+use crate::open_stack::{self, OpenStack};
 use everypath_engine::{Pc, Rank, rank_blocks};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -25,28 +26,15 @@ enum Item {
     Other,
 }
 
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-struct Stack {
-    items: Vec<Item>,
-    /// How many of the caller's items were brought into `items`.
-    taken: usize,
+impl open_stack::Item for Item {
+    fn given(depth: usize) -> Item {
+        Item::Given(depth)
+    }
 }
 
+type Stack = OpenStack<Item>;
+
 impl Stack {
-    /// The position of the item at `depth`.
-    fn reach(&mut self, depth: usize) -> usize {
-        while self.items.len() <= depth {
-            self.items.insert(0, Item::Given(self.taken));
-            self.taken += 1;
-        }
-        self.items.len() - 1 - depth
-    }
-
-    fn get(&mut self, depth: usize) -> Item {
-        let position = self.reach(depth);
-        self.items[position]
-    }
-
     fn replace(&mut self, takes: usize, leaves: usize) {
         if takes > 0 {
             let position = self.reach(takes - 1);

@@ -5,6 +5,7 @@
 
 use crate::Code;
 use crate::opcode::*;
+use crate::open_stack::{self, OpenStack};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -36,33 +37,13 @@ enum Item {
     Other,
 }
 
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-struct Stack {
-    items: Vec<Item>,
-    /// How many of the caller's items were brought into `items`.
-    taken: usize,
-}
-
-impl Stack {
-    /// The position of the item at `depth`.
-    fn reach(&mut self, depth: usize) -> usize {
-        while self.items.len() <= depth {
-            self.items.insert(0, Item::Given(self.taken as u32));
-            self.taken += 1;
-        }
-        self.items.len() - 1 - depth
-    }
-
-    fn get(&mut self, depth: usize) -> Item {
-        let position = self.reach(depth);
-        self.items[position]
-    }
-
-    fn pop(&mut self) -> Item {
-        let position = self.reach(0);
-        self.items.remove(position)
+impl open_stack::Item for Item {
+    fn given(depth: usize) -> Item {
+        Item::Given(depth as u32)
     }
 }
+
+type Stack = OpenStack<Item>;
 
 /// All that a subroutine does with its caller's stack.
 #[derive(Default)]
