@@ -68,6 +68,18 @@ fn another_bug_does_not_confirm_harmless_values() {
 }
 
 #[test]
+fn a_temporary_and_the_variable_that_takes_it_are_one_visit() {
+    let body = "double a = Verifier.nondetDouble();\ndouble b = Verifier.nondetDouble();\nassert a + b != 3;";
+    let folder = folder_with(&[("Main.java", &program(body))]);
+    for (b, expected) in [("2.0", "confirmed"), ("4.0", "rejected")] {
+        let [temporary, named] = ["return_tmp1", "b"].map(|name| format!("{name} = {b};"));
+        let assumptions = [(4, "return_tmp0 = 1.0;"), (4, "a = 1.0;"), (5, &temporary), (5, &named)];
+        let witness = graphml("JBMC", "java::Main.main:([Ljava/lang/String;)V", &assumptions);
+        assert_eq!(answer(folder.path(), &witness), expected);
+    }
+}
+
+#[test]
 fn spf_has_raw_markup_invented_names_and_short_doubles() {
     let body = "String s = Verifier.nondetString();\ndouble d = Verifier.nondetDouble();\nassert !(s.contains(\"<b\\\"&/>\") && d == 1 / 3.0);";
     let folder = folder_with(&[("Main.java", &program(body))]);

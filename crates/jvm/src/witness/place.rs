@@ -119,12 +119,19 @@ pub fn place(subject: &Subject, witness: &Witness, path: &[Assumption]) -> (Guid
             None if contradicts_itself && (is_in_verifier(assumption) || is_temporary(assumption)) => {
                 Err("the producer's temporaries give one call two results, so only named variables are trusted")
             }
-            None if is_in_verifier(assumption) && path.get(position + 1).is_some_and(is_temporary) => {
-                Err("the next assumption repeats it at the call")
-            }
+            None if is_in_verifier(assumption) && path.get(position + 1).is_some_and(is_temporary) => Err(REPEATED),
             None if is_temporary(assumption) && placer.lists_inputs && !follows_input => Err(OWN_VARIABLE),
             None => placer.place(assumption),
         };
+        // The result of a call and the variable that takes it are one visit, not two.
+        if let (Ok((place, _)), Some(flaw @ None), Some(&(last, _))) = (&placed, flaws.last_mut(), guide.claims.last())
+            && place.variable.is_some()
+            && is_temporary(&path[position - 1])
+            && guide.places[last].points == place.points
+        {
+            guide.claims.pop();
+            *flaw = Some(REPEATED);
+        }
         flaws.push(placed.map(|(place, claim)| guide.add(place, claim)).err());
     }
     let has_target = |(file, line): &(String, u16)| subject.spots(Some(file)).iter().any(|spot| spot.line() == *line);
@@ -132,6 +139,7 @@ pub fn place(subject: &Subject, witness: &Witness, path: &[Assumption]) -> (Guid
     (guide, flaws)
 }
 
+const REPEATED: &str = "the next assumption repeats it at the call";
 const OWN_VARIABLE: &str = "it is about a variable of the producer's own";
 
 impl Placer<'_> {
