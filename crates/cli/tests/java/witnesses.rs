@@ -80,6 +80,13 @@ fn a_temporary_and_the_variable_that_takes_it_are_one_visit() {
 }
 
 #[test]
+fn a_source_that_is_named_twice_is_listed_once() {
+    let folder = folder_with(&[("Main.java", &program("assert Verifier.nondetInt() != 5;"))]);
+    assert_eq!(run(folder.path(), &["verify", "Main.java", "Main.java", "--emit-witness", "own.yml"]).status, 1);
+    assert_eq!(answer(folder.path(), &std::fs::read_to_string(folder.path().join("own.yml")).unwrap()), "confirmed");
+}
+
+#[test]
 fn spf_has_raw_markup_invented_names_and_short_doubles() {
     let body = "String s = Verifier.nondetString();\ndouble d = Verifier.nondetDouble();\nassert !(s.contains(\"<b\\\"&/>\") && d == 1 / 3.0);";
     let folder = folder_with(&[("Main.java", &program(body))]);

@@ -112,6 +112,9 @@ impl Request {
             binaries.extend(rest.into_iter().filter(|file| has_extension(file, kinds)));
             sources.extend(java);
         }
+        // A task may name a folder, and also files in it.
+        let mut seen = std::collections::BTreeSet::new();
+        sources.retain(|source| seen.insert(source.canonicalize().unwrap_or_else(|_| source.clone())));
         if sources.is_empty() && binaries.is_empty() {
             return Err(Error::at(paths.first().map_or(Path::new("the task"), |path| path), "there is no Java code"));
         }
