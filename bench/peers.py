@@ -22,7 +22,7 @@ SECONDS_TO_START_HALMOS = 5
 ANSWERS = {"proved": "passes", "bounded": "passes", "refuted": "fails", "vacuous": "vacuous"}
 HALMOS_ANSWERS = {0: "passes", 1: "fails", 4: "vacuous"}
 # Halmos gives the `test` prefix another meaning.
-SHARED_PREFIXES = r"\.(check|prove(?!Fail)|invariant)"
+SHARED_PREFIXES = r"\.(check|prove[^F]|proveF[^a]|invariant)"
 
 
 @dataclass(frozen=True)
