@@ -6,26 +6,17 @@ EXPECTED.json is a report of Halmos's. Each test on which the two tools differ i
 """
 
 import json
-import os
-import resource
-import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
 
-EXAMPLE = Path(__file__).parent.parent / "examples" / "foundry-invariants"
+from _measure import EVERYPATH, ROOT, measure
+
+EXAMPLE = ROOT / "examples/foundry-invariants"
 
 # By Halmos's exit code for a test. Any other code is an error or a time-out.
 AGREEING = {0: {"proved", "bounded"}, 1: {"refuted"}, 4: {"vacuous"}}
 UNDECIDED = {"unknown", "tested"}
-
-
-def verdicts(folder: Path) -> dict[str, str]:
-    command = [os.environ["EVERYPATH"], "verify", str(folder), "--json", "--no-cache", "--timeout", "10"]
-    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    if not done.stdout:
-        sys.exit(done.returncode)
-    return {result["name"]: result["verdict"] for result in json.loads(done.stdout)["results"]}
 
 
 def compare(ours: dict[str, str], expected: Path) -> None:
@@ -44,10 +35,13 @@ def compare(ours: dict[str, str], expected: Path) -> None:
 
 def main() -> None:
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else EXAMPLE
-    ours = verdicts(folder)
+    cost = measure([EVERYPATH, "verify", folder.resolve(), "--json", "--no-cache", "--timeout", "10"])
+    if not cost.output:
+        sys.exit(cost.status)
+    ours = {result["name"]: result["verdict"] for result in cost.results()}
     counts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(ours.values()).most_common())
     print(f"{folder.name}: {counts}")
-    print(f"largest process: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024} MB")
+    print(f"largest process: {cost.megabytes:.0f} MB")
     if len(sys.argv) > 2:
         compare(ours, Path(sys.argv[2]))
 
