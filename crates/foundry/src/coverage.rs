@@ -1,27 +1,30 @@
 //! Which lines some input reaches: all of them for `--lcov`, and otherwise only the assertions of tests.
 
-use crate::project::{Bytecode, Contract, Excerpt, Project};
+use crate::project::{Bytecode, Contract, Excerpt, Project, Span};
 use crate::properties::{Fixture, Property};
-use regex::bytes::Regex;
-use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-static ASSERTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:vm\.)?assert\w*\s*\("));
-/// Written so as not to be reached.
-static UNREACHABLE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:vm\.)?(?:assert(?:True)?\s*\(\s*false|assertFalse\s*\(\s*true)\b"));
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is well formed")
+/// False also for one that is written so as not to be reached.
+fn is_assertion(text: &[u8]) -> bool {
+    let call = text.strip_prefix(b"vm.").unwrap_or(text);
+    let Some((kind, arguments)) = call.strip_prefix(b"assert").and_then(|rest| str::from_utf8(rest).ok()?.split_once('('))
+    else {
+        return false;
+    };
+    let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let first_word = arguments.trim_start().split(|letter| !is_in_word(letter)).next();
+    let is_unreachable = matches!((kind.trim_end(), first_word), ("" | "True", Some("false")) | ("False", Some("true")));
+    kind.trim_end().chars().all(is_in_word) && !is_unreachable
 }
 
 type Place = (PathBuf, usize);
 
+#[derive(Default)]
 struct Line {
     is_reached: Arc<AtomicBool>,
     /// The function that it is an assertion of.
@@ -65,39 +68,43 @@ impl Coverage {
     }
 
     fn read(&self, project: &Project, position: usize, contract: &Contract, bytecode: &Bytecode) -> Map {
-        let mut by_span = FxHashMap::<(usize, Range<usize>), Vec<usize>>::default();
-        for (&pc, span) in bytecode.spans() {
-            by_span.entry((span.file, span.bytes.clone())).or_default().push(pc);
-        }
-        let excerpt = |pcs: Vec<usize>| Some((project.sources.excerpt(contract, bytecode, pcs[0])?, pcs));
-        let is_own =
-            |(excerpt, _): &(Excerpt, _)| !project.config.is_dependency(&excerpt.file) && !excerpt.is_contract();
-        let excerpts: Vec<(Excerpt, Vec<usize>)> = by_span.into_values().filter_map(excerpt).filter(is_own).collect();
-        let is_test =
-            |name: &String| self.tests.iter().any(|(owner, test)| *owner == position && test.as_ref() == Some(name));
-        let tests: Vec<(&Excerpt, String)> = excerpts
-            .iter()
-            .filter_map(|(excerpt, _)| Some((excerpt, excerpt.declares("function").filter(is_test)?)))
-            .collect();
-
-        let (mut map, mut line_starts, mut places) = (Map::default(), FxHashMap::default(), Vec::new());
-        for (excerpt, pcs) in &excerpts {
-            let starts: &Vec<usize> = line_starts.entry(&excerpt.file).or_insert_with(|| excerpt.line_starts());
-            let place = (excerpt.file.clone(), starts.partition_point(|&start| start <= excerpt.bytes.start));
-            let line = map.lines.entry(place.clone()).or_insert(Line { is_reached: Arc::default(), asserts_for: None });
-            if ASSERTION.is_match(excerpt.text()) && !UNREACHABLE.is_match(excerpt.text()) {
-                let holds_it = |test: &Excerpt| test.file == excerpt.file && test.bytes.contains(&excerpt.bytes.start);
-                line.asserts_for = tests.iter().find(|(test, _)| holds_it(test)).map(|(_, name)| name.clone());
-            }
-            places.push((place, pcs));
-        }
-        for (place, pcs) in places {
-            let line = &map.lines[&place];
-            if self.watches_all || line.asserts_for.is_some() {
-                map.flags.extend(pcs.iter().map(|&pc| (pc, line.is_reached.clone())));
+        let mut spans: Vec<(usize, &Span)> = bytecode.spans().collect();
+        spans.sort_unstable_by_key(|&(_, span)| span.file);
+        let mut map = Map::default();
+        for in_file in spans.chunk_by(|a, b| a.1.file == b.1.file) {
+            let whole = project.sources.whole_file(contract, in_file[0].1.file);
+            if let Some(whole) = whole.filter(|whole| !project.config.is_dependency(&whole.file)) {
+                self.add_file(&mut map, position, &whole, in_file);
             }
         }
         map
+    }
+
+    fn add_file(&self, map: &mut Map, position: usize, whole: &Excerpt, spans: &[(usize, &Span)]) {
+        let excerpt = |&(pc, span): &(usize, &Span)| Some((pc, whole.part(span).filter(|part| !part.is_contract())?));
+        let excerpts: Vec<(usize, Excerpt)> = spans.iter().filter_map(excerpt).collect();
+        let is_test =
+            |name: &String| self.tests.iter().any(|(owner, test)| *owner == position && test.as_ref() == Some(name));
+        let tests: Vec<(&Range<usize>, String)> = excerpts
+            .iter()
+            .filter_map(|(_, excerpt)| Some((&excerpt.bytes, excerpt.declares("function").filter(is_test)?)))
+            .collect();
+
+        let (starts, mut lines) = (whole.line_starts(), BTreeMap::<usize, (Line, Vec<usize>)>::new());
+        for (pc, excerpt) in &excerpts {
+            let (line, pcs) = lines.entry(starts.partition_point(|&start| start <= excerpt.bytes.start)).or_default();
+            pcs.push(*pc);
+            if line.asserts_for.is_none() && is_assertion(excerpt.text()) {
+                let test = tests.iter().find(|(bytes, _)| bytes.contains(&excerpt.bytes.start));
+                line.asserts_for = test.map(|(_, name)| name.clone());
+            }
+        }
+        for (number, (line, pcs)) in lines {
+            if self.watches_all || line.asserts_for.is_some() {
+                map.flags.extend(pcs.into_iter().map(|pc| (pc, line.is_reached.clone())));
+                map.lines.insert((whole.file.to_path_buf(), number), line);
+            }
+        }
     }
 
     pub fn watch(&self, project: &Project, code: &[u8]) -> Vec<(usize, Arc<AtomicBool>)> {

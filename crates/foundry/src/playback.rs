@@ -39,13 +39,13 @@ impl<'s> Replay<'s> {
 fn lines(project: &Project, code: &Code) -> Option<FxHashMap<usize, Position>> {
     let (contract, _, bytecode) = project.identify(code.bytes())?;
     let mut files = FxHashMap::<_, (Arc<str>, Vec<usize>)>::default();
-    let position = |&pc: &usize| {
+    let position = |pc: usize| {
         let excerpt = project.sources.excerpt(contract, bytecode, pc).filter(|excerpt| !excerpt.is_contract())?;
         let about_file = || (excerpt.file.display().to_string().into(), excerpt.line_starts());
         let (file, starts) = files.entry(excerpt.file.clone()).or_insert_with(about_file);
         Some((pc, Position { file: file.clone(), line: starts.partition_point(|&start| start <= excerpt.bytes.start) }))
     };
-    Some(bytecode.spans().keys().filter_map(position).collect())
+    Some(bytecode.spans().map(|(pc, _)| pc).filter_map(position).collect())
 }
 
 impl Playback for Replay<'_> {

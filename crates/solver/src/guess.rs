@@ -99,6 +99,13 @@ impl Repair<'_> {
         if is_stuck(b) || (!is_stuck(a) && self.rng.random()) { (a, b) } else { (b, a) }
     }
 
+    fn is_product(&self, term: Term) -> bool {
+        match (self.terms.op(term), self.terms.args(term)) {
+            (Some(Op::Extract(0) | Op::Concat), &[.., low]) => self.is_product(low),
+            (op, _) => op == Some(Op::Mul),
+        }
+    }
+
     fn aim(&mut self, term: Term, wanted: U256) {
         let wanted = wanted & mask(term.width().max(1));
         let (Some(op), true) = (self.terms.op(term), self.fuel > 0 && self.value(term) != wanted) else { return };
@@ -127,7 +134,10 @@ impl Repair<'_> {
             (Op::Ult, &[a, b]) => {
                 let (changed, kept) = self.pick(a, b);
                 let (kept, gap) = (self.value(kept), U256::from(holds));
-                self.aim(changed, if changed == a { kept.wrapping_sub(gap) } else { kept.wrapping_add(gap) });
+                let nearest = if changed == a { kept.wrapping_sub(gap) } else { kept.wrapping_add(gap) };
+                // A product cannot take just any value, but it can wrap to a small one.
+                let is_rough = (changed == a) == holds && self.is_product(changed) && self.rng.random();
+                self.aim(changed, if is_rough { U256::ZERO } else { nearest });
             }
             (Op::Sum, args) => {
                 let missing = wanted.wrapping_sub(self.value(term));
@@ -152,6 +162,14 @@ impl Repair<'_> {
                 let (changed, kept) = self.pick(a, b);
                 let kept = self.value(kept);
                 self.aim(changed, wanted ^ kept);
+            }
+            (Op::Mul, &[a, b]) => {
+                let (changed, kept) = self.pick(a, b);
+                let factor = self.value(kept).max(U256::ONE);
+                self.aim(kept, factor);
+                let is_wrapped = self.value(changed).checked_mul(factor).is_none_or(|it| it > mask(term.width()));
+                let laps = if is_wrapped { mask(term.width()) / factor + U256::ONE } else { U256::ZERO };
+                self.aim(changed, wanted.div_ceil(factor).wrapping_add(laps));
             }
             (Op::Udiv, &[a, b]) => {
                 let divisor = self.value(b).max(U256::ONE);

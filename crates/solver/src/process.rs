@@ -13,6 +13,9 @@ use std::thread;
 const END_OF_REPLY: &str = "everypath-end";
 /// No honest reply is longer.
 const MOST_REPLY_BYTES: u64 = 64 << 20;
+/// Z3 fills 16 MB of tables at each reset. With huge pages, and with freed memory kept, that takes 2 ms and not 12.
+const ALLOCATOR_SETTINGS: &str =
+    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0} was not found beside everypath or on PATH")]
@@ -134,7 +137,7 @@ pub(crate) struct Worker {
 impl Worker {
     fn start(brand: Brand, program: &Path, memory_megabytes: u64) -> io::Result<Worker> {
         let mut command = Command::new(program);
-        command.args(brand.arguments(memory_megabytes));
+        command.args(brand.arguments(memory_megabytes)).env("GLIBC_TUNABLES", ALLOCATOR_SETTINGS);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         confine(&mut command, memory_megabytes);
         let (requests, inbox) = channel::<Request>();

@@ -39,7 +39,8 @@ pub struct Bytecode {
     /// What differs from one deployment to the next, in order.
     blanks: Vec<Range<usize>>,
     source_map: String,
-    spans: OnceLock<FxHashMap<usize, Span>>,
+    /// In the order of their instructions.
+    spans: OnceLock<Vec<(usize, Span)>>,
 }
 
 /// Bytes of a source file.
@@ -173,15 +174,16 @@ impl Bytecode {
 
     /// The source of the instruction at `pc`.
     pub fn span(&self, pc: usize) -> Option<&Span> {
-        self.spans().get(&pc)
+        let spans = self.spans.get_or_init(|| self.read_source_map());
+        spans.binary_search_by_key(&pc, |&(own, _)| own).ok().map(|found| &spans[found].1)
     }
 
-    pub fn spans(&self) -> &FxHashMap<usize, Span> {
-        self.spans.get_or_init(|| self.read_source_map())
+    pub fn spans(&self) -> impl Iterator<Item = (usize, &Span)> {
+        self.spans.get_or_init(|| self.read_source_map()).iter().map(|(pc, span)| (*pc, span))
     }
 
     /// An entry is `start:length:file:...`, and a field that is left out repeats the one before.
-    fn read_source_map(&self) -> FxHashMap<usize, Span> {
+    fn read_source_map(&self) -> Vec<(usize, Span)> {
         let mut fields: [Option<u32>; 3] = [None; 3];
         let entries = opcode::instructions(&self.bytes).zip(self.source_map.split(';'));
         let span = |((pc, _), entry): ((usize, u8), &str)| {

@@ -5,7 +5,7 @@ mod config;
 mod index;
 mod sources;
 
-pub use artifact::{Artifact, Bytecode};
+pub use artifact::{Artifact, Bytecode, Span};
 pub use config::Config;
 pub use index::Contract;
 pub use sources::{Excerpt, Sources};
@@ -21,6 +21,8 @@ pub struct Project {
     /// Sorted by source and name.
     pub contracts: Vec<Contract>,
     pub sources: Sources,
+    /// The positions of `contracts`, with those of dependencies last.
+    own_first: Vec<usize>,
 }
 
 /// Runs `forge build` with the project's own settings.
@@ -51,7 +53,9 @@ impl Project {
     pub fn open(root: &Path, config: Config) -> Result<Project, Error> {
         let contracts = index::contracts(root, &config)?;
         let files: Vec<PathBuf> = contracts.iter().map(|contract| contract.source.clone()).collect();
-        Ok(Project { root: root.into(), sources: Sources::new(root, &config, files), config, contracts })
+        let mut own_first: Vec<usize> = (0..contracts.len()).collect();
+        own_first.sort_by_cached_key(|&position| config.is_dependency(&files[position]));
+        Ok(Project { root: root.into(), sources: Sources::new(root, &config, files), config, contracts, own_first })
     }
 
     /// All that `open` and a run may read, but for `.env`, which often holds secrets.
@@ -70,9 +74,10 @@ impl Project {
         files
     }
 
-    /// Those that can be read. Only for hints and for wording.
+    /// Those that can be read. Only for hints and for wording. The project's own come first, as they are read already.
     pub fn artifacts(&self) -> impl Iterator<Item = (&Contract, &Artifact)> {
-        self.contracts.iter().filter_map(|contract| Some((contract, contract.artifact().ok()?)))
+        let contracts = self.own_first.iter().map(|&position| &self.contracts[position]);
+        contracts.filter_map(|contract| Some((contract, contract.artifact().ok()?)))
     }
 
     /// The contract that `code` was compiled from, and which of its two bytecodes it is.

@@ -1,6 +1,6 @@
 //! The project's Solidity text, for source lines and for what artifacts do not say.
 
-use super::{Bytecode, Config, Contract, read_json};
+use super::{Bytecode, Config, Contract, Span, read_json};
 use crate::reuse::{Outer, depend_on_outer};
 use alloy_primitives::{B256, U256, hex, keccak256};
 use everypath_engine::SourceLine;
@@ -75,12 +75,18 @@ impl Literals {
 
 /// The source of one instruction.
 pub struct Excerpt {
-    pub file: PathBuf,
+    pub file: Arc<Path>,
     text: Arc<[u8]>,
     pub bytes: std::ops::Range<usize>,
 }
 
 impl Excerpt {
+    /// Of the same file. `None` if the file has since become too short.
+    pub fn part(&self, span: &Span) -> Option<Excerpt> {
+        let part = || Excerpt { file: self.file.clone(), text: self.text.clone(), bytes: span.bytes.clone() };
+        (span.bytes.end <= self.text.len()).then(part)
+    }
+
     /// The name after `keyword`, if that is what the excerpt starts with.
     pub fn declares(&self, keyword: &str) -> Option<String> {
         let rest = self.text[self.bytes.clone()].strip_prefix(keyword.as_bytes())?;
@@ -147,14 +153,19 @@ impl Sources {
 
     /// `None` for code that the compiler made up.
     pub fn excerpt(&self, contract: &Contract, bytecode: &Bytecode, pc: usize) -> Option<Excerpt> {
-        let (span, builds) = (bytecode.span(pc)?, self.builds());
+        let span = bytecode.span(pc)?;
+        self.whole_file(contract, span.file)?.part(span)
+    }
+
+    /// The file that has this `number` in the source maps of `contract`.
+    pub fn whole_file(&self, contract: &Contract, number: usize) -> Option<Excerpt> {
+        let builds = self.builds();
         let build = match &contract.build {
             Some(id) => builds.get(id)?,
             None => builds.values().next().filter(|_| builds.len() == 1)?,
         };
-        let file = build.source_id_to_path.get(&span.file)?;
-        let text = self.text(file).filter(|text| span.bytes.end <= text.len())?;
-        Some(Excerpt { file: file.clone(), text, bytes: span.bytes.clone() })
+        let file = build.source_id_to_path.get(&number)?;
+        self.text(file).map(|text| Excerpt { file: file.as_path().into(), bytes: 0..text.len(), text })
     }
 
     /// The file and line of a NatSpec comment that holds `needle`. It may be in a contract that `file` inherits from.

@@ -80,6 +80,7 @@ impl Terms {
         }
         let rewritten = (self.eq_of_structure(a, b))
             .or_else(|| self.eq_of_structure(b, a))
+            .or_else(|| self.eq_by_ring_laws(a, b))
             .or_else(|| self.eq_of_slices(a, b))
             .or_else(|| self.eq_of_sums(a, b))
             .or_else(|| self.eq_of_remainders(a, b));

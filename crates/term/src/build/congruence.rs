@@ -3,35 +3,8 @@
 //! Both sides are read as polynomials over the integers, in which the modulus is zero. That reading is right as long as
 //! no sum or product wraps, so equal polynomials give a sufficient condition, and the equality stays as the alternative.
 
+use super::polynomial::{MOST_STEPS, Polynomial, add, multiply};
 use crate::{Op, Sort, Term, Terms, U256, mask};
-use std::collections::BTreeMap;
-
-const MOST_MONOMIALS: usize = 64;
-const MOST_STEPS: usize = 200;
-
-/// From the sorted factors of each monomial to its coefficient, which is never zero.
-type Polynomial = BTreeMap<Vec<Term>, i64>;
-
-fn add(mut sum: Polynomial, other: &Polynomial, times: i64) -> Option<Polynomial> {
-    for (factors, coefficient) in other {
-        let own = sum.entry(factors.clone()).or_default();
-        *own = own.checked_add(coefficient.checked_mul(times)?)?;
-    }
-    sum.retain(|_, coefficient| *coefficient != 0);
-    (sum.len() <= MOST_MONOMIALS).then_some(sum)
-}
-
-fn multiply(a: &Polynomial, b: &Polynomial) -> Option<Polynomial> {
-    a.iter().try_fold(Polynomial::new(), |sum, (left, &times)| {
-        let product = |(right, &coefficient): (&Vec<Term>, &i64)| {
-            let mut factors = [&left[..], right].concat();
-            factors.sort_unstable();
-            (factors, coefficient)
-        };
-        let is_small = b.keys().all(|right| left.len() + right.len() <= MOST_MONOMIALS);
-        add(sum, &is_small.then(|| b.iter().map(product).collect())?, times)
-    })
-}
 
 struct Reader<'t> {
     terms: &'t mut Terms,
@@ -42,7 +15,7 @@ struct Reader<'t> {
 }
 
 impl Reader<'_> {
-    fn read(&mut self, term: Term) -> Option<Polynomial> {
+    fn read(&mut self, term: Term) -> Option<Polynomial<i64>> {
         self.steps = Some(self.steps + 1).filter(|&steps| steps <= MOST_STEPS)?;
         let (op, args) =
             (self.terms.op(term), if term.is_constant() { Vec::new() } else { self.terms.args(term).to_vec() });
@@ -68,7 +41,7 @@ impl Reader<'_> {
         self.conditions.push(self.terms.not(overflows));
     }
 
-    fn read_sum(&mut self, term: Term) -> Option<Polynomial> {
+    fn read_sum(&mut self, term: Term) -> Option<Polynomial<i64>> {
         let (linear, width) = (self.terms.linear(term), term.width());
         // What is added, and what is taken away.
         let (mut totals, mut polynomial) = ([Term::zero(width); 2], Polynomial::new());

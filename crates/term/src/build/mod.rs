@@ -8,8 +8,10 @@ mod congruence;
 mod floats;
 pub(crate) mod functions;
 pub(crate) mod hashes;
+mod identities;
 pub(crate) mod linear;
 mod logic;
+mod polynomial;
 mod slices;
 
 use crate::{Op, Sort, Term, Terms, fold};
