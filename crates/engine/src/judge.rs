@@ -35,6 +35,8 @@ pub struct Options {
     pub timeout: Duration,
     pub merge: bool,
     pub summaries: bool,
+    /// Whether to try it on the loops that unrolling cannot finish.
+    pub induction: bool,
     /// Summarise even where running the body would be cheaper.
     pub summarise_all: bool,
     /// How many generated inputs make a property `tested`.
@@ -49,6 +51,7 @@ impl Default for Options {
             timeout: Duration::from_secs(60),
             merge: true,
             summaries: true,
+            induction: true,
             summarise_all: false,
             trials: 256,
             store: None,
@@ -179,7 +182,8 @@ impl<M: Machine> Trial<'_, M> {
         // How many loops induction was last tried on, and what to try again with more time.
         let (mut tried, mut doubted) = (0, None);
         let mut round = 0;
-        self.explorer.minds_long_loops = true;
+        let may_induct = self.explorer.engine.options.induction;
+        self.explorer.minds_long_loops = may_induct;
         let mut gaps = loop {
             let started = Instant::now();
             let gaps = self.explore(round)?;
@@ -199,7 +203,7 @@ impl<M: Machine> Trial<'_, M> {
             let loops = std::mem::take(&mut self.explorer.cut_loops);
             let is_loop =
                 |gap: &Gap<M>| gap.sites.first().is_some_and(|site| loops.iter().any(|head| head.pc == site.pc));
-            if gaps.iter().all(is_loop) && std::mem::replace(&mut tried, loops.len()) != loops.len() {
+            if may_induct && gaps.iter().all(is_loop) && std::mem::replace(&mut tried, loops.len()) != loops.len() {
                 match self.induct(round, &loops, FIRST_TRY_AT_INDUCTION)? {
                     Ok(()) => return self.accounted_for(reachable == Reachable::Yes),
                     Err(Shortfall::Time) => doubted = Some((round, loops)),

@@ -12,13 +12,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// False also for one that is written so as not to be reached.
 fn is_assertion(text: &[u8]) -> bool {
     let call = text.strip_prefix(b"vm.").unwrap_or(text);
-    let Some((kind, arguments)) = call.strip_prefix(b"assert").and_then(|rest| str::from_utf8(rest).ok()?.split_once('('))
+    let Some((kind, arguments)) =
+        call.strip_prefix(b"assert").and_then(|rest| str::from_utf8(rest).ok()?.split_once('('))
     else {
         return false;
     };
     let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let first_word = arguments.trim_start().split(|letter| !is_in_word(letter)).next();
-    let is_unreachable = matches!((kind.trim_end(), first_word), ("" | "True", Some("false")) | ("False", Some("true")));
+    let is_unreachable =
+        matches!((kind.trim_end(), first_word), ("" | "True", Some("false")) | ("False", Some("true")));
     kind.trim_end().chars().all(is_in_word) && !is_unreachable
 }
 

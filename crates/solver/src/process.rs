@@ -10,6 +10,7 @@ use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
+pub(crate) const RESET: &str = "(reset)\n";
 const END_OF_REPLY: &str = "everypath-end";
 /// No honest reply is longer.
 const MOST_REPLY_BYTES: u64 = 64 << 20;
@@ -100,7 +101,8 @@ impl Backend {
         self.cancelled.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn submit(&self, brand: Brand, mut request: Request) -> io::Result<Worker> {
+    /// An `easy` script may run in a scope and not after a reset, which costs more than most such queries.
+    pub(crate) fn submit(&self, brand: Brand, mut request: Request, is_easy: bool) -> io::Result<Worker> {
         request.script = brand.translate(&request.script);
         self.transcripts.iter().try_for_each(|transcripts| transcripts.record(&mut request))?;
         let idle = {
@@ -108,7 +110,12 @@ impl Backend {
             idle.iter().rposition(|worker| worker.brand == brand).map(|position| idle.remove(position))
         };
         let program = self.program(brand).ok_or(io::ErrorKind::NotFound)?;
-        let worker = idle.map_or_else(|| Worker::start(brand, program, self.memory_megabytes), Ok)?;
+        let scoped = request.script.strip_prefix(RESET).filter(|_| is_easy && brand == Brand::Z3 && idle.is_some());
+        let mut worker = idle.map_or_else(|| Worker::start(brand, program, self.memory_megabytes), Ok)?;
+        let undo = if std::mem::replace(&mut worker.has_one_scope, scoped.is_some()) { "(pop)" } else { RESET };
+        if let Some(script) = scoped {
+            request.script = format!("{undo}(push)\n{script}");
+        }
         worker.requests.send(request).map_err(|_| io::Error::from(io::ErrorKind::BrokenPipe))?;
         Ok(worker)
     }
@@ -132,6 +139,8 @@ pub(crate) struct Worker {
     brand: Brand,
     child: Child,
     requests: Sender<Request>,
+    /// Whether `(pop)` undoes all that was sent since the last reset.
+    has_one_scope: bool,
 }
 
 impl Worker {
@@ -155,7 +164,7 @@ impl Worker {
                 request.reply_to.send((request.tag, reply)).ok();
             }
         })?;
-        Ok(Worker { brand, child: child.recv().map_err(io::Error::other)??, requests })
+        Ok(Worker { brand, child: child.recv().map_err(io::Error::other)??, requests, has_one_scope: false })
     }
 }
 

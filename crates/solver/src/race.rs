@@ -67,8 +67,8 @@ pub fn race(
         if let Some((brand, encoding)) = (is_idle || now >= next_start).then(|| waiting.pop_front()).flatten() {
             let encoded = encode(terms, conditions, &facts, encoding);
             let (script, get_values) = (encoded.script.clone(), encoded.get_values());
-            match backend.submit(brand, Request { script, get_values, tag: runners.len(), reply_to: reply_to.clone() })
-            {
+            let request = Request { script, get_values, tag: runners.len(), reply_to: reply_to.clone() };
+            match backend.submit(brand, request, encoding == Encoding::Integers && profile.is_linear()) {
                 Ok(worker) => runners.push((brand, encoded, Some(worker))),
                 Err(cause) => doubt = Doubt::Failed(format!("it could not be started: {cause}")),
             }

@@ -1,7 +1,7 @@
 //! Queries that are already SMT-LIB, for theories that terms do not have: unbounded integers and lists.
 
 use crate::dialect::Brand;
-use crate::process::{Backend, Reply, Request, Worker};
+use crate::process::{Backend, RESET, Reply, Request, Worker};
 use crate::query::Doubt;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
@@ -45,8 +45,8 @@ impl<'b> Dialogue<'b> {
         let worker = match self.worker.take() {
             Some(worker) => backend.follow_up(worker, "(pop)", query),
             None => {
-                query.script.insert_str(0, "(reset)\n");
-                backend.submit(Brand::Z3, query)
+                query.script.insert_str(0, RESET);
+                backend.submit(Brand::Z3, query, false)
             }
         };
         let worker = worker.map_err(not_started)?;
@@ -69,7 +69,7 @@ impl<'b> Dialogue<'b> {
 
     fn confirms(&self, brand: Brand, script: &str, patience: Duration) -> bool {
         let (query, replies) = request(script.into(), "");
-        let Ok(worker) = self.backend.submit(brand, query) else { return false };
+        let Ok(worker) = self.backend.submit(brand, query, false) else { return false };
         let is_confirmed = matches!(self.wait(&replies, patience), Ok(Reply::Unsat));
         if is_confirmed {
             self.backend.keep(worker);

@@ -1,7 +1,5 @@
 use crate::programs::{CELLS, Condition, Expression, FUNCTIONS, Function, Statement, random};
-use crate::support::folder_with;
-use crate::{BACKEND, Claim, X, Y, compare, options};
-use everypath_engine::{Finding, Suite};
+use crate::{BACKEND, BATCH, Claim, Judge, Outcome, X, Y, compare};
 use everypath_jvm::{JavaSuite, Outputs, Request};
 use std::ops::Range;
 use std::process::Command;
@@ -47,25 +45,27 @@ fn class(seed: u64) -> String {
         )
     };
     let (functions, last): (String, _) = (random(seed).iter().enumerate().map(function).collect(), FUNCTIONS - 1);
+    let name = seed % BATCH;
     format!(
-        "class P{seed} {{ static int global; static int[] cells;\n{functions}
+        "class P{name} {{ static int global; static int[] cells;\n{functions}
            static int run(int x, int y) {{
              global = 1; cells = new int[{CELLS}];
              try {{ return f{last}(x, y); }} catch (RuntimeException e) {{ return global + 99; }} }} }}\n"
     )
 }
 
-fn judge(seeds: Range<u64>) -> Vec<(bool, Finding)> {
+fn try_out(judge: &Judge, seeds: Range<u64>) -> Vec<(bool, Outcome)> {
     let every_input =
         format!("for (int x = {}; x < {}; x++) for (int y = {}; y < {}; y++)", X.start, X.end, Y.start, Y.end);
-    let print = |seed| format!("{every_input} all.append(P{seed}.run(x, y)).append(' '); all.append('\\n');\n");
+    let print = |name| format!("{every_input} all.append(P{name}.run(x, y)).append(' '); all.append('\\n');\n");
     let oracle = format!(
         "class Oracle {{ public static void main(String[] words) {{ var all = new StringBuilder(); {} System.out.print(all); }} }}",
-        seeds.clone().map(print).collect::<String>()
+        (0..BATCH).map(print).collect::<String>()
     );
-    let folder = folder_with(&[("Oracle.java", &(oracle + &seeds.clone().map(class).collect::<String>()))]);
+    let folder = judge.folder.path();
+    judge.write("Oracle.java", oracle + &seeds.clone().map(class).collect::<String>());
     let tool = |words: &[&str]| {
-        let done = Command::new(words[0]).args(&words[1..]).current_dir(&folder).output().unwrap();
+        let done = Command::new(words[0]).args(&words[1..]).current_dir(folder).output().unwrap();
         assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
         String::from_utf8(done.stdout).unwrap()
     };
@@ -75,27 +75,31 @@ fn judge(seeds: Range<u64>) -> Vec<(bool, Finding)> {
     };
     let claims: Vec<Claim> = seeds.clone().zip(tool(&["java", "Oracle"]).lines()).map(claim).collect();
     // With the error caught, a counterexample is not repeated on `java`, which would take most of the time.
-    let check = |(seed, Claim { low, high, absent, .. }): (u64, &Claim)| {
+    let check = |(name, Claim { low, high, absent, .. }): (u64, &Claim)| {
         format!(
-            "class C{seed} {{ static void check(int x, int y) {{
+            "class C{name} {{ static void check(int x, int y) {{
                if (x < {} || x >= {} || y < {} || y >= {}) return;
-               int result = P{seed}.run(x, y);
+               int result = P{name}.run(x, y);
                try {{ assert {low} <= result && result <= {high} && result != {absent}; }} catch (AssertionError e) {{}} }} }}\n",
             X.start, X.end, Y.start, Y.end
         )
     };
-    std::fs::write(folder.path().join("Checks.java"), seeds.clone().zip(&claims).map(check).collect::<String>())
-        .unwrap();
+    judge.write("Checks.java", (0..).zip(&claims).map(check).collect::<String>());
     tool(&["javac", "-cp", ".", "Checks.java"]);
     let verify = |(seed, claim): (u64, Claim)| {
-        let paths = ["P", "C"].map(|letter| folder.path().join(format!("{letter}{seed}.class"))).into();
-        let request = Request { paths, entry: Some(format!("C{seed}.check")), properties: Vec::new() };
-        (claim.is_true, JavaSuite::open(&request, &Outputs::default(), &BACKEND, &options(seed)).unwrap()[0].verify(0))
+        let files = ["P", "C"].map(|letter| format!("{letter}{}.class", seed % BATCH));
+        let entry = format!("C{}.check", seed % BATCH);
+        let paths = files.iter().map(|file| folder.join(file)).collect();
+        let request = Request { paths, entry: Some(entry.clone()), properties: Vec::new() };
+        let outcome = judge.decide(seed, &[&files[0], &files[1], "--entry", &entry], |options| {
+            Box::new(JavaSuite::open(&request, &Outputs::default(), &BACKEND, &options).unwrap().remove(0))
+        });
+        (claim.is_true, outcome)
     };
     seeds.zip(claims).map(verify).collect()
 }
 
 #[test]
 fn verdicts_agree_with_java() {
-    compare(judge);
+    compare("JVM", try_out);
 }

@@ -1,22 +1,25 @@
-//! Random Java and WebAssembly programs get the verdict that running every input on an oracle gives.
+//! Random Java, WebAssembly and IAM programs get the verdict that running every input on an oracle gives.
 
+mod iam;
 mod java;
 mod programs;
 #[path = "../support/mod.rs"]
 mod support;
 mod wasm;
 
-use everypath_engine::{Backend, Finding, Level, Options, STACK_BYTES};
+use everypath_engine::{Backend, Options, STACK_BYTES, Suite};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
+use tempfile::TempDir;
 
 /// Long enough as a count of laps that induction is tried.
 const X: Range<i32> = 0..40;
 const Y: Range<i32> = -3..4;
+const DECIDED: [&str; 2] = ["proved", "refuted"];
 
 static BACKEND: LazyLock<Arc<Backend>> =
     LazyLock::new(|| Arc::new(Backend::new(everypath_solver::find_program("z3").unwrap(), 2048, Arc::default())));
@@ -46,30 +49,63 @@ impl Claim {
     }
 }
 
-/// Without generated tests, which would hide a false proof behind their own counterexample.
-fn options(seed: u64) -> Options {
-    let settings = [(true, true, false), (true, true, true), (true, false, false), (false, true, true)];
-    let (merge, summaries, summarise_all) = settings[seed as usize % settings.len()];
-    Options { timeout: Duration::from_secs(5), merge, summaries, summarise_all, trials: 0, store: None }
+/// Names recur with this period, so that a cache whose keys leave something out would answer for another program.
+const BATCH: u64 = 60;
+
+struct Outcome {
+    verdict: String,
+    is_by_induction: bool,
 }
 
-/// `judge` gives the truth and our finding for each of some seeds. `EVERYPATH_ROUNDS` multiplies their number.
-fn compare(judge: fn(Range<u64>) -> Vec<(bool, Finding)>) {
-    const BATCH: u64 = 100;
-    let batches: u64 = std::env::var("EVERYPATH_ROUNDS").map_or(1, |factor| factor.parse().unwrap());
-    let mut decided = 0;
-    for seeds in (0..batches).map(|batch| batch * BATCH..(batch + 1) * BATCH) {
-        let batch = seeds.clone();
-        let outcomes = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || judge(batch));
-        for (seed, (is_true, finding)) in seeds.zip(outcomes.unwrap().join().unwrap()) {
-            let wrong = if is_true { Level::Refuted } else { Level::Proved };
-            assert!(![wrong, Level::Vacuous].contains(&finding.level), "seed {seed}: {finding:?}");
-            match finding.level {
-                Level::Proved | Level::Refuted => decided += 1,
-                _ => println!("seed {seed} is open: {} {:?}", finding.reason, finding.bounds),
+/// Decides the programs of one machine.
+struct Judge {
+    folder: TempDir,
+}
+
+impl Judge {
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::write(self.folder.path().join(name), content).unwrap();
+    }
+
+    /// The seed picks the settings. With the cache, the program goes to the executable, under `arguments`.
+    fn decide(&self, seed: u64, arguments: &[&str], open: impl FnOnce(Options) -> Box<dyn Suite>) -> Outcome {
+        let mut rng = SmallRng::seed_from_u64(seed.rotate_left(32));
+        if (seed % BATCH).is_multiple_of(10) {
+            let arguments = [&["verify", "--json", "--timeout", "1"], arguments].concat();
+            let ask = || support::run(self.folder.path(), &arguments).results().pop_first().unwrap().1;
+            let verdict: String = ask()["verdict"].as_str().unwrap().into();
+            if DECIDED.contains(&&*verdict) {
+                let again = ask();
+                assert!(again["cached"] == true && again["verdict"] == verdict, "seed {seed}: {again}");
+            }
+            return Outcome { verdict, is_by_induction: false };
+        }
+        let [merge, summaries, induction, summarise_all] = [0.75, 0.75, 0.75, 0.5].map(|p| rng.random_bool(p));
+        // Without generated tests, which would hide a false proof behind their own counterexample.
+        let (timeout, trials) = (Duration::from_secs(1), 0);
+        let finding =
+            open(Options { timeout, merge, summaries, induction, summarise_all, trials, store: None }).verify(0);
+        let is_by_induction = finding.method.iter().any(|line| line.contains("induction"));
+        Outcome { verdict: format!("{:?}", finding.level).to_lowercase(), is_by_induction }
+    }
+}
+
+/// `try_out` gives the truth and our outcome for each of some seeds. `EVERYPATH_ROUNDS` multiplies their number.
+fn compare(machine: &str, try_out: fn(&Judge, Range<u64>) -> Vec<(bool, Outcome)>) {
+    let batches = 2 * std::env::var("EVERYPATH_ROUNDS").map_or(1, |factor| factor.parse::<u64>().unwrap());
+    let all = move || {
+        let (judge, mut decided, mut inductions) = (Judge { folder: TempDir::new().unwrap() }, 0, 0);
+        for seeds in (0..batches).map(|batch| batch * BATCH..(batch + 1) * BATCH) {
+            for (seed, (is_true, outcome)) in seeds.clone().zip(try_out(&judge, seeds)) {
+                let wrong = if is_true { "refuted" } else { "proved" };
+                assert!(![wrong, "vacuous"].contains(&&*outcome.verdict), "seed {seed} is {}", outcome.verdict);
+                decided += u64::from(DECIDED.contains(&&*outcome.verdict));
+                inductions += u64::from(outcome.is_by_induction);
             }
         }
-    }
-    println!("{decided} of {} were decided", batches * BATCH);
-    assert!(decided * 2 > batches * BATCH);
+        (decided, inductions)
+    };
+    let (decided, inductions) = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(all).unwrap().join().unwrap();
+    println!("{machine}: {decided} of {} were decided, {inductions} by induction", batches * BATCH);
+    assert!(decided * 2 > batches * BATCH && inductions > 0);
 }

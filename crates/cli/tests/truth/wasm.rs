@@ -1,6 +1,5 @@
 use crate::programs::{CELLS, Condition, Expression, FUNCTIONS, Function, Statement, random};
-use crate::{BACKEND, Claim, X, Y, compare, options};
-use everypath_engine::{Finding, Suite};
+use crate::{BACKEND, Claim, Judge, Outcome, X, Y, compare};
 use everypath_wasm::{Module, ModuleSuite};
 
 /// The array ends where the memory does. Its elements overlap, since they are two bytes apart.
@@ -62,7 +61,7 @@ fn module(seed: u64, export: &str, body: &str) -> Module {
     Module::new("generated", text.as_bytes()).unwrap()
 }
 
-fn judge(seed: u64) -> (bool, Finding) {
+fn try_out(judge: &Judge, seed: u64) -> (bool, Outcome) {
     let call = format!("(call {} (local.get $x) (local.get $y))", FUNCTIONS - 1);
     let reset = format!(
         "(global.set 0 (i32.const 1)) (memory.fill (i32.const {BASE}) (i32.const 0) (i32.const {}))",
@@ -85,10 +84,12 @@ fn judge(seed: u64) -> (bool, Finding) {
     let checks = [("lt_s", low), ("gt_s", high), ("eq", absent)].map(|(name, value)| leave_if(name, "a", value, 0));
     let law =
         module(seed, "law_", &format!("{} (local.set $a {call}) {} (i32.const 1)", guards.concat(), checks.concat()));
-    (is_true, ModuleSuite::new(&law, &[], BACKEND.clone(), options(seed)).unwrap().verify(0))
+    judge.write("a.wasm", law.bytes());
+    let open = |options| Box::new(ModuleSuite::new(&law, &[], BACKEND.clone(), options).unwrap()) as _;
+    (is_true, judge.decide(seed, &["a.wasm"], open))
 }
 
 #[test]
 fn verdicts_agree_with_wasmi() {
-    compare(|seeds| seeds.map(judge).collect());
+    compare("WebAssembly", |judge, seeds| seeds.map(|seed| try_out(judge, seed)).collect());
 }

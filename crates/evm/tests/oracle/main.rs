@@ -4,11 +4,13 @@ mod programs;
 mod worlds;
 
 use alloy_primitives::U256;
-use everypath_engine::{Backend, Options, Start, Verdict};
+use everypath_engine::{Backend, Options, Start, Store, Verdict};
 use everypath_term::interesting_value;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use worlds::{BODY, Expectation};
 
@@ -32,47 +34,62 @@ fn a_concrete_run_ends_as_on_revm() {
     }
 }
 
+/// One for all programs, so that a summary under the wrong key is met.
+#[derive(Debug, Default)]
+struct Shelf {
+    entries: Mutex<HashMap<[u8; 32], Vec<u8>>>,
+    hits: AtomicUsize,
+}
+
+impl Store for Shelf {
+    fn load(&self, key: &[u8; 32]) -> Option<Vec<u8>> {
+        self.entries.lock().unwrap().get(key).cloned().inspect(|_| _ = self.hits.fetch_add(1, Ordering::Relaxed))
+    }
+
+    fn save(&self, key: &[u8; 32], bytes: &[u8]) {
+        self.entries.lock().unwrap().insert(*key, bytes.into());
+    }
+}
+
 #[test]
 fn verdicts_agree_with_revm_however_the_engine_is_set() {
-    let (backend, mut decided, mut total) = (backend(), 0, 0);
-    let settings =
-        [(true, true, false), (true, true, true), (false, true, true), (true, false, false), (false, false, false)];
-    for seed in rounds(60) {
+    let (backend, shelf, mut decided, mut total) = (backend(), Arc::new(Shelf::default()), 0, 0);
+    let mut inductions = 0;
+    for seed in rounds(250) {
         let mut rng = SmallRng::seed_from_u64(seed);
-        let arguments =
-            [(U256::ZERO, 2), (if rng.random() { U256::ZERO } else { interesting_value(&mut rng, 256) }, 2)];
-        let wrong_one = rng.random_range(0..16);
-        for ((merge, summaries, summarise_all), is_true) in
-            settings.into_iter().flat_map(|setting| [(setting, true), (setting, false)])
-        {
+        let base = if rng.random() { U256::ZERO } else { interesting_value(&mut rng, 256) };
+        // Three bits are enough laps for induction to be tried.
+        let bits = rng.random_range(2..4);
+        let arguments = [(U256::ZERO, bits), (base, 4 - bits)];
+        let [merge, summaries, induction, summarise_all, is_cached] =
+            [0.7, 0.8, 0.7, 0.6, 0.5].map(|p| rng.random_bool(p));
+        // Without generated tests, only the symbolic run can find the wrong ending.
+        let (timeout, trials, store) = (Duration::from_secs(1), 0, is_cached.then(|| shelf.clone() as Arc<dyn Store>));
+        let options = Options { timeout, merge, summaries, induction, summarise_all, trials, store };
+        let first: bool = rng.random();
+        for is_true in [first, !first] {
             let mut expectation = Expectation::of_revm(programs::random(seed), arguments);
             if !is_true {
-                let (succeeds, output) = &mut expectation.endings[wrong_one].1;
+                let (succeeds, output) = &mut expectation.endings[rng.random_range(0..16)].1;
                 match rng.random_range(0..=output.len()) {
                     0 => *succeeds ^= true,
                     position => output[position - 1] ^= 1,
                 }
             }
-            // Without generated tests, only the symbolic run can find the wrong ending.
-            let options = Options {
-                timeout: Duration::from_secs(1),
-                merge,
-                summaries,
-                summarise_all,
-                trials: 0,
-                ..Options::default()
-            };
-            let verdict = expectation.engine(&backend, options.clone()).verify(&Start::empty(), &BODY).verdict;
-            let answer = match verdict {
+            let engine = expectation.engine(&backend, options.clone()).with_archive();
+            let report = engine.verify(&Start::empty(), &BODY);
+            inductions += usize::from(!report.method.inductions.is_empty());
+            let answer = match report.verdict {
                 Verdict::Proved => Some(true),
                 Verdict::Refuted(_) => Some(false),
-                Verdict::Vacuous => panic!("seed {seed} is vacuous with {options:?}"),
+                Verdict::Vacuous => panic!("seed {seed} is vacuous"),
                 _ => None,
             };
-            assert_ne!(answer, Some(!is_true), "seed {seed} with {options:?}");
+            assert_ne!(answer, Some(!is_true), "seed {seed}");
             (decided, total) = (decided + usize::from(answer.is_some()), total + 1);
         }
     }
-    println!("{decided} of {total} were decided");
-    assert!(decided * 2 > total);
+    let hits = shelf.hits.load(Ordering::Relaxed);
+    println!("{decided} of {total} were decided, {inductions} by induction, with {hits} hits in the cache");
+    assert!(decided * 2 > total && hits > 0);
 }

@@ -176,7 +176,12 @@ impl Writer<'_> {
     fn repeat(&mut self, depth: u32) {
         let (head, end, counter) = (self.code.label(), self.code.label(), COUNTERS + 32 * self.counters);
         self.counters += 1;
-        self.tiny();
+        if self.counters == 1 && self.rng.random_ratio(1, 3) {
+            self.variable();
+            self.code.op(MLOAD).number(7).op(AND);
+        } else {
+            self.tiny();
+        }
         self.code.number(counter).op(MSTORE).place(head).number(counter).op(MLOAD).op(ISZERO).reference(end).op(JUMPI);
         self.block(depth - 1);
         self.code

@@ -4,7 +4,8 @@ use alloy_primitives::{Address, B256, U256};
 use everypath_engine::{Backend, Engine, Flow, Options, Pc};
 use everypath_evm::opcode::{JUMPDEST, PUSH1};
 use everypath_evm::{
-    CallKind, Cx, Data, Env, Evm, Fork, Host, Message, ONE, Outcome, Routine, Step, ZERO, address_word, exit_with,
+    ArchivableHost, CallKind, Cx, Data, Env, Evm, Fork, Host, Message, ONE, Outcome, Routine, Step, ZERO, address_word,
+    exit_with,
 };
 use everypath_term::{Sort, Term};
 use revm::context::result::ExecutionResult;
@@ -125,6 +126,16 @@ impl Expectation {
             .map(|(name, value)| (name, U256::from(value)))
             .chain([(Env::Origin, SENDER.into_word().into())]);
         Engine::new(Evm::new(self, Fork::Osaka, environment.collect()), backend.clone(), options)
+    }
+}
+
+impl ArchivableHost for Expectation {
+    fn digest(&self) -> [u8; 32] {
+        [0; 32]
+    }
+
+    fn is_portable(_: usize) -> bool {
+        true
     }
 }
 

@@ -48,6 +48,10 @@ impl Profile {
         self.bitwise > 0 || self.slices > 4
     }
 
+    pub fn is_linear(&self) -> bool {
+        self.products + self.bitwise + self.floats == 0
+    }
+
     pub fn is_mixed(&self) -> bool {
         self.works_on_bits() && self.arithmetic + self.products > 0
     }

@@ -2,6 +2,7 @@
 
 mod encodings;
 mod formula;
+mod identities;
 mod rewrites;
 
 /// The seeds to try. `EVERYPATH_ROUNDS` multiplies their number.

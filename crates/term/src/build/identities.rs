@@ -51,9 +51,9 @@ impl Reader<'_> {
                 let power = self.terms.binary(Op::Shl, one, amount);
                 multiply(&self.read(a, bits)?, &self.whole(power))
             }
-            (Some(Op::Sum), _) => args[1..]
-                .chunks(2)
-                .try_fold(self.whole(args[0]), |sum, pair| add(sum, &self.read(pair[1], bits)?, self.terms.value(pair[0])?)),
+            (Some(Op::Sum), _) => args[1..].chunks(2).try_fold(self.whole(args[0]), |sum, pair| {
+                add(sum, &self.read(pair[1], bits)?, self.terms.value(pair[0])?)
+            }),
             _ => Some(self.whole(term)),
         }
     }
