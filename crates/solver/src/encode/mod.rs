@@ -1,6 +1,7 @@
 //! SMT-LIB for a query. Only generated names and numerals are written, never a user's text.
 
 mod bitvectors;
+mod choices;
 mod floats;
 mod integers;
 
@@ -156,10 +157,13 @@ trait Theory {
     fn operation(&mut self, script: &mut Script<'_>, term: Term, op: Op, args: &[String]) -> String;
 }
 
-pub fn encode(terms: &Terms, conditions: &[Term], facts: &Facts, encoding: Encoding) -> Encoded {
+pub fn encode(terms: &mut Terms, conditions: &[Term], facts: &Facts, encoding: Encoding) -> Encoded {
     match encoding {
         Encoding::Integers => encode_in(integers::Integers::default(), terms, conditions, facts),
-        Encoding::BitVectors => encode_in(bitvectors::BitVectors::default(), terms, conditions, facts),
+        Encoding::BitVectors => {
+            let conditions = choices::spread_comparisons(terms, conditions);
+            encode_in(bitvectors::BitVectors::default(), terms, &conditions, facts)
+        }
     }
 }
 
