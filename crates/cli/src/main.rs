@@ -17,10 +17,11 @@ mod verify;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
+use everypath_engine::Metered;
 use std::process::ExitCode;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Metered<mimalloc::MiMalloc> = Metered(mimalloc::MiMalloc);
 
 /// The release, and a digest of its source.
 const ENGINE_VERSION: &str = env!("ENGINE_VERSION");

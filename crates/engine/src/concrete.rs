@@ -6,7 +6,7 @@ use crate::explore::{BOUNDS, Explorer, Halt, Limits, States};
 use crate::inputs::{Assignment, Inputs};
 use crate::state::{Frame, Key, State};
 use crate::{At, Cx, Engine, Machine};
-use everypath_term::{Term, Terms, Wire};
+use everypath_term::{Overgrown, Term, Terms, Wire};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use std::collections::BTreeSet;
@@ -61,7 +61,8 @@ impl<M: Machine> Start<M> {
 
     pub fn prepare(engine: &Engine<M>, setup: M::Routine) -> Start<M> {
         let mut explorer = concrete_explorer(engine, Inputs::Refused, engine.options.timeout / 2, u64::MAX);
-        let ended = explorer.run_outermost(&setup, vec![State::new(Frame::default())]).unwrap_or_default();
+        let run = || explorer.run_outermost(&setup, vec![State::new(Frame::default())]).unwrap_or_default();
+        let ended = Overgrown::catch(run).unwrap_or_default();
         // Without a split or an assumption, this was the only path.
         let only = ended.first().filter(|state| state.path.len() == 0 && explorer.effort.splits == 0);
         let snapshot = only.map(|state| {
@@ -122,18 +123,26 @@ pub enum Run {
     Inconclusive(String),
 }
 
-/// Constants give one path, but values that the machine does not model may give several, and those must agree.
+fn cut_short(why: &str) -> Run {
+    Run::Inconclusive(format!("could not be run to the end: {why}"))
+}
+
 fn run_concretely<M: Machine>(explorer: &mut Explorer<'_, M>, start: &Start<M>, body: &M::Routine) -> Run {
+    Overgrown::catch(|| run_every_path(explorer, start, body)).unwrap_or_else(cut_short)
+}
+
+/// Constants give one path, but values that the machine does not model may give several, and those must agree.
+fn run_every_path<M: Machine>(explorer: &mut Explorer<'_, M>, start: &Start<M>, body: &M::Routine) -> Run {
     let ended = match explorer.run_property(start, body) {
         Ok(ended) => ended,
-        Err(Halt::Exhausted(why)) => return Run::Inconclusive(format!("could not be run to the end: {why}")),
+        Err(Halt::Exhausted(why)) => return cut_short(why),
         Err(_) => unreachable!("a concrete run makes no summary and replays nothing"),
     };
     let passed = ended.iter().any(|state| explorer.may_be_feasible(&state.path));
     let rejections = std::mem::take(&mut explorer.ledger.rejections);
     let rejected = rejections.iter().any(|path| explorer.may_be_feasible(path));
     match (explorer.ledger.gaps.first(), explorer.ledger.failure.is_some()) {
-        (Some(gap), _) => Run::Inconclusive(format!("could not be run to the end: {}", gap.text)),
+        (Some(gap), _) => cut_short(&gap.text),
         (None, true) if passed || rejected => {
             Run::Inconclusive("fails only for some of the values that are not modelled".into())
         }

@@ -174,6 +174,7 @@ impl<M: Machine> Cx<'_, M> {
     }
 
     fn write(&mut self, key: Key<M::Cell>, value: Term) {
+        self.terms.tick();
         let old = self.state.write(key, Some(value));
         self.context.journal.push(Undo::Cell(key, old));
     }

@@ -14,7 +14,7 @@ use crate::{
     scope,
 };
 use everypath_solver::{Answer, Solver};
-use everypath_term::{Term, Terms, U256};
+use everypath_term::{OUT_OF_MEMORY, Term, Terms, U256};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -29,7 +29,8 @@ const TIME_OF_LONG_LOOP: Duration = Duration::from_millis(400);
 const LAPS_BETWEEN_CHECKS: usize = 512;
 pub const LONG_LOOP: &str = "a loop on known conditions is long";
 const PATIENCE_IN_SURVEY: Duration = Duration::from_millis(60);
-const MOST_ARENA_BYTES: usize = 1 << 30;
+/// How long past the deadline a single step may go on.
+const GRACE: Duration = Duration::from_secs(1);
 const MOST_WAITING_STATES: usize = 100_000;
 
 pub type States<M> = Vec<Box<State<M>>>;
@@ -137,13 +138,15 @@ impl<'r, M: Machine> Activation<'r, M> {
 
 impl<'e, M: Machine> Explorer<'e, M> {
     pub fn new(engine: &'e Engine<M>, inputs: Inputs, limits: Limits) -> Explorer<'e, M> {
+        let mut terms = engine.machine.terms();
+        terms.alarm = Some(limits.deadline + GRACE);
         Explorer {
             engine,
             library: &engine.library,
             archive: engine.archive.as_ref(),
             summarises_all: engine.options.summarise_all,
             surveying: None,
-            terms: engine.machine.terms(),
+            terms,
             solver: Solver::new(engine.backend.clone()),
             merges: engine.options.merge && matches!(inputs, Inputs::Symbolic),
             context: Context::new(inputs),
@@ -319,8 +322,8 @@ impl<'e, M: Machine> Explorer<'e, M> {
             Err(Halt::Exhausted("the time ran out"))
         } else if self.minds_long_loops && self.has_long_loop && self.context.scopes.is_empty() {
             Err(Halt::Exhausted(LONG_LOOP))
-        } else if self.terms.footprint() > MOST_ARENA_BYTES {
-            Err(Halt::Exhausted("the terms outgrew 1 GB of memory"))
+        } else if self.terms.is_out_of_memory() {
+            Err(Halt::Exhausted(OUT_OF_MEMORY))
         } else if self.work >= self.limits.work && !self.context.scopes.is_empty() {
             Err(Halt::Abandoned)
         } else if self.work >= self.limits.work {

@@ -10,7 +10,6 @@ use crate::survey::Survey;
 use crate::{Gap, GapKind, Machine, Method, Refutation, Report, Site, Start, SummaryStats, Verdict, concrete};
 use everypath_solver::{Answer, Backend, Doubt};
 use everypath_term::Overgrown;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -22,9 +21,6 @@ const GROWTH: [u32; BOUNDS.len() - 1] = [6, 12, 400];
 
 /// The most time for the first try at induction, which holds up the search for deep failures.
 const FIRST_TRY_AT_INDUCTION: Duration = Duration::from_secs(3);
-
-/// How long past the deadline a single step may go on building terms.
-const GRACE: Duration = Duration::from_secs(1);
 
 pub const NOT_SHOWN_REACHABLE: &str =
     "some input gets past the assumptions and to the end, which was neither shown nor ruled out";
@@ -100,7 +96,6 @@ impl<M: Machine> Engine<M> {
             let mut explorer =
                 Explorer::new(self, Inputs::Symbolic, Limits { wind_down: deadline, deadline, work: u64::MAX });
             explorer.property = Some((start, body));
-            explorer.terms.alarm = Some(deadline + GRACE);
             explorer.calls.uses_summaries = self.options.summaries && misled.is_none();
             if let Some(earlier) = &misled {
                 explorer.terms.learn_hashes_from(&earlier.terms);
@@ -163,16 +158,15 @@ impl<M: Machine> Trial<'_, M> {
 
     /// After an arena has unwound, nothing that the explorer holds is believed.
     fn decide_or_give_up(&mut self) -> Verdict<M> {
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.decide().unwrap_or_else(Verdict::Refuted)));
+        let outcome = Overgrown::catch(|| self.decide().unwrap_or_else(Verdict::Refuted));
         self.explorer.terms.alarm = None;
-        outcome.unwrap_or_else(|payload| {
-            let Overgrown(why) = *payload.downcast().unwrap_or_else(|other| resume_unwind(other));
+        outcome.unwrap_or_else(|why| {
             let gap = Gap { kind: GapKind::Undecided, text: why.into(), sites: Vec::new() };
             self.passing.clear();
-            match catch_unwind(AssertUnwindSafe(|| self.run_tests())) {
-                Ok(Err(refutation)) => Verdict::Refuted(refutation),
-                Ok(Ok(passed @ 1..)) => Verdict::Tested(passed, gap),
-                _ => Verdict::Unknown(gap),
+            match self.run_tests() {
+                Err(refutation) => Verdict::Refuted(refutation),
+                Ok(0) => Verdict::Unknown(gap),
+                Ok(passed) => Verdict::Tested(passed, gap),
             }
         })
     }

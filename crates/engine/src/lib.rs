@@ -11,6 +11,7 @@ mod dependencies;
 mod enumerate;
 mod explore;
 mod extremes;
+mod files;
 mod finding;
 mod graph;
 mod induct;
@@ -37,7 +38,9 @@ pub use concrete::{Refutation, Run, Start};
 pub use cx::Cx;
 pub use dependencies::{Dependencies, Dependency, depend_on, recording};
 pub use everypath_solver::Backend;
+pub use everypath_term::Metered;
 pub use extremes::Extreme;
+pub use files::at_most;
 pub use finding::{
     CONFIGURATION, Counterexample, Figure, Finding, Level, Lifetime, Narrator, SourceLine, Suite, SummaryUse,
 };

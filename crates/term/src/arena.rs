@@ -4,18 +4,31 @@ use crate::build::arrays::Arrays;
 use crate::build::functions::Function;
 use crate::build::hashes::Hashes;
 use crate::fold::mask;
+use crate::meter::Mark;
 use crate::{Op, Range, Role, Sort, Term, U256, Var};
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Instant;
 
 const LOOKUPS_BETWEEN_CHECKS: u64 = 1 << 14;
-const MOST_BYTES: usize = 1100 << 20;
+const MOST_BYTES: isize = 2 << 30;
+/// Within this, a job has the chance to stop in good order.
+const SPARE_BYTES: isize = 256 << 20;
+pub const OUT_OF_MEMORY: &str = "it took more than 2 GB of memory";
 
-/// One call of a constructor may build exponentially many terms. The arena then unwinds with this reason.
-pub struct Overgrown(pub &'static str);
+/// One step may build exponentially many terms, or fill a huge array. The arena then unwinds with this reason.
+pub struct Overgrown(&'static str);
+
+impl Overgrown {
+    /// The error is the reason. Nothing that `work` has changed may be believed after one.
+    pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
+        catch_unwind(AssertUnwindSafe(work))
+            .map_err(|payload| payload.downcast::<Overgrown>().unwrap_or_else(|other| resume_unwind(other)).0)
+    }
+}
 
 pub(crate) type Args = SmallVec<[Term; 3]>;
 
@@ -43,7 +56,7 @@ pub struct Terms {
     node_table: HashTable<u32>,
     constants: Vec<U256>,
     constant_table: HashTable<u32>,
-    argument_count: usize,
+    memory_at_start: Mark,
     lookups: u64,
     /// It unwinds if terms are still being built after this.
     pub alarm: Option<Instant>,
@@ -64,9 +77,9 @@ impl Terms {
         Terms { functions, ..Terms::default() }
     }
 
-    /// Roughly the bytes that the arena holds.
-    pub fn footprint(&self) -> usize {
-        self.nodes.len() * (size_of::<Node>() + 16) + self.argument_count * 8 + self.constants.len() * 40
+    /// Counts all that this thread has come to hold since it made the arena.
+    pub fn is_out_of_memory(&self) -> bool {
+        self.memory_at_start.growth() > MOST_BYTES
     }
 
     /// Counts the work of building terms, new or not.
@@ -74,13 +87,23 @@ impl Terms {
         self.lookups
     }
 
+    /// Counts as one lookup. It may unwind with [`Overgrown`].
+    #[inline]
+    pub fn tick(&mut self) {
+        self.lookups += 1;
+        if self.lookups.is_multiple_of(LOOKUPS_BETWEEN_CHECKS) {
+            self.unwind_if_overgrown();
+        }
+    }
+
+    #[cold]
     fn unwind_if_overgrown(&self) {
         let reason = match self.alarm {
-            _ if self.footprint() > MOST_BYTES => "the terms outgrew 1 GB of memory",
+            _ if self.memory_at_start.growth() > MOST_BYTES + SPARE_BYTES => OUT_OF_MEMORY,
             Some(alarm) if Instant::now() > alarm => "the time ran out",
             _ => return,
         };
-        std::panic::resume_unwind(Box::new(Overgrown(reason)));
+        resume_unwind(Box::new(Overgrown(reason)));
     }
 
     /// The constant `value`, cut to `width` bits.
@@ -202,10 +225,7 @@ impl Terms {
 
     /// Adds a node as it is, unless its range leaves one value.
     pub(crate) fn intern(&mut self, op: Op, sort: Sort, args: &[Term]) -> Term {
-        self.lookups += 1;
-        if self.lookups.is_multiple_of(LOOKUPS_BETWEEN_CHECKS) {
-            self.unwind_if_overgrown();
-        }
+        self.tick();
         let seed = mix(0, FxBuildHasher.hash_one((op, sort)));
         let fingerprint = args.iter().fold(seed, |state, &arg| mix(state, self.fingerprint(arg)));
         let same = |&index: &u32| {
@@ -240,7 +260,6 @@ impl Terms {
             (Op::Var(_), _) => (0, false),
             _ => (0, args.iter().all(|&arg| self.is_finite(arg))),
         };
-        self.argument_count += args.len();
         let args = args.into();
         self.nodes.push(Node { op, sort, args, range, fingerprint, variable_bits, leaves, finite, has_parameter });
         let nodes = &self.nodes;

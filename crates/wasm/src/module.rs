@@ -10,7 +10,7 @@ use wasmparser::types::Types;
 use wasmparser::{ExternalKind, KnownCustom, Name, Parser, Payload, Validator, WasmFeatures};
 
 pub(crate) const FEATURES: WasmFeatures = WasmFeatures::WASM2.difference(WasmFeatures::SIMD);
-const MOST_BYTES: u64 = 64 << 20;
+const MOST_MEGABYTES: u64 = 64;
 
 /// In an order in which each builds only on those before it.
 const PROPOSALS: [(&str, WasmFeatures); 13] = [
@@ -45,11 +45,8 @@ impl Module {
     /// Takes the binary or the text format.
     pub fn read(path: &Path) -> Result<Module, Error> {
         let file = path.display().to_string();
-        let unreadable = |cause| Error::Unreadable(file.clone(), cause);
-        if path.metadata().map_err(unreadable)?.len() > MOST_BYTES {
-            return Err(Error::Request(format!("{file} is larger than {} MB", MOST_BYTES >> 20)));
-        }
-        Module::new(&file, &std::fs::read(path).map_err(unreadable)?)
+        let source = everypath_engine::at_most(MOST_MEGABYTES, path).and_then(std::fs::read);
+        Module::new(&file, &source.map_err(|cause| Error::Unreadable(file.clone(), cause))?)
     }
 
     /// `file` is what messages call it.

@@ -1,6 +1,7 @@
 //! The command line from end to end: reports, exit statuses, bad input, and a solver that misbehaves.
 
 mod bad_input;
+mod limits;
 mod reports;
 mod solver_failures;
 #[path = "../support/mod.rs"]

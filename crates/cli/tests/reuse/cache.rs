@@ -4,6 +4,7 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use tempfile::TempDir;
 
 const BANK: &str = "src/Bank.sol";
@@ -162,6 +163,22 @@ fn a_cache_that_cannot_be_written_costs_only_a_warning() {
     let ran = run(built(), &["verify", "--json", "--no-build", "--cache-dir", "foundry.toml/cache"]);
     assert_eq!(ran.verdicts(), expected());
     assert!(ran.err.contains("results were not kept"), "{}", ran.err);
+}
+
+/// Past a limit on the size of files, a write kills the process, or fails as on a full disk if the signal is ignored.
+#[test]
+fn a_write_that_stops_halfway_leaves_the_cache_usable() {
+    let project = copy_of(built());
+    let limited = |first: &str| {
+        let script = format!("{first}; ulimit -c 0; ulimit -f 1; exec \"$0\" verify --json --no-build");
+        let mut command = Command::new("sh");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_everypath")]).current_dir(project.path());
+        command
+    };
+    assert_eq!(limited("true").output().unwrap().status.code(), None);
+    let full = finish(&mut limited("trap '' XFSZ"));
+    assert!(full.verdicts() == expected() && full.err.contains("results were not kept"), "{}", full.err);
+    assert_eq!(verify(project.path()).verdicts(), expected());
 }
 
 #[test]

@@ -54,8 +54,8 @@ impl Program {
         } else if has_extension(path, &["json"]) {
             return Artifact::read(path).and_then(|artifact| Program::of(&artifact)).map_err(refused);
         }
-        let text =
-            literal(path).map_or_else(|| std::fs::read_to_string(path), |text| Ok(text.into())).map_err(unreadable)?;
+        let read = || everypath_engine::at_most(crate::project::MOST_MEGABYTES, path).and_then(std::fs::read_to_string);
+        let text = literal(path).map_or_else(read, |text| Ok(text.into())).map_err(unreadable)?;
         let digits: String = text.trim_start_matches('\u{feff}').split_whitespace().collect();
         let runtime =
             hex::decode(digits.to_lowercase()).map_err(|cause| refused(format!("it is not hexadecimal ({cause})")))?;

@@ -1,6 +1,6 @@
 //! The settings of `foundry.toml` that bear on a test, with forge's defaults and order of precedence.
 
-use super::read_text;
+use super::read_configuration;
 use crate::Error;
 use alloy_primitives::{Address, U256, address};
 use everypath_evm::{Env, Fork};
@@ -49,7 +49,7 @@ fn merge(table: &mut Table, later: Table) {
 
 /// The keys of one profile. They win over those of the file that it extends.
 fn profile(path: &Path, name: &str, may_extend: bool) -> Result<Table, Error> {
-    let file: Table = read_text(path)?.parse().map_err(|cause| invalid(path, cause))?;
+    let file: Table = read_configuration(path)?.parse().map_err(|cause| invalid(path, cause))?;
     let profiles = file.get("profile").and_then(Value::as_table).into_iter().flatten();
     // Old projects leave out the `profile.`.
     let sections = file.iter().chain(profiles).filter(|(key, _)| key.eq_ignore_ascii_case(name));

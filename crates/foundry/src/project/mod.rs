@@ -12,8 +12,13 @@ pub use sources::{Excerpt, Sources};
 
 use crate::Error;
 use alloy_json_abi::Function;
+use everypath_engine::at_most;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+const MOST_MEGABYTES_OF_CONFIGURATION: u64 = 4;
+/// Of an artifact or a bytecode.
+pub const MOST_MEGABYTES: u64 = 512;
 
 pub struct Project {
     pub root: PathBuf,
@@ -39,13 +44,16 @@ pub fn build(root: &Path) -> Result<(), Error> {
     Err(Error::Build { root: root.into(), output: output.trim_end().into() })
 }
 
-fn read_text(path: &Path) -> Result<String, Error> {
-    std::fs::read_to_string(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })
+pub fn read_configuration(path: &Path) -> Result<String, Error> {
+    at_most(MOST_MEGABYTES_OF_CONFIGURATION, path)
+        .and_then(std::fs::read_to_string)
+        .map_err(|cause| Error::Unreadable { path: path.into(), cause })
 }
 
 fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Error> {
     let broken = |cause: String| Error::Broken { path: path.into(), cause };
-    let text = std::fs::read_to_string(path).map_err(|cause| broken(cause.to_string()))?;
+    let text =
+        at_most(MOST_MEGABYTES, path).and_then(std::fs::read_to_string).map_err(|cause| broken(cause.to_string()))?;
     serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| broken(cause.to_string()))
 }
 

@@ -43,7 +43,7 @@ fn read(root: &Path, file: &str) -> Result<Option<(String, Table)>, Error> {
     if !path.exists() {
         return Ok(None);
     }
-    let text = std::fs::read_to_string(&path).map_err(|cause| Error::Unreadable { path: path.clone(), cause })?;
+    let text = crate::project::read_configuration(&path)?;
     let table =
         text.parse().map_err(|cause: toml::de::Error| Error::Configuration { path, cause: cause.to_string() })?;
     Ok(Some((text, table)))

@@ -58,7 +58,7 @@ impl ClassPath {
     }
 
     fn add_class_file(&mut self, file: &Path) -> Result<(), Error> {
-        let name = self.add(std::fs::read(file).map_err(|cause| Error::at(file, cause))?, file)?;
+        let name = self.add(super::read_bytes(file)?, file)?;
         let file = std::path::absolute(file).map_err(|cause| Error::at(file, cause))?;
         let root = file.ancestors().nth(name.split('/').count()).map(Path::to_owned);
         self.roots.extend(root.filter(|root| !self.roots.contains(root)));
@@ -67,7 +67,9 @@ impl ClassPath {
 
     fn add_jar(&mut self, jar: &Path) -> Result<(), Error> {
         let broken = |cause: &dyn std::fmt::Display| Error::at(jar, format!("the jar is broken: {cause}"));
-        let file = std::fs::File::open(jar).map_err(|cause| Error::at(jar, cause))?;
+        let file = everypath_engine::at_most(MOST_UNPACKED >> 20, jar)
+            .and_then(std::fs::File::open)
+            .map_err(|cause| Error::at(jar, cause))?;
         let mut archive = zip::ZipArchive::new(std::io::BufReader::new(file)).map_err(|cause| broken(&cause))?;
         let (mut room, mut classes, mut is_multi_release) = (MOST_UNPACKED, Vec::new(), false);
         for index in 0..archive.len() {

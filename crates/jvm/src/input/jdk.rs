@@ -108,7 +108,7 @@ impl Jdk {
             .filter(|(name, _)| !name.starts_with("everypath/"))
             .for_each(|(_, text)| _ = key.update(text.as_bytes()));
         for source in sources {
-            let text = std::fs::read(source).map_err(|cause| Error::at(source, cause))?;
+            let text = super::read_bytes(source)?;
             key.update(blake3::hash(source.file_name().unwrap_or_default().as_encoded_bytes()).as_bytes());
             key.update(blake3::hash(&text).as_bytes());
         }

@@ -12,9 +12,12 @@ use crate::Error;
 use crate::program::Program;
 use crate::program::class::{Class, Method, Origin};
 use crate::program::types::source_name;
+use everypath_engine::at_most;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
+/// Of any file but a jar.
+const MOST_MEGABYTES: u64 = 32;
 const MAIN: &str = "([Ljava/lang/String;)V";
 
 #[derive(Default)]
@@ -63,8 +66,13 @@ pub fn is_java(path: &Path) -> bool {
     }
 }
 
+fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
+    at_most(MOST_MEGABYTES, path).and_then(std::fs::read).map_err(|cause| Error::at(path, cause))
+}
+
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    let text = std::fs::read_to_string(path).map_err(|cause| Error::at(path, cause))?;
+    let text =
+        at_most(MOST_MEGABYTES, path).and_then(std::fs::read_to_string).map_err(|cause| Error::at(path, cause))?;
     Ok(text.trim_start_matches('\u{feff}').into())
 }
 
