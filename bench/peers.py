@@ -3,7 +3,8 @@
 usage: peers.py [FOLDER]... [--match REGEX] [--plot FILE] [--log FILE]
 
 Each test gets a process of its own and 10 s, with compilation left out. Without a folder, the project's own cases are
-run. The ratios compare the tools' own times for each test, which leave out their start-up.
+run. The ratios compare the tools' own times for each test, which leave out their start-up. Halmos's also
+leaves out `setUp`, and ours does not.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from _halmos import Halmos
-from _measure import EVERYPATH, ROOT, VERIFY, Measurement, build, measure
+from _measure import EVERYPATH, ROOT, VERIFY, Measurement, build, measure, median_of
 from matplotlib.figure import Figure
 
 SECONDS = 10
@@ -52,10 +53,17 @@ def contributions(project: Path, pattern: str) -> list[str]:
     """Returns the names of the tests."""
     with tempfile.TemporaryDirectory() as cache:
         common = ["verify", "--json", "--no-build", "--timeout", str(SECONDS), "--match", pattern]
-        without = [[f"--no-{technique}", "--no-cache"] for technique in ["summaries", "merge", "integers"]]
-        titles = ["no summaries", "no merging", "no integers", "all techniques", "with a warm cache"]
-        for title, options in zip(titles, without + 2 * [["--cache-dir", cache]], strict=True):
-            cost = measure([EVERYPATH, *common, *options], project)
+        # The runs that line up closely are repeated.
+        settings = [
+            ("all techniques", 3, ["--no-cache"]),
+            ("no summaries", 3, ["--no-cache", "--no-summaries"]),
+            ("no merging", 3, ["--no-cache", "--no-merge"]),
+            ("no integers", 1, ["--no-cache", "--no-integers"]),
+            ("a cold cache", 1, ["--cache-dir", cache]),
+            ("a warm cache", 1, ["--cache-dir", cache]),
+        ]
+        for title, runs, options in settings:
+            cost = median_of(runs, [EVERYPATH, *common, *options], project)
             decided = sum(result["verdict"] in ANSWERS for result in cost.results())
             print(f"{project.name}, {title}: {decided} of {len(cost.results())} decided in {cost}", flush=True)
     return [result["name"] for result in cost.results()]

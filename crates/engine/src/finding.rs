@@ -123,7 +123,9 @@ pub trait Suite: Sync {
 
     fn verify(&self, index: usize) -> Finding;
 
-    fn summaries(&self) -> Vec<SummaryUse>;
+    fn summaries(&self) -> Vec<SummaryUse> {
+        Vec::new()
+    }
 
     /// Verifies the property, and returns the run that refutes it. The error is the finding, if there is no such run.
     fn playback(&self, _index: usize) -> Result<Box<dyn Playback + '_>, Box<Finding>> {

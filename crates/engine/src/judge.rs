@@ -7,7 +7,7 @@ use crate::inputs::Inputs;
 use crate::library::Library;
 use crate::path::Path;
 use crate::survey::Survey;
-use crate::{Gap, GapKind, Machine, Method, Refutation, Report, Site, Start, SummaryStats, Verdict, concrete};
+use crate::{Gap, GapKind, Machine, Method, Refutation, Report, Site, Start, Subject, SummaryUse, Verdict, concrete};
 use everypath_solver::{Answer, Backend, Doubt};
 use everypath_term::Overgrown;
 use std::sync::Arc;
@@ -70,8 +70,8 @@ impl<M: Machine> Engine<M> {
         Engine { machine, options, backend, library: Library::default(), archive: None, survey: Survey::default() }
     }
 
-    pub fn summary_stats(&self) -> Vec<SummaryStats<M>> {
-        self.library.stats()
+    pub fn summary_uses(&self, name: impl Fn(&Subject<M>) -> Option<String>) -> Vec<SummaryUse> {
+        self.library.uses(name)
     }
 
     /// The property holds if every path of `body` exits, or is discarded.

@@ -40,14 +40,14 @@ pub use dependencies::{Dependencies, Dependency, depend_on, recording};
 pub use everypath_solver::Backend;
 pub use everypath_term::Metered;
 pub use extremes::Extreme;
-pub use files::at_most;
+pub use files::{at_most, has_extension};
 pub use finding::{
     CONFIGURATION, Counterexample, Figure, Finding, Level, Lifetime, Narrator, SourceLine, Suite, SummaryUse,
 };
 pub use graph::{Cycle, layers};
 pub use inputs::Assignment;
 pub use judge::{Engine, Options, STACK_BYTES};
-pub use library::{Subject, SummaryStats};
+pub use library::Subject;
 pub use machine::{At, Callee, Ending, Flow, Machine, Pc, Place, Site, Step, Stop};
 pub use order::{Rank, rank_blocks};
 pub use rules::{Field, Pinned, PlainVocabulary, Rule, Rules, Spelling, Vocabulary};

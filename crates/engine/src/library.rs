@@ -3,8 +3,9 @@
 //! A summary is made only once running the body has cost about as much as making one would.
 
 use crate::summary::Summary;
-use crate::{Machine, Pc};
+use crate::{Machine, Pc, SummaryUse};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -51,16 +52,6 @@ impl<M: Machine> Hash for Subject<M> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.parts().hash(hasher);
     }
-}
-
-pub struct SummaryStats<M: Machine> {
-    pub routine: M::Routine,
-    pub entry: Pc,
-    /// `None` for a subroutine.
-    pub variant: Option<u64>,
-    pub made: usize,
-    /// Uses after the one that it was made for.
-    pub reused: usize,
 }
 
 pub enum Advice {
@@ -181,16 +172,14 @@ impl<M: Machine> Library<M> {
         each.map(|(subject, summary)| (subject.clone(), summary.clone())).collect()
     }
 
-    pub fn stats(&self) -> Vec<SummaryStats<M>> {
-        let shelves = self.shelves();
-        let stocked = shelves.iter().filter(|(_, shelf)| !shelf.summaries.is_empty());
-        let stats = |(subject, shelf): (&Subject<M>, &Shelf<M>)| SummaryStats {
-            routine: subject.routine.clone(),
-            entry: subject.entry,
-            variant: subject.variant,
-            made: shelf.made(),
-            reused: shelf.reused(),
-        };
-        stocked.map(stats).collect()
+    /// Totals by name, in order. What `name` gives none is left out.
+    pub fn uses(&self, name: impl Fn(&Subject<M>) -> Option<String>) -> Vec<SummaryUse> {
+        let mut totals = BTreeMap::<String, (usize, usize)>::new();
+        for (subject, shelf) in self.shelves().iter().filter(|(_, shelf)| !shelf.summaries.is_empty()) {
+            let Some(name) = name(subject) else { continue };
+            let (made, reused) = totals.entry(name).or_default();
+            (*made, *reused) = (*made + shelf.made(), *reused + shelf.reused());
+        }
+        totals.into_iter().map(|(function, (made, reused))| SummaryUse { function, made, reused }).collect()
     }
 }

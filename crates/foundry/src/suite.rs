@@ -11,11 +11,10 @@ use crate::reuse::{self, Digests, Prepared};
 use crate::settings::{Entry, Tool};
 use crate::{Error, emit, invariants};
 use everypath_engine::{
-    Assignment, Backend, Call, Engine, Finding, Level, Options, Playback, Rules, Scheduled, Start, Suite, SummaryUse,
-    Verdict, recording,
+    Assignment, Backend, Call, Engine, Finding, Level, Machine, Options, Playback, Rules, Scheduled, Start, Suite,
+    SummaryUse, Verdict, recording,
 };
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -241,12 +240,11 @@ impl Suite for FoundrySuite {
     }
 
     fn summaries(&self) -> Vec<SummaryUse> {
-        let mut totals = BTreeMap::<String, (usize, usize)>::new();
-        for summary in self.engine.summary_stats() {
-            let name = self.engine.machine.host.name_of(&summary).unwrap_or_else(|| "(code without a name)".into());
-            let (made, reused) = totals.entry(name).or_default();
-            (*made, *reused) = (*made + summary.made, *reused + summary.reused);
-        }
-        totals.into_iter().map(|(function, (made, reused))| SummaryUse { function, made, reused }).collect()
+        self.engine.summary_uses(|subject| {
+            let kind = if subject.variant.is_some() { " (external)" } else { "" };
+            Some(
+                self.engine.machine.name_of_subject(subject).map_or("(code without a name)".into(), |name| name + kind),
+            )
+        })
     }
 }

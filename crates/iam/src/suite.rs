@@ -6,7 +6,7 @@ use crate::program::{Input, Program};
 use crate::simulation::Simulation;
 use everypath_engine::{
     Assignment, Backend, Counterexample, Engine, Figure, Finding, Level, Narrator, Options, Playback, Refutation, Site,
-    SourceLine, Start, Suite, SummaryUse, Verdict,
+    SourceLine, Start, Suite, Verdict,
 };
 use everypath_syntax::{Expr, Mistake, Parser, Source, Span};
 use std::sync::Arc;
@@ -132,10 +132,6 @@ impl Suite for IamSuite {
         } else {
             Finding::of(self.engine.verify(&Start::empty(), claim), &self.engine.machine)
         }
-    }
-
-    fn summaries(&self) -> Vec<SummaryUse> {
-        Vec::new()
     }
 
     fn playback(&self, index: usize) -> Result<Box<dyn Playback + '_>, Box<Finding>> {

@@ -110,8 +110,7 @@ impl JavaSuite {
         };
         let engine = Engine::new(jvm, self.backend.clone(), Options { timeout, ..self.options.clone() });
         let report = engine.verify(&Start::empty(), &harness);
-        let uses = engine.summary_stats().into_iter();
-        let uses = uses.map(|each| SummaryUse { function: each.routine.title(), made: each.made, reused: each.reused });
+        let uses = engine.summary_uses(|subject| Some(subject.routine.title()));
         self.summaries.lock().expect("nothing here panics").extend(uses);
 
         let Verdict::Refuted(refutation) = &report.verdict else {

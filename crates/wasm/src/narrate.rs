@@ -78,14 +78,5 @@ pub fn finding(engine: &Engine<Wasm>, start: &Start<Wasm>, routine: Routine, ass
 }
 
 pub fn summaries(engine: &Engine<Wasm>) -> Vec<SummaryUse> {
-    let named = engine.summary_stats().into_iter().filter_map(|stats| {
-        Some(SummaryUse {
-            function: engine.machine.name_of(stats.routine)?.into(),
-            made: stats.made,
-            reused: stats.reused,
-        })
-    });
-    let mut uses: Vec<SummaryUse> = named.collect();
-    uses.sort();
-    uses
+    engine.summary_uses(|subject| engine.machine.name_of(subject.routine).map(String::from))
 }

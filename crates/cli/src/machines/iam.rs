@@ -5,7 +5,7 @@ use crate::arguments::{Equiv, Run, Verify};
 use crate::session::Session;
 use crate::{Complaint, Status, text};
 use clap::Args;
-use everypath_engine::Suite;
+use everypath_engine::{Suite, has_extension};
 use everypath_iam::{Ending, IamSuite, Program, Simulation, Snapshot};
 use everypath_syntax::Source;
 use serde_json::{Map, Value, json};
@@ -30,7 +30,7 @@ pub struct IamEquivOptions {
 }
 
 pub fn takes(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("iam"))
+    has_extension(path, &["iam"])
 }
 
 fn read(path: &Path) -> Result<Program, String> {

@@ -7,7 +7,7 @@ use crate::session::Session;
 use crate::text::{ALARM, DOUBT, GOOD};
 use crate::{Complaint, Status, json, text};
 use clap::{Args, Subcommand};
-use everypath_engine::{STACK_BYTES, Suite};
+use everypath_engine::Suite;
 use everypath_jvm::{Answer, JavaSuite, Outputs, Request, Validation};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -84,12 +84,8 @@ pub fn command(Command::Validate(arguments): &Command) -> Result<Status, Complai
     }
     let (session, started) = (Session::new(&arguments.common)?, Instant::now());
     let (request, woven) = (arguments.goal.request(&arguments.paths), arguments.emit_woven.as_deref());
-    let validate = || Validation::of(&arguments.witness, &request, woven, &session.backend, &session.options);
-    let validation = std::thread::scope(|scope| {
-        Ok::<_, Complaint>(std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, validate)?.join())
-    });
     let Validation { answer, property, finding, used, unplaced } =
-        validation?.map_err(|_| "Everypath itself failed, which is a bug")??;
+        Validation::of(&arguments.witness, &request, woven, &session.backend, &session.options)?;
     let (level, reason) = (finding.level, finding.reason.clone());
     let done = [Done { name: property.into(), finding, took: started.elapsed() }];
     if arguments.common.json {

@@ -5,7 +5,7 @@ use crate::arguments::{Common, Equiv, Run, Verify};
 use crate::session::Session;
 use crate::{Complaint, Status, doctor, jobs, text};
 use clap::{Args, Subcommand};
-use everypath_engine::{Backend, Finding, Options, STACK_BYTES, Suite};
+use everypath_engine::{Backend, Finding, Options, Suite, has_extension};
 use everypath_laws::{LawFile, LawSuite, RunFailure, Settings};
 use everypath_solver::find_program;
 use everypath_wasm::{EquivSuite, Module, ModuleSuite, Script, Trap, Value};
@@ -78,34 +78,18 @@ pub struct WasmRunOptions {
     release: bool,
 }
 
-fn has_extension(path: &Path, extensions: [&str; 2]) -> bool {
-    path.extension().is_some_and(|given| extensions.iter().any(|known| given.eq_ignore_ascii_case(known)))
-}
-
 fn is_module(path: &Path) -> bool {
-    has_extension(path, ["wasm", "wat"])
+    has_extension(path, &["wasm", "wat"])
 }
 
 pub fn takes(path: &Path) -> bool {
-    is_module(path) || has_extension(path, ["wasp", "warp"])
+    is_module(path) || has_extension(path, &["wasp", "warp"])
 }
 
-/// The compiler recurses over expressions, and a list that is written out is a deep one.
-fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        thread.expect("a thread starts").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
-}
-
-fn law_suite(
-    read: impl FnOnce() -> Result<LawFile, String> + Send,
-    options: &LawOptions,
-    session: &Session,
-) -> Result<LawSuite, Complaint> {
+fn law_suite(file: LawFile, options: &LawOptions, session: &Session) -> Result<LawSuite, Complaint> {
     let settings = Settings { trials: options.trials, confirms: options.lean, emit_lean: options.emit_lean.clone() };
     let (backend, options) = (session.backend.clone(), session.options.clone());
-    Ok(on_large_stack(|| LawSuite::new(read()?, backend, options, settings))?)
+    Ok(LawSuite::new(file, backend, options, settings)?)
 }
 
 fn selected(mut suite: LawSuite, arguments: &Verify) -> Box<dyn Suite> {
@@ -128,7 +112,7 @@ pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<
             (Box::new(suite), "Begin an export's name with law_, or name an export with --export")
         } else {
             (
-                selected(law_suite(|| LawFile::read(path), laws, session)?, arguments),
+                selected(law_suite(LawFile::read(path)?, laws, session)?, arguments),
                 "State one on a line that begins with `law`",
             )
         };
@@ -143,7 +127,7 @@ pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<
 /// The suite that `-e` gives, if any.
 pub fn open_inline(arguments: &Verify, session: &Session) -> Result<Suites, Complaint> {
     let Some(code) = &arguments.wasm.code else { return Ok(Suites::new()) };
-    Ok(vec![selected(law_suite(|| LawFile::inline(code), &arguments.wasm.laws, session)?, arguments)])
+    Ok(vec![selected(law_suite(LawFile::inline(code)?, &arguments.wasm.laws, session)?, arguments)])
 }
 
 pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Complaint> {
@@ -165,7 +149,7 @@ pub fn command(Command::Build(arguments): &Command) -> Result<Status, Complaint>
         return Err("`build` takes a law file, and writes a file whose name ends in .wasm".into());
     }
     let session = Session::new(&arguments.common)?;
-    let suite = law_suite(|| LawFile::read(&arguments.file), &arguments.laws, &session)?;
+    let suite = law_suite(LawFile::read(&arguments.file)?, &arguments.laws, &session)?;
     if suite.file().uses(&output) {
         return Err(format!("{} is a module that the file uses. Name another with --output", output.display()).into());
     }
@@ -177,8 +161,7 @@ pub fn command(Command::Build(arguments): &Command) -> Result<Status, Complaint>
         anstream::eprintln!("nothing was written");
         return Ok(status);
     }
-    let (module, script) =
-        (on_large_stack(|| suite.module(&findings, !arguments.release)), output.with_extension("mjs"));
+    let (module, script) = (suite.module(&findings, !arguments.release), output.with_extension("mjs"));
     for (path, bytes) in [(&output, &module[..]), (&script, LawSuite::NODE_SCRIPT.as_bytes())] {
         std::fs::write(path, bytes).map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
     }
@@ -198,11 +181,11 @@ fn assignments(words: &[String]) -> Result<Vec<(&str, &str)>, String> {
 }
 
 pub fn run(arguments: &Run) -> Result<Status, Complaint> {
-    let outcome = on_large_stack(|| match (&arguments.wasm.code, &arguments.words[..]) {
+    let outcome = match (&arguments.wasm.code, &arguments.words[..]) {
         (Some(code), words) => run_laws(LawFile::inline(code), words, arguments),
         (_, [path, words @ ..]) if is_module(Path::new(path)) => run_module(Path::new(path), words),
         (_, words) => run_laws(LawFile::read(Path::new(&words[0])), &words[1..], arguments),
-    });
+    };
     let (name, key, words, status) = match outcome {
         Ok(value) => ("returned", "result", value, Status::Passed),
         Err(RunFailure::Failed(why)) => ("failed", "reason", why, Status::Refuted),

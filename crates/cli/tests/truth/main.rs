@@ -91,7 +91,7 @@ impl Judge {
 }
 
 /// `try_out` gives the truth and our outcome for each of some seeds. `EVERYPATH_ROUNDS` multiplies their number.
-fn compare(machine: &str, try_out: fn(&Judge, Range<u64>) -> Vec<(bool, Outcome)>) {
+fn compare(machine: &str, try_out: impl Fn(&Judge, Range<u64>) -> Vec<(bool, Outcome)> + Send + 'static) {
     let batches = 2 * std::env::var("EVERYPATH_ROUNDS").map_or(1, |factor| factor.parse::<u64>().unwrap());
     let all = move || {
         let (judge, mut decided, mut inductions) = (Judge { folder: TempDir::new().unwrap() }, 0, 0);

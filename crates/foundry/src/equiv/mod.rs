@@ -7,7 +7,7 @@ use crate::Error;
 use crate::harness::open::{ANY_LENGTH_BITS, RUNNABLE_LENGTH_BITS};
 use alloy_json_abi::Function;
 use everypath_engine::{Backend, Counterexample, Engine, Finding, Level, Narrator, Options, Refutation};
-use everypath_engine::{Site, SourceLine, Start, Suite, SummaryUse};
+use everypath_engine::{Site, SourceLine, Start, Suite};
 use everypath_evm::{Event, Fork, Routine};
 use program::Program;
 use rivals::{Calls, Evm, Note, Rivals, Subject};
@@ -91,10 +91,6 @@ impl Suite for Equivalence {
                 .extend(matches!(rivals.subjects[index], Subject::Function(_)).then(|| "well-formed calldata".into()));
         }
         usual
-    }
-
-    fn summaries(&self) -> Vec<SummaryUse> {
-        Vec::new()
     }
 }
 

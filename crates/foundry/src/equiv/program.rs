@@ -4,6 +4,7 @@ use crate::Error;
 use crate::project::{self, Artifact, Config, Project};
 use alloy_json_abi::JsonAbi;
 use alloy_primitives::hex;
+use everypath_engine::{at_most, has_extension};
 use std::path::{Path, PathBuf};
 
 pub struct Program {
@@ -25,10 +26,6 @@ fn contract_in(path: &Path) -> Option<(PathBuf, String)> {
 
 fn literal(path: &Path) -> Option<&str> {
     path.to_str().filter(|text| text.starts_with("0x") && !path.exists())
-}
-
-fn has_extension(path: &Path, wanted: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| wanted.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 pub fn is_program(path: &Path) -> bool {
@@ -54,7 +51,7 @@ impl Program {
         } else if has_extension(path, &["json"]) {
             return Artifact::read(path).and_then(|artifact| Program::of(&artifact)).map_err(refused);
         }
-        let read = || everypath_engine::at_most(crate::project::MOST_MEGABYTES, path).and_then(std::fs::read_to_string);
+        let read = || at_most(project::MOST_MEGABYTES, path).and_then(std::fs::read_to_string);
         let text = literal(path).map_or_else(read, |text| Ok(text.into())).map_err(unreadable)?;
         let digits: String = text.trim_start_matches('\u{feff}').split_whitespace().collect();
         let runtime =

@@ -1,4 +1,4 @@
-//! Puts failures, sites and summaries in the terms of the Solidity source.
+//! Puts failures and sites in the terms of the Solidity source.
 
 mod decode;
 mod trace;
@@ -7,7 +7,7 @@ pub use decode::{failure, spell, spell_list};
 
 use crate::harness::{self, Evm, Failure, Harness};
 use crate::reuse::{Outer, depend_on_outer};
-use everypath_engine::{Counterexample, Narrator, Refutation, Site, SourceLine, SummaryStats};
+use everypath_engine::{Counterexample, Narrator, Refutation, Site, SourceLine};
 use everypath_evm::{Event, Outcome, Routine};
 
 impl Narrator<Evm> for Harness {
@@ -92,12 +92,5 @@ impl Harness {
         origin.map_or(("it reverts".into(), &[]), |(outcome, output, sites)| {
             (decode::failure(&self.project, outcome, output), sites)
         })
-    }
-
-    /// `None` for code that the compiler made up.
-    pub fn name_of(&self, summary: &SummaryStats<Evm>) -> Option<String> {
-        let Routine::Code(code) = &summary.routine else { return None };
-        let name = crate::naming::function(&self.project, code, summary.entry, summary.variant)?;
-        Some(if summary.variant.is_some() { name + " (external)" } else { name })
     }
 }

@@ -1,8 +1,9 @@
 //! Where classes come from: the program, the models, and the JDK.
 
-use super::{Jdk, files_under, has_extension};
+use super::{Jdk, files_under};
 use crate::Error;
 use crate::program::class::Origin;
+use everypath_engine::{at_most, has_extension};
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -67,9 +68,8 @@ impl ClassPath {
 
     fn add_jar(&mut self, jar: &Path) -> Result<(), Error> {
         let broken = |cause: &dyn std::fmt::Display| Error::at(jar, format!("the jar is broken: {cause}"));
-        let file = everypath_engine::at_most(MOST_UNPACKED >> 20, jar)
-            .and_then(std::fs::File::open)
-            .map_err(|cause| Error::at(jar, cause))?;
+        let file =
+            at_most(MOST_UNPACKED >> 20, jar).and_then(std::fs::File::open).map_err(|cause| Error::at(jar, cause))?;
         let mut archive = zip::ZipArchive::new(std::io::BufReader::new(file)).map_err(|cause| broken(&cause))?;
         let (mut room, mut classes, mut is_multi_release) = (MOST_UNPACKED, Vec::new(), false);
         for index in 0..archive.len() {

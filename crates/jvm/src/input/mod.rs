@@ -12,7 +12,7 @@ use crate::Error;
 use crate::program::Program;
 use crate::program::class::{Class, Method, Origin};
 use crate::program::types::source_name;
-use everypath_engine::at_most;
+use everypath_engine::{at_most, has_extension};
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
@@ -43,10 +43,6 @@ pub struct Subject {
     pub files: Vec<PathBuf>,
     /// The task file, if there is one.
     pub task: Option<PathBuf>,
-}
-
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
 /// In a stable order, and without hidden files.

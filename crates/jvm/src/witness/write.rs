@@ -3,11 +3,12 @@
 use super::expression::RESULT;
 use super::place::{Spot, nondet_columns};
 use crate::Error;
-use crate::input::{Property, Subject, has_extension};
+use crate::input::{Property, Subject};
 use crate::machine::{Value, is_in_program};
 use crate::program::code::Instruction;
 use crate::program::types::Kind;
 use crate::report::Story;
+use everypath_engine::has_extension;
 use everypath_term::float_value;
 use sha2::{Digest, Sha256};
 use std::path::Path;

@@ -2,6 +2,7 @@
 
 mod encodings;
 mod formula;
+mod guesses;
 mod identities;
 mod rewrites;
 
