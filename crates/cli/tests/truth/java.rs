@@ -65,7 +65,10 @@ fn try_out(judge: &Judge, seeds: Range<u64>) -> Vec<(bool, Outcome)> {
     let folder = judge.folder.path();
     judge.write("Oracle.java", oracle + &seeds.clone().map(class).collect::<String>());
     let tool = |words: &[&str]| {
-        let done = Command::new(words[0]).args(&words[1..]).current_dir(folder).output().unwrap();
+        let mut command = Command::new(words[0]);
+        // The optimising compiler would double the cost of runs this short.
+        command.env("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+        let done = command.args(&words[1..]).current_dir(folder).output().unwrap();
         assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
         String::from_utf8(done.stdout).unwrap()
     };
