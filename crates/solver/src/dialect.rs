@@ -1,6 +1,7 @@
 //! What sets the solvers apart. Scripts are written for Z3, and translated for the others.
 
 use crate::encode::Encoding;
+use crate::process::RESET;
 
 const PRODUCT_FITS: &str = "(bvumul_noovfl ";
 
@@ -46,11 +47,11 @@ impl Brand {
         if self == Brand::Z3 {
             return script.into();
         }
-        let mut text = String::from("(reset)\n(set-option :produce-models true)\n");
+        let mut text = format!("{RESET}(set-option :produce-models true)\n");
         if !script.contains("(set-logic ") {
             text += if self == Brand::Yices { "(set-logic QF_NIA)\n" } else { "(set-logic ALL)\n" };
         }
-        for line in script.lines().filter(|line| *line != "(reset)" && !line.starts_with("(set-option ")) {
+        for line in script.lines().filter(|line| *line != RESET.trim_end() && !line.starts_with("(set-option ")) {
             match line.split_once(PRODUCT_FITS).and_then(|(before, after)| spell_product_fits(script, before, after)) {
                 Some(standard) => text += &standard,
                 None => text += if line.starts_with("(check-sat") { "(check-sat)" } else { line },

@@ -3,13 +3,15 @@
 //! 1. `slice` splits a query into independent parts, whose answers are cached;
 //! 2. `guess` tries earlier models and likely values;
 //! 3. `flatten` replaces reads and functions by variables with axioms;
-//! 4. `encode` writes SMT-LIB, over integers or bit-vectors, and `race` runs it on `process`es.
+//! 4. `diagram` decides work on the bits of a few words;
+//! 5. `encode` writes SMT-LIB, over integers or bit-vectors, and `race` runs it on `process`es.
 //!
 //! A model is returned only after the query evaluated to true on it. Any failure is `Unknown`.
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
 mod climb;
+mod diagram;
 mod dialect;
 mod encode;
 mod flatten;
@@ -21,8 +23,10 @@ mod script;
 mod slice;
 mod transcript;
 
+pub use diagram::decide as decide_by_diagrams;
 pub use dialect::Brand;
 pub use encode::Encoding;
 pub use process::{Backend, NotFound, find_program};
 pub use query::{Answer, Doubt, Solver, SolverStats};
+pub use race::Outcome;
 pub use script::Dialogue;

@@ -146,7 +146,8 @@ pub(crate) struct Worker {
 impl Worker {
     fn start(brand: Brand, program: &Path, memory_megabytes: u64) -> io::Result<Worker> {
         let mut command = Command::new(program);
-        command.args(brand.arguments(memory_megabytes)).env("GLIBC_TUNABLES", ALLOCATOR_SETTINGS);
+        let settings = std::env::var_os("GLIBC_TUNABLES").unwrap_or(ALLOCATOR_SETTINGS.into());
+        command.args(brand.arguments(memory_megabytes)).env("GLIBC_TUNABLES", settings);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         confine(&mut command, memory_megabytes);
         let (requests, inbox) = channel::<Request>();

@@ -1,12 +1,14 @@
 //! Runs one query in the encoding that suits it, and in the other and on other solvers as well when that is slow.
+//! The thread that waits for them builds decision diagrams meanwhile.
 
+use crate::diagram::decide;
 use crate::dialect::Brand;
-use crate::encode::{Encoded, Encoding, Profile, encode};
+use crate::encode::{Encoded, Encoding, Profile, encode, spread_comparisons};
 use crate::process::{Backend, Reply, Request, Worker};
 use crate::query::Doubt;
 use everypath_term::{Evaluator, Facts, Model, Term, Terms};
 use std::collections::VecDeque;
-use std::sync::mpsc::channel;
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 /// How long the first encoding runs alone.
@@ -15,6 +17,13 @@ const HEAD_START_WHEN_MIXED: Duration = Duration::from_millis(30);
 /// How long each later contestant waits, since they all share the cores.
 const INTERVAL: Duration = Duration::from_millis(1500);
 const CANCEL_POLL: Duration = Duration::from_millis(25);
+/// Diagrams take as long for these as a solver does to start on bit-vectors.
+const STEPS_ALONE: usize = 1 << 18;
+/// About a second, and 100 MB.
+const STEPS_ON_BITS: usize = 1 << 24;
+/// On arithmetic a solver is usually first, and diagrams are either small or hopeless.
+const STEPS_ON_ARITHMETIC: usize = 1 << 21;
+const WAIT_TO_DRAW: Duration = Duration::from_millis(1000);
 
 pub enum Outcome {
     Sat(Model),
@@ -46,60 +55,135 @@ pub fn race(
     if !conditions.iter().all(|&condition| facts.assume(terms, condition)) {
         return Outcome::Unsat;
     }
-    let only = only.or((!backend.uses_integers).then_some(Encoding::BitVectors));
     let profile = Profile::of(terms, conditions);
-    let mut waiting =
-        contestants(backend, &profile, &only.map_or_else(|| profile.encodings().to_vec(), |only| vec![only]));
-    let mut first_to_refute = None;
-    let head_start = if profile.is_mixed() { HEAD_START_WHEN_MIXED } else { HEAD_START };
-    let (reply_to, replies) = channel();
-    let mut runners: Vec<(Brand, Encoded, Option<Worker>)> = Vec::new();
-    let mut next_start = Instant::now();
-    let mut doubt = Doubt::TimedOut;
-    loop {
-        let now = Instant::now();
-        let is_idle = runners.iter().all(|(.., worker)| worker.is_none());
-        if is_idle && waiting.is_empty() {
-            return Outcome::Unknown(if first_to_refute.is_some() { Doubt::unconfirmed() } else { doubt });
-        } else if now >= deadline || backend.is_cancelled() {
-            return Outcome::Unknown(Doubt::TimedOut);
-        }
-        if let Some((brand, encoding)) = (is_idle || now >= next_start).then(|| waiting.pop_front()).flatten() {
-            let encoded = encode(terms, conditions, &facts, encoding);
-            let (script, get_values) = (encoded.script.clone(), encoded.get_values());
-            let request = Request { script, get_values, tag: runners.len(), reply_to: reply_to.clone() };
-            match backend.submit(brand, request, encoding == Encoding::Integers && profile.is_linear()) {
-                Ok(worker) => runners.push((brand, encoded, Some(worker))),
-                Err(cause) => doubt = Doubt::Failed(format!("it could not be started: {cause}")),
+    let may_draw = only.is_none() && !backend.cross_checks && !profile.has_floats();
+    let suits_diagrams = may_draw && profile.encodings()[0] == Encoding::BitVectors;
+    if suits_diagrams && let Some(outcome) = decide(terms, conditions, &facts, STEPS_ALONE, &mut || true) {
+        return outcome;
+    }
+    let only = only.or((!backend.uses_integers).then_some(Encoding::BitVectors));
+    let mut race = Race {
+        backend,
+        over_bits: spread_comparisons(terms, conditions),
+        terms,
+        conditions,
+        facts: &facts,
+        waiting: contestants(backend, &profile, &only.map_or_else(|| profile.encodings().to_vec(), |only| vec![only])),
+        profile,
+        deadline,
+        runners: Vec::new(),
+        replies: channel(),
+        next_start: Instant::now(),
+        first_to_refute: None,
+        doubt: Doubt::TimedOut,
+    };
+    let (wait, steps) =
+        if suits_diagrams { (Duration::ZERO, STEPS_ON_BITS) } else { (WAIT_TO_DRAW, STEPS_ON_ARITHMETIC) };
+    let mut outcome = race.run_until(Instant::now() + wait);
+    if outcome.is_none() && may_draw {
+        let mut is_open = || {
+            outcome = race.run_until(Instant::now());
+            outcome.is_none()
+        };
+        outcome = decide(terms, conditions, &facts, steps, &mut is_open).or(outcome);
+    }
+    outcome.or_else(|| race.run_until(deadline)).unwrap_or(Outcome::Unknown(Doubt::TimedOut))
+}
+
+/// A reply, with the position of the runner that gave it.
+type Tagged = (usize, Reply);
+
+/// The solver processes at work on one query.
+struct Race<'a> {
+    backend: &'a Backend,
+    terms: &'a Terms,
+    conditions: &'a [Term],
+    /// The same conditions, in the form that suits bit-vectors.
+    over_bits: Vec<Term>,
+    facts: &'a Facts,
+    profile: Profile,
+    deadline: Instant,
+    waiting: VecDeque<(Brand, Encoding)>,
+    runners: Vec<(Brand, Encoded, Option<Worker>)>,
+    replies: (Sender<Tagged>, Receiver<Tagged>),
+    next_start: Instant,
+    first_to_refute: Option<Brand>,
+    doubt: Doubt,
+}
+
+impl Race<'_> {
+    /// `None` if it is still open at `pause`. Even after `pause`, it starts who is due and reads who has replied.
+    fn run_until(&mut self, pause: Instant) -> Option<Outcome> {
+        loop {
+            let now = Instant::now();
+            let is_idle = self.runners.iter().all(|(.., worker)| worker.is_none());
+            if is_idle && self.waiting.is_empty() {
+                let doubt = if self.first_to_refute.is_some() { Doubt::unconfirmed() } else { self.doubt.clone() };
+                return Some(Outcome::Unknown(doubt));
+            } else if now >= self.deadline || self.backend.is_cancelled() {
+                return Some(Outcome::Unknown(Doubt::TimedOut));
+            } else if (is_idle || now >= self.next_start)
+                && let Some((brand, encoding)) = self.waiting.pop_front()
+            {
+                self.start(brand, encoding);
+                continue;
             }
-            next_start =
-                Instant::now() + if runners.len() > 1 && first_to_refute.is_none() { INTERVAL } else { head_start };
-            continue;
+            let wake =
+                pause.min(if self.waiting.is_empty() { self.deadline } else { self.deadline.min(self.next_start) });
+            match self.replies.1.recv_timeout((wake - now).min(CANCEL_POLL)) {
+                Ok((tag, reply)) => {
+                    if let Some(outcome) = self.hear(tag, reply) {
+                        return Some(outcome);
+                    }
+                }
+                Err(_) if now >= pause => return None,
+                Err(_) => {}
+            }
         }
-        let wake = if !waiting.is_empty() { deadline.min(next_start) } else { deadline };
-        let Ok((tag, reply)) = replies.recv_timeout((wake - now).min(CANCEL_POLL)) else { continue };
-        let &mut (brand, ref encoded, ref mut worker) = &mut runners[tag];
+    }
+
+    fn start(&mut self, brand: Brand, encoding: Encoding) {
+        let conditions = if encoding == Encoding::BitVectors { &self.over_bits } else { self.conditions };
+        let encoded = encode(self.terms, conditions, self.facts, encoding);
+        let (script, get_values) = (encoded.script.clone(), encoded.get_values());
+        let request = Request { script, get_values, tag: self.runners.len(), reply_to: self.replies.0.clone() };
+        match self.backend.submit(brand, request, encoding == Encoding::Integers && self.profile.is_linear()) {
+            Ok(worker) => self.runners.push((brand, encoded, Some(worker))),
+            Err(cause) => self.doubt = Doubt::Failed(format!("it could not be started: {cause}")),
+        }
+        let head_start = if self.profile.is_mixed() { HEAD_START_WHEN_MIXED } else { HEAD_START };
+        let is_crowded = self.runners.len() > 1 && self.first_to_refute.is_none();
+        self.next_start = Instant::now() + if is_crowded { INTERVAL } else { head_start };
+    }
+
+    fn hear(&mut self, tag: usize, reply: Reply) -> Option<Outcome> {
+        let &mut (brand, ref encoded, ref mut worker) = &mut self.runners[tag];
         if let Some(worker) = worker.take().filter(|_| !matches!(reply, Reply::Failed(_))) {
-            backend.keep(worker);
+            self.backend.keep(worker);
         }
         match reply {
-            Reply::Unsat if !backend.cross_checks || first_to_refute.is_some_and(|first| first != brand) => {
-                return Outcome::Unsat;
+            Reply::Unsat if !self.backend.cross_checks || self.first_to_refute.is_some_and(|first| first != brand) => {
+                return Some(Outcome::Unsat);
             }
             Reply::Unsat => {
-                first_to_refute = Some(brand);
-                waiting.retain(|&(other, _)| other != brand);
-                runners.iter_mut().filter(|(other, ..)| *other == brand).for_each(|(.., worker)| *worker = None);
-                next_start = now;
+                self.first_to_refute = Some(brand);
+                self.waiting.retain(|&(other, _)| other != brand);
+                self.runners.iter_mut().filter(|(other, ..)| *other == brand).for_each(|(.., worker)| *worker = None);
+                self.next_start = Instant::now();
             }
-            Reply::Sat(text) => match encoded.read_model(&text).filter(|model| satisfies(terms, model, conditions)) {
-                Some(model) => return Outcome::Sat(model),
-                None if encoded.is_exact => doubt = Doubt::Failed("its model does not satisfy the query".into()),
-                None => {}
-            },
-            Reply::Unknown => doubt = Doubt::Failed("it answered `unknown`".into()),
-            Reply::Failed(cause) => doubt = Doubt::Failed(cause),
+            Reply::Sat(text) => {
+                match encoded.read_model(&text).filter(|model| satisfies(self.terms, model, self.conditions)) {
+                    Some(model) => return Some(Outcome::Sat(model)),
+                    None if encoded.is_exact => {
+                        self.doubt = Doubt::Failed("its model does not satisfy the query".into())
+                    }
+                    None => {}
+                }
+            }
+            Reply::Unknown => self.doubt = Doubt::Failed("it answered `unknown`".into()),
+            Reply::Failed(cause) => self.doubt = Doubt::Failed(cause),
         }
+        None
     }
 }
 

@@ -24,7 +24,7 @@ fn unless_zero(divisor: &str, width: u16, result: String) -> String {
 }
 
 impl Theory for BitVectors {
-    const PREAMBLE: &str = "(reset)\n(set-logic QF_BV)\n";
+    const PREAMBLE: &str = "(set-logic QF_BV)\n";
     const CHECK: &str = "(check-sat)";
 
     fn sort(width: u16) -> String {

@@ -68,7 +68,7 @@ pub struct Integers {
 }
 
 impl Theory for Integers {
-    const PREAMBLE: &str = crate::process::RESET;
+    const PREAMBLE: &str = "";
     const CHECK: &str = "(check-sat-using (then simplify propagate-values solve-eqs smt))";
 
     fn sort(_: u16) -> String {

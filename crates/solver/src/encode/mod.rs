@@ -5,6 +5,8 @@ mod choices;
 mod floats;
 mod integers;
 
+use crate::process::RESET;
+pub use choices::spread_comparisons;
 use everypath_term::{Facts, Model, Op, Range, RangeCache, Term, Terms, U256, mask};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::{Arguments, Write};
@@ -157,13 +159,10 @@ trait Theory {
     fn operation(&mut self, script: &mut Script<'_>, term: Term, op: Op, args: &[String]) -> String;
 }
 
-pub fn encode(terms: &mut Terms, conditions: &[Term], facts: &Facts, encoding: Encoding) -> Encoded {
+pub fn encode(terms: &Terms, conditions: &[Term], facts: &Facts, encoding: Encoding) -> Encoded {
     match encoding {
         Encoding::Integers => encode_in(integers::Integers::default(), terms, conditions, facts),
-        Encoding::BitVectors => {
-            let conditions = choices::spread_comparisons(terms, conditions);
-            encode_in(bitvectors::BitVectors::default(), terms, &conditions, facts)
-        }
+        Encoding::BitVectors => encode_in(bitvectors::BitVectors::default(), terms, conditions, facts),
     }
 }
 
@@ -174,7 +173,7 @@ fn encode_in<T: Theory>(mut theory: T, terms: &Terms, conditions: &[Term], facts
     let preamble = if has_floats { T::PREAMBLE.replace("QF_BV", "QF_BVFP") } else { T::PREAMBLE.into() };
     let readers = nodes.iter().filter(|&&term| has_floats && !terms.op(term).is_some_and(floats::takes_numbers));
     let bits_are_read = readers.flat_map(|&term| terms.args(term)).copied().filter(is_float).collect();
-    let out = Encoded { script: preamble, variables: Vec::new(), is_exact: true };
+    let out = Encoded { script: format!("{RESET}{preamble}"), variables: Vec::new(), is_exact: true };
     let (ranges, names) = (RangeCache::default(), FxHashMap::default());
     let mut script = Script { terms, facts, ranges, names, definitions: 0, bits_are_read, out };
     let name = |script: &Script<'_>, term: Term| match terms.value(term) {

@@ -1,9 +1,10 @@
 //! Z3, through either encoding, agrees with running the formula.
 
-use crate::formula::Formula;
+use crate::formula::{Formula, Node};
 use crate::rounds;
 use everypath_solver::{Answer, Backend, Encoding, Solver, find_program};
 use everypath_term::{Term, Terms, U256};
+use rand::Rng;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -46,6 +47,33 @@ fn narrow_queries_get_the_answer_that_trying_every_input_gives() {
         }
     }
     assert!(decided > 300, "only {decided} were decided");
+}
+
+/// A loop's merged result is such a chain, and a comparison with it is moved to its leaves.
+#[test]
+fn a_chain_of_choices_can_take_the_values_of_its_reachable_leaves() {
+    let (backend, mut answers) = (backend(), [0; 2]);
+    for seed in rounds(40) {
+        let (mut formula, mut rng) = Formula::random(seed, 3, 10);
+        for _ in 0..5 {
+            let (count, [a, b, leaf]) = (formula.nodes.len(), [(); 3].map(|()| rng.random_range(0..6)));
+            formula.nodes.extend([Node::Ult(a, b), Node::Ite(count, leaf, count - 1)]);
+        }
+        let mut terms = Terms::new(&[]);
+        let built = formula.build(&mut terms);
+        let (last, inner) = (built.len() - 1, built.len() - [3, 5, 18][seed as usize % 3]);
+        let runs = (0..512u32).map(|bits| formula.evaluate(&[bits & 7, bits >> 3 & 7, bits >> 6].map(U256::from)));
+        let runs: Vec<_> = runs.collect();
+        for [wanted, avoided] in [[0, 1], [3, 3], [7, 7]].map(|pair| pair.map(U256::from)) {
+            let [a, b] = [wanted, avoided].map(|value| terms.constant(3, value));
+            let conditions = [terms.eq(built[last], a), terms.ne(built[inner], b)];
+            let truth = runs.iter().any(|values| values[last] == wanted && values[inner] != avoided);
+            let answer = is_satisfiable(&backend, Encoding::BitVectors, &mut terms, &conditions);
+            assert_ne!(answer, Some(!truth), "seed {seed}: {formula:?}");
+            answers[usize::from(truth)] += usize::from(answer.is_some());
+        }
+    }
+    assert!(answers.iter().all(|&count| count > 10), "{answers:?}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Seeded property tests of terms and their encodings.
 
+mod diagrams;
 mod encodings;
 mod formula;
 mod guesses;
