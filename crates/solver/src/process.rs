@@ -14,9 +14,8 @@ pub(crate) const RESET: &str = "(reset)\n";
 const END_OF_REPLY: &str = "everypath-end";
 /// No honest reply is longer.
 const MOST_REPLY_BYTES: u64 = 64 << 20;
-/// Z3 fills 16 MB of tables at each reset. With huge pages, and with freed memory kept, that takes 2 ms and not 12.
-const ALLOCATOR_SETTINGS: &str =
-    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728";
+/// Z3 fills 16 MB of tables at each reset. If freed memory is kept, only the first pays for the pages.
+const ALLOCATOR_SETTINGS: &str = "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0} was not found beside everypath or on PATH")]
