@@ -91,11 +91,14 @@ impl Judge {
 }
 
 /// `try_out` gives the truth and our outcome for each of some seeds. `EVERYPATH_ROUNDS` multiplies their number.
+/// `EVERYPATH_PART` picks later seeds: a Java program is never freed, so a long run needs several processes.
 fn compare(machine: &str, try_out: impl Fn(&Judge, Range<u64>) -> Vec<(bool, Outcome)> + Send + 'static) {
-    let batches = 2 * std::env::var("EVERYPATH_ROUNDS").map_or(1, |factor| factor.parse::<u64>().unwrap());
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse::<u64>().unwrap());
+    let batches = 2 * setting("EVERYPATH_ROUNDS", 1);
+    let first = batches * setting("EVERYPATH_PART", 0);
     let all = move || {
         let (judge, mut decided, mut inductions) = (Judge { folder: TempDir::new().unwrap() }, 0, 0);
-        for seeds in (0..batches).map(|batch| batch * BATCH..(batch + 1) * BATCH) {
+        for seeds in (first..first + batches).map(|batch| batch * BATCH..(batch + 1) * BATCH) {
             for (seed, (is_true, outcome)) in seeds.clone().zip(try_out(&judge, seeds)) {
                 let wrong = if is_true { "refuted" } else { "proved" };
                 assert!(![wrong, "vacuous"].contains(&&*outcome.verdict), "seed {seed} is {}", outcome.verdict);
