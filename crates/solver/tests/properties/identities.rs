@@ -25,6 +25,12 @@ fn laws_need_no_solver() {
     laws.push([t.add(both, either), t.add(a, b)]);
     laws.push([t.complement(both), t.binary(Op::Or, not_a, not_b)]);
     laws.push([t.binary(Op::Shl, a, Term::small(256, 3)), t.mul(a, Term::small(256, 8))]);
+    let [b_bits, c_bits] = [3, 4].map(|index| t.var(Role::Input, index, Sort::Bits(8)));
+    let [near, far] = [b_bits, c_bits].map(|amount| t.resize(amount, 256));
+    for op in [Op::Shl, Op::Lshr] {
+        let (once, sum) = (t.binary(op, a, near), t.add(near, far));
+        laws.push([t.binary(op, once, far), t.binary(op, a, sum)]);
+    }
     for (number, [left, right]) in laws.into_iter().enumerate() {
         let next = t.offset(right, U256::ONE);
         assert_eq!([t.eq(left, right), t.eq(left, next)], [Term::TRUE, Term::FALSE], "law {number}");

@@ -85,9 +85,10 @@ impl Terms {
     pub(super) fn symbolic_shift(&mut self, op: Op, a: Term, amount: Term) -> Term {
         let width = a.width();
         let Some(by) = self.value(amount).map(|by| (shift_amount(by) as u16).min(width)) else {
-            return match self.leaves(amount) {
+            return match (self.leaves(amount), self.matching(a, op)) {
                 _ if a.is_zero() => a,
-                2 => self.map_branches(amount, |terms, side| terms.binary(op, a, side)),
+                (2, _) => self.map_branches(amount, |terms, side| terms.binary(op, a, side)),
+                (_, Some([value, earlier])) if op != Op::Ashr => self.shift_twice(op, value, [earlier, amount]),
                 _ => self.bits_node(op, &[a, amount]),
             };
         };
@@ -105,6 +106,13 @@ impl Terms {
                 self.concat(&[kept, Term::zero(by)])
             }
         }
+    }
+
+    /// One shift by the sum, where a solver would try each pair of amounts.
+    fn shift_twice(&mut self, op: Op, value: Term, [first, second]: [Term; 2]) -> Term {
+        let sum = self.add(first, second);
+        let (wraps, shifted) = (self.ult(sum, first), self.binary(op, value, sum));
+        self.ite(wraps, Term::zero(value.width()), shifted)
     }
 
     pub(super) fn shift_right(&mut self, a: Term, by: u16) -> Term {
