@@ -1,4 +1,4 @@
-//! Runs on constants: the shared set-up, generated tests and replay. None uses a summary or merges.
+//! Runs on constants: the shared set-up, and replay. None uses a summary or merges.
 
 use crate::cx::Note;
 use crate::dependencies::recording;
@@ -7,15 +7,9 @@ use crate::inputs::{Assignment, Inputs};
 use crate::state::{Frame, Key, State};
 use crate::{At, Cx, Engine, Machine};
 use everypath_term::{Overgrown, Term, Terms, Wire};
-use rand::SeedableRng;
-use rand::rngs::SmallRng;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-/// A generated test that takes more steps than this is skipped.
-const FUEL_PER_TRIAL: u64 = 3_000_000;
-/// Testing stops after this many are skipped, and a few more for each that passed.
-const MOST_SKIPPED: usize = 32;
 /// A replay gets at least this long, however little time its property has left.
 const LEAST_TIME_TO_REPLAY: Duration = Duration::from_secs(5);
 
@@ -107,7 +101,12 @@ impl<M: Machine> Explorer<'_, M> {
     }
 }
 
-fn concrete_explorer<M: Machine>(engine: &Engine<M>, inputs: Inputs, time: Duration, work: u64) -> Explorer<'_, M> {
+pub(crate) fn concrete_explorer<M: Machine>(
+    engine: &Engine<M>,
+    inputs: Inputs,
+    time: Duration,
+    work: u64,
+) -> Explorer<'_, M> {
     let deadline = Instant::now() + time;
     let mut explorer = Explorer::new(engine, inputs, Limits { wind_down: deadline, deadline, work });
     explorer.context.round = BOUNDS.len() / 2 - 1;
@@ -127,7 +126,7 @@ fn cut_short(why: &str) -> Run {
     Run::Inconclusive(format!("could not be run to the end: {why}"))
 }
 
-fn run_concretely<M: Machine>(explorer: &mut Explorer<'_, M>, start: &Start<M>, body: &M::Routine) -> Run {
+pub(crate) fn run_concretely<M: Machine>(explorer: &mut Explorer<'_, M>, start: &Start<M>, body: &M::Routine) -> Run {
     Overgrown::catch(|| run_every_path(explorer, start, body)).unwrap_or_else(cut_short)
 }
 
@@ -175,40 +174,6 @@ pub fn replay<M: Machine>(
         (Run::Inconclusive(why), _) => Replay::Inconclusive(why),
         _ => Replay::Inconclusive("does not fail when it is run".into()),
     }
-}
-
-/// Runs generated inputs until `deadline`. Returns how many passed, unless one failed.
-pub fn test<M: Machine>(
-    engine: &Engine<M>,
-    start: &Start<M>,
-    body: &M::Routine,
-    deadline: Instant,
-) -> Result<usize, Box<Refutation<M>>> {
-    let (mut passed, mut skipped) = (0, 0);
-    // Most inputs may be discarded, so more are tried than are asked for.
-    for seed in 0..engine.options.trials as u64 * 8 {
-        let time = deadline.saturating_duration_since(Instant::now());
-        if passed >= engine.options.trials
-            || skipped > MOST_SKIPPED + 4 * passed
-            || time.is_zero()
-            || engine.backend.is_cancelled()
-        {
-            break;
-        }
-        let inputs = Inputs::Random(Assignment::default(), SmallRng::seed_from_u64(seed));
-        let mut explorer = concrete_explorer(engine, inputs, time, FUEL_PER_TRIAL);
-        match (run_concretely(&mut explorer, start, body), explorer.context.inputs) {
-            (Run::Passed, _) => passed += 1,
-            (Run::Inconclusive(_), _) => skipped += 1,
-            (Run::Failed, Inputs::Random(inputs, _)) => {
-                if let Replay::Failed(refutation) = replay(engine, start, body, inputs, u64::MAX) {
-                    return Err(refutation);
-                }
-            }
-            _ => {}
-        }
-    }
-    Ok(passed)
 }
 
 impl<M: Machine> Engine<M> {

@@ -20,7 +20,7 @@ impl<M: Machine> Engine<M> {
     /// There are extremes only if the property is proved, and the solver finds them in time. Values are unsigned.
     pub fn extremes(&self, start: &Start<M>, body: &M::Routine, cell: M::Cell) -> (Report<M>, Option<[Extreme; 2]>) {
         let deadline = Instant::now() + self.options.timeout;
-        let (report, mut explorer, passing) = self.verify_until(start, body, deadline);
+        let (report, mut explorer, passing) = self.verify_until(start, body, deadline, &mut || false);
         explorer.limits.deadline = deadline;
         let extremes = matches!(report.verdict, Verdict::Proved).then(|| {
             let endings = explorer.endings(&passing, cell);

@@ -41,8 +41,8 @@ pub enum Inputs {
     /// The run must do without.
     Refused,
     Given(Assignment),
-    /// Drawn as they are needed, and kept.
-    Random(Assignment, SmallRng),
+    /// Drawn as they are needed, and kept. No number has more bits than the last field.
+    Random(Assignment, SmallRng, u16),
 }
 
 impl Inputs {
@@ -52,8 +52,8 @@ impl Inputs {
             Inputs::Symbolic => return Some(terms.var(Role::Input, index, sort)),
             Inputs::Refused => return None,
             Inputs::Given(given) => given.0.get(&(index, sort)).cloned().unwrap_or_default(),
-            Inputs::Random(drawn, rng) => {
-                drawn.0.entry((index, sort)).or_insert_with(|| (draw(rng, sort, choices), Table::new())).clone()
+            Inputs::Random(drawn, rng, bits) => {
+                drawn.0.entry((index, sort)).or_insert_with(|| (draw(rng, sort, *bits, choices), Table::new())).clone()
             }
         };
         Some(match sort {
@@ -71,10 +71,10 @@ impl Inputs {
     }
 }
 
-fn draw(rng: &mut SmallRng, sort: Sort, choices: &[u64]) -> U256 {
+fn draw(rng: &mut SmallRng, sort: Sort, most_bits: u16, choices: &[u64]) -> U256 {
     match sort {
         _ if !choices.is_empty() => U256::from(choices[rng.random_range(0..choices.len())]),
         Sort::Bool => U256::from(rng.random::<bool>()),
-        Sort::Bits(width) | Sort::Array { value: width, .. } => interesting_value(rng, width),
+        Sort::Bits(width) | Sort::Array { value: width, .. } => interesting_value(rng, width.min(most_bits)),
     }
 }

@@ -7,7 +7,7 @@ use crate::inputs::Inputs;
 use crate::library::Library;
 use crate::path::Path;
 use crate::survey::Survey;
-use crate::{Gap, GapKind, Machine, Method, Refutation, Report, Site, Start, Subject, SummaryUse, Verdict, concrete};
+use crate::{Gap, GapKind, Machine, Method, Refutation, Report, Site, Start, Subject, SummaryUse, Verdict, generate};
 use everypath_solver::{Answer, Backend, Doubt};
 use everypath_term::Overgrown;
 use std::sync::Arc;
@@ -21,6 +21,8 @@ const GROWTH: [u32; BOUNDS.len() - 1] = [6, 12, 400];
 
 /// The most time for the first try at induction, which holds up the search for deep failures.
 const FIRST_TRY_AT_INDUCTION: Duration = Duration::from_secs(3);
+
+const GAVE_WAY: &str = "only the first round was run";
 
 pub const NOT_SHOWN_REACHABLE: &str =
     "some input gets past the assumptions and to the end, which was neither shown nor ruled out";
@@ -81,7 +83,18 @@ impl<M: Machine> Engine<M> {
 
     /// For a property that is made of several parts, which share its time.
     pub fn verify_within(&self, start: &Start<M>, body: &M::Routine, time: Duration) -> Report<M> {
-        self.verify_until(start, body, Instant::now() + time).0
+        self.verify_unless(start, body, time, &mut || false)
+    }
+
+    /// If the first round does not settle the property and then `gives_way` says so, the verdict is `Unknown`.
+    pub fn verify_unless(
+        &self,
+        start: &Start<M>,
+        body: &M::Routine,
+        time: Duration,
+        gives_way: &mut dyn FnMut() -> bool,
+    ) -> Report<M> {
+        self.verify_until(start, body, Instant::now() + time, gives_way).0
     }
 
     /// Also returns the explorer, and the states that passed in its last exploration.
@@ -90,6 +103,7 @@ impl<M: Machine> Engine<M> {
         start: &'e Start<M>,
         body: &'e M::Routine,
         deadline: Instant,
+        gives_way: &mut dyn FnMut() -> bool,
     ) -> (Report<M>, Explorer<'e, M>, States<M>) {
         let mut misled: Option<Explorer<'_, M>> = None;
         loop {
@@ -102,7 +116,7 @@ impl<M: Machine> Engine<M> {
             }
             let mut trial =
                 Trial { explorer, start, body, deadline, passing: Vec::new(), passed_tests: None, rejected_paths: 0 };
-            let verdict = trial.decide_or_give_up();
+            let verdict = trial.decide_or_give_up(gives_way);
             let Trial { mut explorer, passing, rejected_paths, .. } = trial;
             if explorer.terms.is_misled() && matches!(verdict, Verdict::Proved | Verdict::Bounded(_) | Verdict::Vacuous)
             {
@@ -157,8 +171,8 @@ impl<M: Machine> Trial<'_, M> {
     }
 
     /// After an arena has unwound, nothing that the explorer holds is believed.
-    fn decide_or_give_up(&mut self) -> Verdict<M> {
-        let outcome = Overgrown::catch(|| self.decide().unwrap_or_else(Verdict::Refuted));
+    fn decide_or_give_up(&mut self, gives_way: &mut dyn FnMut() -> bool) -> Verdict<M> {
+        let outcome = Overgrown::catch(|| self.decide(gives_way).unwrap_or_else(Verdict::Refuted));
         self.explorer.terms.alarm = None;
         outcome.unwrap_or_else(|why| {
             let gap = Gap { kind: GapKind::Undecided, text: why.into(), sites: Vec::new() };
@@ -171,7 +185,8 @@ impl<M: Machine> Trial<'_, M> {
         })
     }
 
-    fn decide(&mut self) -> Outcome<Verdict<M>, M> {
+    fn decide(&mut self, gives_way: &mut dyn FnMut() -> bool) -> Outcome<Verdict<M>, M> {
+        let cut_short = || Verdict::Unknown(Gap { kind: GapKind::Undecided, text: GAVE_WAY.into(), sites: Vec::new() });
         let mut bounded: Option<Vec<Gap<M>>> = None;
         // How many loops induction was last tried on, and what to try again with more time.
         let (mut tried, mut doubted) = (0, None);
@@ -189,6 +204,9 @@ impl<M: Machine> Trial<'_, M> {
                     Err(_) => continue,
                 }
             } else if gaps.iter().any(|gap| gap.kind != GapKind::Bound) {
+                if round == 0 && gives_way() {
+                    return Ok(cut_short());
+                }
                 break gaps;
             } else if gaps.is_empty() {
                 return self.accounted_for(false);
@@ -203,6 +221,9 @@ impl<M: Machine> Trial<'_, M> {
                     Err(Shortfall::Time) => doubted = Some((round, loops)),
                     Err(Shortfall::Invariant) => {}
                 }
+            }
+            if round == 0 && gives_way() {
+                return Ok(cut_short());
             }
             // Bounds that the user fixed do not grow.
             let texts = |gaps: &[Gap<M>]| gaps.iter().map(|gap| gap.text.clone()).collect::<Vec<_>>();
@@ -357,7 +378,7 @@ impl<M: Machine> Trial<'_, M> {
         let engine = self.explorer.engine;
         let passed = match self.passed_tests {
             Some(passed) => passed,
-            None => concrete::test(engine, self.start, self.body, Instant::now() + engine.options.timeout / 10)?,
+            None => generate::test(engine, self.start, self.body, Instant::now() + engine.options.timeout / 10)?,
         };
         self.passed_tests = Some(passed);
         Ok(passed)

@@ -13,6 +13,7 @@ mod explore;
 mod extremes;
 mod files;
 mod finding;
+mod generate;
 mod graph;
 mod induct;
 mod inputs;

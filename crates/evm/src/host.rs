@@ -52,6 +52,11 @@ pub trait Host: Sized + Sync {
         Ok(false)
     }
 
+    /// Whether this run is of use only as a proof for every length. It then hashes and logs without fixing one.
+    fn covers_every_length(_cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
+        Ok(false)
+    }
+
     /// Follows each `before_message`, in the same frame, and may change what the caller sees.
     fn after_message(_evm: &Evm<Self>, _reply: &mut Reply, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
         Ok(())

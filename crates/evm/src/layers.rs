@@ -49,7 +49,7 @@ impl Layer {
     }
 
     /// The word of the source at `position`, which may begin a little before the source does.
-    fn word_at(self, terms: &mut Terms, position: Term) -> Term {
+    pub(crate) fn word_at(self, terms: &mut Terms, position: Term) -> Term {
         let (distance, whole) = (terms.sub(position, self.origin), word(32));
         let distance = terms.add(distance, whole);
         let next = terms.binary(Op::Lshr, distance, word(5));
@@ -78,7 +78,7 @@ pub(crate) fn is_wide<H: Host>(cx: &mut Cx<'_, H>, term: Term) -> bool {
 }
 
 /// Whether `a <= b`, on a path that is known to be taken.
-fn in_order<H: Host>(cx: &mut Cx<'_, H>, a: Term, b: Term) -> Result<bool, Stop> {
+pub(crate) fn in_order<H: Host>(cx: &mut Cx<'_, H>, a: Term, b: Term) -> Result<bool, Stop> {
     let gap = cx.terms.sub(b, a);
     let range = cx.range(gap);
     if !range.high.bit(255) || range.low.bit(255) {

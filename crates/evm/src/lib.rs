@@ -17,6 +17,7 @@ mod layers;
 mod machine;
 mod message;
 pub mod opcode;
+mod open_hash;
 mod open_stack;
 mod precompile;
 mod slice;

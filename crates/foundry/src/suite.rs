@@ -11,13 +11,15 @@ use crate::reuse::{self, Digests, Prepared};
 use crate::settings::{Entry, Tool};
 use crate::{Error, emit, invariants};
 use everypath_engine::{
-    Assignment, Backend, Call, Engine, Finding, Level, Machine, Options, Playback, Rules, Scheduled, Start, Suite,
-    SummaryUse, Verdict, recording,
+    Assignment, Backend, Call, Engine, Finding, Level, Machine, Options, Playback, Report, Rules, Scheduled, Start,
+    Suite, SummaryUse, Verdict, recording,
 };
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
+
+const TIME_FOR_QUICK_PROOF: Duration = Duration::from_millis(500);
 
 /// What the command line asks for.
 #[derive(Default)]
@@ -103,7 +105,15 @@ impl FoundrySuite {
         if !(settings.arrays.are_free() && settings.bytes.are_free() && open::applies(&property.function.inputs)) {
             return self.judge(index, start, Routine::Property(index), self.timeout);
         }
-        let short = self.judge(index, start, Routine::Property(index), self.timeout * 3 / 4);
+        let (mut proof, first) = (None, everypath_evm::Routine::Host(Routine::Property(index)));
+        let report = self.engine.verify_unless(start, &first, self.timeout * 3 / 4, &mut || {
+            proof = self.prove_every_length_at_once(index, start);
+            proof.is_some()
+        });
+        if let Some(proof) = proof {
+            return for_every_length(proof);
+        }
+        let short = self.conclude(index, Routine::Property(index), report);
         let time_left = || deadline.saturating_duration_since(Instant::now()).min(self.timeout / 4);
         let is_open = short.level == Level::Bounded
             || (short.level > Level::Vacuous && Instant::now() + self.timeout / 2 < deadline);
@@ -112,8 +122,7 @@ impl FoundrySuite {
         }
         let mut any = self.judge(index, start, Routine::AnyLength(index, open::ANY_LENGTH_BITS), time_left());
         if any.level == Level::Proved {
-            any.method.push("for every length of the arguments".into());
-            return any;
+            return for_every_length(any);
         } else if matches!(any.level, Level::Unknown | Level::Tested) && time_left() > self.timeout / 16 {
             // The solver may have picked a length that is too great to run.
             any = self.judge(index, start, Routine::AnyLength(index, open::RUNNABLE_LENGTH_BITS), time_left());
@@ -121,10 +130,21 @@ impl FoundrySuite {
         if any.level == Level::Refuted { any } else { short }
     }
 
-    /// Verifies one routine of the property at `index`, and writes a counterexample as a test if that was asked for.
+    /// Most such proofs take less time than the longer lengths would.
+    fn prove_every_length_at_once(&self, index: usize, start: &Start<Evm>) -> Option<Finding> {
+        let body = everypath_evm::Routine::Host(Routine::AnyLength(index, open::ANY_LENGTH_BITS));
+        let report = self.engine.verify_unless(start, &body, TIME_FOR_QUICK_PROOF.min(self.timeout / 8), &mut || true);
+        matches!(report.verdict, Verdict::Proved).then(|| Finding::of(report, &self.engine.machine.host))
+    }
+
+    /// Verifies one routine of the property at `index`.
     fn judge(&self, index: usize, start: &Start<Evm>, routine: Routine, time: Duration) -> Finding {
+        self.conclude(index, routine, self.engine.verify_within(start, &everypath_evm::Routine::Host(routine), time))
+    }
+
+    /// Keeps a counterexample, and writes it as a test if that was asked for.
+    fn conclude(&self, index: usize, routine: Routine, report: Report<Evm>) -> Finding {
         let harness = &self.engine.machine.host;
-        let report = self.engine.verify_within(start, &everypath_evm::Routine::Host(routine), time);
         if let Verdict::Refuted(refutation) = &report.verdict
             && !matches!(routine, Routine::Invariant(_, phase) if !phase.is_real())
         {
@@ -169,6 +189,11 @@ impl FoundrySuite {
         }
         finding
     }
+}
+
+fn for_every_length(mut proof: Finding) -> Finding {
+    proof.method.push("for every length of the arguments".into());
+    proof
 }
 
 impl Suite for FoundrySuite {

@@ -5,7 +5,7 @@ use crate::layers::{self, FAR};
 use crate::machine::Trap;
 use crate::opcode::*;
 use crate::world::as_address;
-use crate::{Code, Cx, Data, Evm, Fault, Host, ONE, Opaque, Slot, word};
+use crate::{Code, Cx, Data, Evm, Fault, Host, ONE, Opaque, Slot, open_hash, word};
 use everypath_engine::Stop;
 use everypath_term::Term;
 
@@ -74,13 +74,27 @@ fn copy_open<H: Host>(code: &Code, opcode: u8, [to, from, length]: [Term; 3], cx
     Ok(())
 }
 
+/// Whether to leave `length` open where its values could also get a path each. Then it is not zero.
+pub fn stays_open<H: Host>(cx: &mut Cx<'_, H>, length: Term) -> Result<bool, Stop> {
+    Ok(!length.is_constant() && H::covers_every_length(cx)? && is_open_length(cx, length)?)
+}
+
+fn hash<H: Host>(code: &Code, offset: Term, length: Term, cx: &mut Cx<'_, H>) -> Result<Term, Trap> {
+    if stays_open(cx, length)? {
+        let start = frame::reach(cx, code, offset, length)?;
+        let input = layers::read_open(cx, MEMORY, start, length)?;
+        return Ok(open_hash::of(cx, &input)?);
+    }
+    let input = Span::new(cx, code, offset, length)?.read_settled(cx)?;
+    Ok(Opaque::Keccak.of(cx, &input))
+}
+
 #[inline(never)]
 pub fn execute<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
     let account = (opcode == EXTCODECOPY).then(|| cx.pop());
     let (first, second) = (cx.pop(), cx.pop());
     if opcode == KECCAK256 {
-        let input = Span::new(cx, code, first, second)?.read_settled(cx)?;
-        let hash = Opaque::Keccak.of(cx, &input);
+        let hash = hash(code, first, second, cx)?;
         cx.push(hash);
         return Ok(());
     } else if opcode == MSTORE8 {

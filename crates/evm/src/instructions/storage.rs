@@ -1,9 +1,11 @@
 //! Storage and logs: what a static call may not change.
 
-use crate::frame::{Span, context_number, own_account, settle};
+use super::memory::stays_open;
+use crate::frame::{Span, context_number, own_account, reach, settle};
 use crate::machine::Trap;
 use crate::opcode::*;
 use crate::{Cell, Code, Cx, Event, Evm, Fault, Host, Log, Slot, context, word};
+use everypath_engine::Stop;
 use everypath_term::Term;
 
 /// What a plain transfer gives its receiver to run on.
@@ -45,16 +47,19 @@ pub fn access<H: Host>(evm: &Evm<H>, opcode: u8, cx: &mut Cx<'_, H>) -> Result<(
 pub fn log<H: Host>(evm: &Evm<H>, code: &Code, topics: usize, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
     require_writable(cx, false)?;
     let (offset, length) = (cx.pop(), cx.pop());
-    let span = Span::new(cx, code, offset, length)?;
+    let span = match stays_open(cx, length)? {
+        true => reach(cx, code, offset, length).map(|_| None)?,
+        false => Some(Span::new(cx, code, offset, length)?),
+    };
+    let data = |cx: &mut Cx<'_, H>| span.ok_or_else(|| Stop::gave_up("a log of unknown length is looked at"))?.read(cx);
     let topics: smallvec::SmallVec<[Term; 4]> = (0..topics).map(|_| cx.pop()).collect();
     if cx.is_tracing() {
         cx.observe(|cx| Event::Log {
             topics: topics.iter().map(|&topic| cx.likely(topic).unwrap_or_default().into()).collect(),
-            data: span.read(cx).unwrap_or_default().known_bytes(cx.terms),
+            data: data(cx).unwrap_or_default().known_bytes(cx.terms),
         });
     }
-    let read = |cx: &mut Cx<'_, H>| {
-        Ok(Log { emitter: context(cx, Slot::Address), topics: topics.to_vec(), data: span.read(cx)? })
-    };
+    let read =
+        |cx: &mut Cx<'_, H>| Ok(Log { emitter: context(cx, Slot::Address), topics: topics.to_vec(), data: data(cx)? });
     Ok(evm.host.on_log(read, cx)?)
 }

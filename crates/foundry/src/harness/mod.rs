@@ -86,6 +86,8 @@ pub enum Cell {
     Settings,
     Strictness,
     IsInInduction,
+    /// One if the arguments' lengths are symbolic.
+    CoversEveryLength,
     /// One if the test contract's own storage is symbolic, so that its `failed()` means nothing.
     HasLostFlag,
     Count(List),
@@ -252,6 +254,10 @@ impl Host for Harness {
 
     fn reads_input(cx: &mut Cx<'_>) -> Result<bool, Stop> {
         Ok(List::Mocks.len(cx)? + List::Redirects.len(cx)? + List::ExpectedCalls.len(cx)? > 0)
+    }
+
+    fn covers_every_length(cx: &mut Cx<'_>) -> Result<bool, Stop> {
+        Ok(number(cx, Cell::CoversEveryLength)? != 0)
     }
 
     fn assumes_balances_fit(&self, cx: &mut Cx<'_>) -> Result<bool, Stop> {

@@ -1,13 +1,13 @@
 //! Calldata whose `bytes`, strings and arrays of numbers have a symbolic length, so that one run covers every length.
 
-use super::Cx;
 use super::values::{any_values, record_arguments};
+use super::{Cell, Cx, cell};
 use crate::project::Project;
 use crate::settings::Settings;
 use alloy_dyn_abi::{DynSolType, Specifier};
 use alloy_json_abi::{Function, InternalType, Param};
 use everypath_engine::Stop;
-use everypath_evm::{Data, Host, Layer, Message, OpenData, word};
+use everypath_evm::{Data, Host, Layer, Message, ONE, OpenData, word};
 use everypath_term::{Op, Sort, Term, Terms};
 
 pub const ANY_LENGTH_BITS: u16 = 32;
@@ -94,6 +94,7 @@ pub fn any_call(
     message: &mut Message,
     cx: &mut Cx<'_>,
 ) -> Result<(), Stop> {
+    cx.set(cell(Cell::CoversEveryLength), ONE);
     let (mut head, mut dynamic) = (Vec::new(), Vec::new());
     for param in &function.inputs {
         match shape(param) {

@@ -97,4 +97,17 @@ contract Faults {
             assert(x != 6);
         }
     }
+
+    // No round unrolls this far, no invariant says how many are odd, and most counts never end.
+    function check_bug_pastEveryBound(uint256 count) external pure {
+        uint256 state = 1;
+        uint256 odd;
+        unchecked {
+            for (uint256 lap; lap < count; lap++) {
+                state = state * 48271 % 0x7fffffff;
+                odd += state & 1;
+            }
+        }
+        assert(odd < 12000);
+    }
 }

@@ -217,8 +217,64 @@ contract Lengths {
         assert(first.length != 333 || second.length != 77 || second[76] != uint8(first[332]) + uint16(300));
     }
 
+    function check_ok_hashedAlike(bytes calldata data, uint256 salt) external pure {
+        bytes memory copy = data;
+        assert(keccak256(data) != 0 && keccak256(data) == keccak256(copy));
+        assert(keccak256(abi.encodePacked(salt, data)) == keccak256(abi.encodePacked(salt, data)));
+    }
+
+    mapping(bytes32 => uint256) queued;
+
+    event Queued(bytes data);
+
+    function check_ok_keyedAndLogged(bytes calldata data, uint256 time) external {
+        queued[keccak256(data)] = time;
+        assert(queued[keccak256(data)] == time);
+        emit Queued(data);
+    }
+
+    // Each of these holds at the short lengths, so it would be proved if two hashes were wrongly taken for one.
+    function check_bug_hashedAfterWrite(bytes memory data) external pure {
+        bytes32 before = keccak256(data);
+        if (data.length > 2000) data[1999] = 0x01;
+        assert(keccak256(data) == before);
+    }
+
+    function check_bug_hashesOfTwo(bytes calldata first, bytes calldata second) external pure {
+        if (first.length > 2000 && first.length == second.length) {
+            assert(keccak256(first) == keccak256(second) || first[0] == second[0]);
+        }
+    }
+
+    function check_bug_hashOfPrefix(bytes calldata data) external pure {
+        if (data.length > 2000) assert(keccak256(data) == keccak256(data[:data.length - 1]));
+    }
+
+    function check_bug_hashOfShifted(bytes calldata data) external pure {
+        if (data.length > 2000 && data[0] != data[1]) {
+            assert(keccak256(data[1:]) == keccak256(data[:data.length - 1]));
+        }
+    }
+
+    function check_bug_hashOfOtherSalt(bytes calldata data, uint256 salt) external pure {
+        uint256 other = data.length > 2000 ? salt ^ 1 : salt;
+        assert(keccak256(abi.encode(salt, data)) == keccak256(abi.encode(other, data)));
+    }
+
+    function check_bug_hashInOtherOrder(bytes calldata data, uint8 tag) external pure {
+        if (data.length > 2000 && data[0] != bytes1(tag)) {
+            assert(keccak256(abi.encodePacked(tag, data)) == keccak256(abi.encodePacked(data, tag)));
+        }
+    }
+
+    // And this one would be if a hash of unknown length were taken to differ from others.
+    function check_bug_hashMeetsFixedOne(bytes calldata data) external pure {
+        bytes32 hash = keccak256(data);
+        assert(data.length < 2048 || hash != keccak256(data[:2048]));
+    }
+
     function check_hard_hashed(bytes calldata data) external pure {
-        assert(keccak256(data) != 0);
+        assert(keccak256(data) != keccak256(abi.encodePacked(data, uint8(1))));
     }
 
     /// @custom:halmos --array-lengths items={2,5}

@@ -1,0 +1,91 @@
+//! The hash of bytes whose length is symbolic: any large value, but the same one for bytes made of the same pieces.
+//!
+//! That allows more than Keccak does, so a proof holds, and a failure counts only once it is replayed.
+
+use crate::layers::in_order;
+use crate::{Cx, Data, Host, Layer, Opaque, OpenData, ZERO, word};
+use everypath_engine::Stop;
+use everypath_term::{HASH_MARGIN_BITS, Op, Role, Sort, Term, U256, Var};
+
+const MOST_LITERAL_BYTES: u64 = 1 << 16;
+
+/// The first word of each entry in a recipe, so that two recipes are equal only if their bytes are.
+enum Entry {
+    /// A length, and that many bytes.
+    Literal,
+    /// A length.
+    Zeros,
+    /// A length, the number and width of an input array, and an offset in it.
+    Input,
+}
+
+pub(crate) fn of<H: Host>(cx: &mut Cx<'_, H>, data: &OpenData) -> Result<Term, Stop> {
+    // A term of its parts, unlike a new variable, follows them when a loop is generalised or paths are merged.
+    let recipe = recipe(cx, data)?;
+    let recipe = Opaque::Keccak.of_words(cx, &recipe);
+    let hashes = cx.terms.var(Role::Unknown, u32::MAX, Sort::Array { index: 256, value: 256 });
+    let (hash, least) = (cx.terms.select(hashes, recipe), cx.terms.constant(256, U256::ONE << HASH_MARGIN_BITS));
+    let is_large = cx.terms.ule(least, hash);
+    cx.assume(is_large).map(|()| hash)
+}
+
+fn unreadable() -> Stop {
+    Stop::gave_up("bytes of unknown length and origin are hashed")
+}
+
+/// The layer that shows at `position`, and where it stops showing.
+fn piece_at<H: Host>(cx: &mut Cx<'_, H>, data: &OpenData, position: Term) -> Result<(Layer, Term), Stop> {
+    let mut end = data.length;
+    for &layer in data.layers.iter().rev() {
+        if !in_order(cx, layer.start, position)? {
+            end = if in_order(cx, end, layer.start)? { end } else { layer.start };
+        } else if !in_order(cx, layer.end, position)? {
+            return Ok((layer, if in_order(cx, end, layer.end)? { end } else { layer.end }));
+        }
+    }
+    Err(unreadable())
+}
+
+/// Words that say what the bytes are, and not where in memory they were put together.
+fn recipe<H: Host>(cx: &mut Cx<'_, H>, data: &OpenData) -> Result<Vec<Term>, Stop> {
+    let (mut recipe, mut literal, mut position) = (Vec::new(), Data::default(), ZERO);
+    let entry_of = |bytes: Data| [word(Entry::Literal as usize), word(bytes.length)].into_iter().chain(bytes.words);
+    // Each piece ends where a layer begins or ends.
+    for _ in 0..=2 * data.layers.len() {
+        if in_order(cx, data.length, position)? {
+            recipe.extend(entry_of(literal));
+            return Ok(recipe);
+        }
+        let (layer, end) = piece_at(cx, data, position)?;
+        let length = cx.terms.sub(end, position);
+        if let Some(length @ ..=MOST_LITERAL_BYTES) = length.as_small() {
+            let words = (0..length as usize).step_by(32).map(|done| {
+                let position = cx.terms.add(position, word(done));
+                layer.word_at(cx.terms, position)
+            });
+            let words = words.collect();
+            let bytes = Data::truncated(cx.terms, words, length as usize);
+            literal.append(cx.terms, &bytes);
+        } else {
+            recipe.extend(entry_of(std::mem::take(&mut literal)));
+            match (cx.terms.op(layer.source), cx.terms.sort(layer.source)) {
+                (Some(Op::Filled), _) if cx.terms.args(layer.source)[0].is_zero() => {
+                    recipe.extend([word(Entry::Zeros as usize), length])
+                }
+                (Some(Op::Var(Var { role: Role::Input, index })), Sort::Array { value: width, .. }) => {
+                    let offset = cx.terms.sub(position, layer.origin);
+                    recipe.extend([
+                        word(Entry::Input as usize),
+                        length,
+                        word(index as usize),
+                        word(width.into()),
+                        offset,
+                    ])
+                }
+                _ => return Err(unreadable()),
+            }
+        }
+        position = end;
+    }
+    Err(unreadable())
+}
