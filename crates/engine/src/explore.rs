@@ -229,7 +229,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
             run.parked_count -= group.len();
             let mut group = self.merge_all(group);
             // States that cannot be merged multiply, so it pays to look whether they are real.
-            if group.len() > 1 {
+            if group.len() > 1 && !self.is_past_deadline() {
                 group.retain(|state| self.seems_feasible(&state.path));
             }
             run.ready = group;
@@ -333,6 +333,15 @@ impl<'e, M: Machine> Explorer<'e, M> {
         } else {
             Ok(())
         }
+    }
+
+    /// If so, the next step halts.
+    pub fn is_past_deadline(&mut self) -> bool {
+        let is_past = Instant::now() >= self.limits.deadline;
+        if is_past {
+            self.next_check = self.work;
+        }
+        is_past
     }
 
     fn time_loop(&mut self, run: &mut Activation<'_, M>) {

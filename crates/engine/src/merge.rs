@@ -76,7 +76,12 @@ impl<M: Machine> Explorer<'_, M> {
             return states;
         }
         let mut kinds: Vec<States<M>> = Vec::new();
-        for state in states {
+        let mut states = states.into_iter();
+        while let Some(state) = states.next() {
+            // Many states with large heaps take seconds to compare, and no step in between reads the clock.
+            if self.is_past_deadline() {
+                return kinds.into_iter().flatten().chain([state]).chain(states).collect();
+            }
             match kinds.iter().take(MOST_KINDS).position(|kind| self.may_merge(&kind[0], &state)) {
                 Some(position) => kinds[position].push(state),
                 None => kinds.push(vec![state]),
