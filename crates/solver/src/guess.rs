@@ -168,8 +168,8 @@ impl Repair<'_> {
                 let factor = self.value(kept).max(U256::ONE);
                 self.aim(kept, factor);
                 let is_wrapped = self.value(changed).checked_mul(factor).is_none_or(|it| it > mask(term.width()));
-                let laps = if is_wrapped { mask(term.width()) / factor + U256::ONE } else { U256::ZERO };
-                self.aim(changed, wanted.div_ceil(factor).wrapping_add(laps));
+                let wraps = if is_wrapped { mask(term.width()) / factor + U256::ONE } else { U256::ZERO };
+                self.aim(changed, wanted.div_ceil(factor).wrapping_add(wraps));
             }
             (Op::Udiv, &[a, b]) => {
                 let divisor = self.value(b).max(U256::ONE);

@@ -10,12 +10,12 @@
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
-mod climb;
 mod diagram;
 mod dialect;
 mod encode;
 mod flatten;
 mod guess;
+mod local_search;
 mod process;
 mod query;
 mod race;

@@ -3,6 +3,7 @@
 use crate::encode::Encoding;
 use crate::flatten::Flattened;
 use crate::guess::Guesser;
+use crate::local_search::local_search;
 use crate::process::Backend;
 use crate::race::{Outcome, race};
 use crate::slice::{Part, Slicer};
@@ -17,7 +18,7 @@ use std::time::{Duration, Instant};
 const MOST_CORRECTIONS: usize = 16;
 const MOST_COINCIDENCES: usize = 6;
 const MOST_SHIFT_AMOUNTS: usize = 33;
-const LEAST_PATIENCE_FOR_CASES: Duration = Duration::from_millis(200);
+const LEAST_TIMEOUT_FOR_CASES: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Debug)]
 pub enum Answer {
@@ -86,10 +87,10 @@ impl Solver {
         self.only = Some(encoding);
     }
 
-    /// Whether all `conditions` can hold at once. With no `patience`, no process is asked.
-    pub fn check(&mut self, terms: &mut Terms, conditions: &[Term], patience: Duration) -> Answer {
+    /// Whether all `conditions` can hold at once. With no `timeout`, no process is asked.
+    pub fn check(&mut self, terms: &mut Terms, conditions: &[Term], timeout: Duration) -> Answer {
         self.stats.queries += 1;
-        let deadline = Instant::now() + patience;
+        let deadline = Instant::now() + timeout;
         let mut conjuncts: Vec<Term> = conditions.iter().flat_map(|&condition| terms.conjuncts(condition)).collect();
         conjuncts.sort_unstable();
         conjuncts.dedup();
@@ -114,9 +115,9 @@ impl Solver {
     }
 
     fn check_part(&mut self, terms: &mut Terms, part: &Part, deadline: Instant) -> Answer {
-        let patience = deadline.saturating_duration_since(Instant::now());
+        let timeout = deadline.saturating_duration_since(Instant::now());
         let tried_before = match self.answers.get(&part.conjuncts) {
-            Some((Answer::Unknown(Doubt::TimedOut), given)) if patience > given.mul_f32(1.5) => true,
+            Some((Answer::Unknown(Doubt::TimedOut), given)) if timeout > given.mul_f32(1.5) => true,
             Some((answer, _)) => return answer.clone(),
             None => false,
         };
@@ -127,11 +128,11 @@ impl Solver {
             (self.only.is_none() && !tried_before).then(|| self.guesser.guess(terms, part, &facts)).flatten()
         {
             Answer::Sat(Rc::new(model))
-        } else if patience.is_zero() {
+        } else if timeout.is_zero() {
             Answer::Unknown(Doubt::TimedOut)
-        } else if let Some(model) = self.only.is_none().then(|| crate::climb::climb(terms, part, patience)).flatten() {
+        } else if let Some(model) = self.only.is_none().then(|| local_search(terms, part, timeout)).flatten() {
             Answer::Sat(Rc::new(model))
-        } else if let Some(answer) = self.by_shift_amount(terms, part, &facts, patience) {
+        } else if let Some(answer) = self.by_shift_amount(terms, part, &facts, timeout) {
             answer
         } else {
             let started = Instant::now();
@@ -142,12 +143,12 @@ impl Solver {
         if let Answer::Sat(model) = &answer {
             self.guesser.remember(model, &part.variables);
         }
-        self.answers.insert(part.conjuncts.clone(), (answer.clone(), patience));
+        self.answers.insert(part.conjuncts.clone(), (answer.clone(), timeout));
         answer
     }
 
     /// A wide shift by an unknown amount is slow in either encoding, and by a known one it is mere slicing.
-    fn by_shift_amount(&mut self, terms: &mut Terms, part: &Part, facts: &Facts, patience: Duration) -> Option<Answer> {
+    fn by_shift_amount(&mut self, terms: &mut Terms, part: &Part, facts: &Facts, timeout: Duration) -> Option<Answer> {
         let is_shift =
             |&term: &Term| matches!(terms.op(term), Some(Op::Shl | Op::Lshr | Op::Ashr)) && term.width() > 64;
         let mut amounts = terms.nodes(&part.conjuncts).into_iter().filter(is_shift).map(|shift| terms.args(shift)[1]);
@@ -155,10 +156,10 @@ impl Solver {
         let range = facts.range(terms, amount);
         let most = u16::try_from(range.high).ok().filter(|&most| most <= amount.width())?;
         let values: Vec<U256> = (0..=most).map(U256::from).filter(|&value| range.contains(value)).collect();
-        if self.only.is_some() || values.len() > MOST_SHIFT_AMOUNTS || patience < LEAST_PATIENCE_FOR_CASES {
+        if self.only.is_some() || values.len() > MOST_SHIFT_AMOUNTS || timeout < LEAST_TIMEOUT_FOR_CASES {
             return None;
         }
-        let deadline = Instant::now() + patience / 2;
+        let deadline = Instant::now() + timeout / 2;
         for value in values {
             let value = terms.constant(amount.width(), value);
             let mut substitution = Substitution::from_iter([(amount, value)]);

@@ -33,12 +33,12 @@ impl<'b> Dialogue<'b> {
 
     /// Runs a script whose last line checks it. Returns the reply to `get_values` if it is satisfiable, and `None` if
     /// it is not. The caller must check any model.
-    pub fn ask(&mut self, script: &str, get_values: &str, patience: Duration) -> Result<Option<String>, Doubt> {
-        let (backend, deadline) = (self.backend, Instant::now() + patience);
+    pub fn ask(&mut self, script: &str, get_values: &str, timeout: Duration) -> Result<Option<String>, Doubt> {
+        let (backend, deadline) = (self.backend, Instant::now() + timeout);
         if backend.is_cancelled() {
             return Err(Doubt::TimedOut);
         }
-        let limit = patience.as_millis().clamp(1, (u32::MAX - 1).into());
+        let limit = timeout.as_millis().clamp(1, (u32::MAX - 1).into());
         // The option outlives a reset, so it is lifted again for whoever has this process next.
         let scoped = format!("(push)\n(set-option :timeout {limit})\n{script}\n(set-option :timeout {})", u32::MAX);
         let (mut query, replies) = request(scoped, get_values);
@@ -50,7 +50,7 @@ impl<'b> Dialogue<'b> {
             }
         };
         let worker = worker.map_err(not_started)?;
-        let answer = match self.wait(&replies, patience)? {
+        let answer = match self.wait(&replies, timeout)? {
             Reply::Sat(values) => Some(values),
             Reply::Unsat => None,
             Reply::Failed(cause) => return Err(Doubt::Failed(cause)),
@@ -67,19 +67,19 @@ impl<'b> Dialogue<'b> {
         Ok(answer)
     }
 
-    fn confirms(&self, brand: Brand, script: &str, patience: Duration) -> bool {
+    fn confirms(&self, brand: Brand, script: &str, timeout: Duration) -> bool {
         let (query, replies) = request(script.into(), "");
         let Ok(worker) = self.backend.submit(brand, query, false) else { return false };
-        let is_confirmed = matches!(self.wait(&replies, patience), Ok(Reply::Unsat));
+        let is_confirmed = matches!(self.wait(&replies, timeout), Ok(Reply::Unsat));
         if is_confirmed {
             self.backend.keep(worker);
         }
         is_confirmed
     }
 
-    fn wait(&self, replies: &Receiver<(usize, Reply)>, patience: Duration) -> Result<Reply, Doubt> {
+    fn wait(&self, replies: &Receiver<(usize, Reply)>, timeout: Duration) -> Result<Reply, Doubt> {
         let started = Instant::now();
-        while started.elapsed() < patience + GRACE && !self.backend.is_cancelled() {
+        while started.elapsed() < timeout + GRACE && !self.backend.is_cancelled() {
             if let Ok((_, reply)) = replies.recv_timeout(CANCEL_POLL) {
                 return Ok(reply);
             }

@@ -1,5 +1,5 @@
 //! Moves a comparison with a constant into the choice that merging built, so that the solver picks among bits and not
-//! among words. After a loop of 256 laps, that is 30 times as fast.
+//! among words. After 256 iterations of a loop, that is 30 times as fast.
 
 use everypath_term::{Op, Substitution, Term, Terms};
 use rustc_hash::FxHashMap;

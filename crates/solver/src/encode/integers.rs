@@ -160,8 +160,8 @@ impl Integers {
         let modulus = power(term.width());
         let (first, last) = (number.low.div_floor(&modulus), number.high.div_floor(&modulus));
         let name = script.define("Int", number.text);
-        let minus = |laps: &BigInt| {
-            if laps.is_zero() { name.clone() } else { format!("(- {name} {})", numeral(&(laps * &modulus))) }
+        let minus = |wraps: &BigInt| {
+            if wraps.is_zero() { name.clone() } else { format!("(- {name} {})", numeral(&(wraps * &modulus))) }
         };
         if first == last {
             return minus(&first);

@@ -11,13 +11,13 @@ use std::time::{Duration, Instant};
 
 /// More than any two numbers are apart.
 const FAR: f64 = 100.0;
-/// A climb starts afresh after this many moves per variable that gained nothing.
+/// A descent starts afresh after this many moves per variable that gained nothing.
 const STALL_PER_VARIABLE: usize = 60;
 const MOST_DEPTH: u32 = 6;
 /// Where a solver could decide the query, it should not be kept waiting.
 const BRIEFLY: Duration = Duration::from_millis(25);
 
-struct Climber<'a> {
+struct Search<'a> {
     terms: &'a Terms,
     conjuncts: &'a [Term],
     model: Model,
@@ -25,12 +25,12 @@ struct Climber<'a> {
     rng: SmallRng,
 }
 
-pub fn climb(terms: &Terms, part: &Part, patience: Duration) -> Option<Model> {
+pub fn local_search(terms: &Terms, part: &Part, timeout: Duration) -> Option<Model> {
     let nodes = terms.nodes(&part.conjuncts);
     let floats = || nodes.iter().filter(|&&node| matches!(terms.op(node), Some(Op::Float(_))));
     floats().next()?;
     let is_opaque = nodes.iter().any(|&node| matches!(terms.op(node), Some(Op::Apply(_))));
-    let deadline = Instant::now() + if is_opaque { patience.mul_f32(0.7) } else { BRIEFLY.min(patience / 4) };
+    let deadline = Instant::now() + if is_opaque { timeout.mul_f32(0.7) } else { BRIEFLY.min(timeout / 4) };
     let is_integer = |variable: Term| {
         let converts = |&node: &Term| terms.matching(node, Op::Float(FloatOp::FromSigned)) == Some([variable]);
         !matches!(variable.width(), 32 | 64) || floats().any(converts)
@@ -40,11 +40,11 @@ pub fn climb(terms: &Terms, part: &Part, patience: Duration) -> Option<Model> {
     let constants = floats().flat_map(|&node| terms.args(node));
     let landmarks: Vec<f64> =
         constants.filter_map(|&arg| Some(float_value(arg.width(), terms.value(arg)?.to()))).chain([0.0, 1.0]).collect();
-    let (model, evaluator, rng) = (Model::default(), Evaluator::default(), SmallRng::seed_from_u64(patience.as_secs()));
-    let mut climber = Climber { terms, conjuncts: &part.conjuncts, model, evaluator, rng };
+    let (model, evaluator, rng) = (Model::default(), Evaluator::default(), SmallRng::seed_from_u64(timeout.as_secs()));
+    let mut search = Search { terms, conjuncts: &part.conjuncts, model, evaluator, rng };
     while !variables.is_empty() && Instant::now() < deadline {
-        if climber.ascend(&variables, &landmarks, deadline) {
-            return Some(climber.model);
+        if search.descend(&variables, &landmarks, deadline) {
+            return Some(search.model);
         }
     }
     None
@@ -56,9 +56,9 @@ fn rank(width: u16, bits: u64) -> i128 {
     if bits >> (width - 1) == 0 { magnitude } else { -magnitude }
 }
 
-impl Climber<'_> {
-    /// One climb from a random start. Returns whether it reached a model.
-    fn ascend(&mut self, variables: &[(Term, bool)], landmarks: &[f64], deadline: Instant) -> bool {
+impl Search<'_> {
+    /// One descent from a random start. Returns whether it reached a model.
+    fn descend(&mut self, variables: &[(Term, bool)], landmarks: &[f64], deadline: Instant) -> bool {
         let scale = 10f64.powi(self.rng.random_range(0..4));
         let lowest = if self.rng.random() { 0.0 } else { -scale };
         for &(variable, is_float) in variables {
