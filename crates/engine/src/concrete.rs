@@ -6,7 +6,7 @@ use crate::explore::{BOUNDS, Explorer, Halt, Limits, States};
 use crate::inputs::{Assignment, Inputs};
 use crate::state::{Frame, Key, State};
 use crate::{At, Cx, Engine, Machine};
-use everypath_term::{Overgrown, Term, Terms, Wire};
+use everypath_term::{ResourceExhausted, Term, Terms, Wire};
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -56,7 +56,7 @@ impl<M: Machine> Start<M> {
     pub fn prepare(engine: &Engine<M>, setup: M::Routine) -> Start<M> {
         let mut explorer = concrete_explorer(engine, Inputs::Refused, engine.options.timeout / 2, u64::MAX);
         let run = || explorer.run_outermost(&setup, vec![State::new(Frame::default())]).unwrap_or_default();
-        let ended = Overgrown::catch(run).unwrap_or_default();
+        let ended = ResourceExhausted::catch(run).unwrap_or_default();
         // Without a split or an assumption, this was the only path.
         let only = ended.first().filter(|state| state.path.len() == 0 && explorer.effort.splits == 0);
         let snapshot = only.map(|state| {
@@ -127,7 +127,7 @@ fn cut_short(why: &str) -> Run {
 }
 
 pub(crate) fn run_concretely<M: Machine>(explorer: &mut Explorer<'_, M>, start: &Start<M>, body: &M::Routine) -> Run {
-    Overgrown::catch(|| run_every_path(explorer, start, body)).unwrap_or_else(cut_short)
+    ResourceExhausted::catch(|| run_every_path(explorer, start, body)).unwrap_or_else(cut_short)
 }
 
 /// Constants give one path, but values that the machine does not model may give several, and those must agree.

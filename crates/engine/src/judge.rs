@@ -9,7 +9,7 @@ use crate::path::Path;
 use crate::survey::Survey;
 use crate::{Gap, GapKind, Machine, Method, Refutation, Report, Site, Start, Subject, SummaryUse, Verdict, generate};
 use everypath_solver::{Answer, Backend, Doubt};
-use everypath_term::Overgrown;
+use everypath_term::ResourceExhausted;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -105,22 +105,23 @@ impl<M: Machine> Engine<M> {
         deadline: Instant,
         gives_way: &mut dyn FnMut() -> bool,
     ) -> (Report<M>, Explorer<'e, M>, States<M>) {
-        let mut misled: Option<Explorer<'_, M>> = None;
+        let mut violated: Option<Explorer<'_, M>> = None;
         loop {
             let mut explorer =
                 Explorer::new(self, Inputs::Symbolic, Limits { wind_down: deadline, deadline, work: u64::MAX });
             explorer.property = Some((start, body));
-            explorer.calls.uses_summaries = self.options.summaries && misled.is_none();
-            if let Some(earlier) = &misled {
+            explorer.calls.uses_summaries = self.options.summaries && violated.is_none();
+            if let Some(earlier) = &violated {
                 explorer.terms.learn_hashes_from(&earlier.terms);
             }
             let mut trial =
                 Trial { explorer, start, body, deadline, passing: Vec::new(), passed_tests: None, rejected_paths: 0 };
             let verdict = trial.decide_or_give_up(gives_way);
             let Trial { mut explorer, passing, rejected_paths, .. } = trial;
-            if explorer.terms.is_misled() && matches!(verdict, Verdict::Proved | Verdict::Bounded(_) | Verdict::Vacuous)
+            if explorer.terms.hash_assumption_violated()
+                && matches!(verdict, Verdict::Proved | Verdict::Bounded(_) | Verdict::Vacuous)
             {
-                misled = Some(explorer);
+                violated = Some(explorer);
                 continue;
             }
             let report = Report {
@@ -172,7 +173,7 @@ impl<M: Machine> Trial<'_, M> {
 
     /// After an arena has unwound, nothing that the explorer holds is believed.
     fn decide_or_give_up(&mut self, gives_way: &mut dyn FnMut() -> bool) -> Verdict<M> {
-        let outcome = Overgrown::catch(|| self.decide(gives_way).unwrap_or_else(Verdict::Refuted));
+        let outcome = ResourceExhausted::catch(|| self.decide(gives_way).unwrap_or_else(Verdict::Refuted));
         self.explorer.terms.alarm = None;
         outcome.unwrap_or_else(|why| {
             let gap = Gap { kind: GapKind::Undecided, text: why.into(), sites: Vec::new() };

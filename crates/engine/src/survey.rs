@@ -5,7 +5,7 @@ use crate::inputs::Inputs;
 use crate::library::{Library, Subject};
 use crate::state::{Frame, Location, State};
 use crate::{Engine, Machine, STACK_BYTES, Start, graph};
-use everypath_term::{Overgrown, Term, Terms, Wire};
+use everypath_term::{ResourceExhausted, Term, Terms, Wire};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -121,7 +121,7 @@ impl<M: Machine> Engine<M> {
         let mut explorer = self.explorer_for(self.options.timeout.min(MOST_TIME_PER_PROPERTY));
         (explorer.surveying, explorer.library, explorer.summarises_all) = (Some(root), &self.survey.library, false);
         explorer.archive = None;
-        Overgrown::catch(|| explorer.run_property(start, body).ok()).ok();
+        ResourceExhausted::catch(|| explorer.run_property(start, body).ok()).ok();
 
         let nodes = self.survey.nodes();
         let mut names = FxHashMap::from_iter([(root, None)]);
@@ -184,6 +184,6 @@ impl<M: Machine> Engine<M> {
         let mut explorer = self.explorer_for(self.options.timeout / 4);
         let state = sample.as_ref()?.state(&mut explorer.terms)?;
         (explorer.context.routines, explorer.summarises_all) = (vec![subject.routine.clone()], true);
-        Overgrown::catch(|| explorer.prepare_summary(subject, &state)).ok()?.then_some(())
+        ResourceExhausted::catch(|| explorer.prepare_summary(subject, &state)).ok()?.then_some(())
     }
 }

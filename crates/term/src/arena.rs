@@ -20,13 +20,13 @@ const SPARE_BYTES: isize = 256 << 20;
 pub const OUT_OF_MEMORY: &str = "it took more than 2 GB of memory";
 
 /// One step may build exponentially many terms, or fill a huge array. The arena then unwinds with this reason.
-pub struct Overgrown(&'static str);
+pub struct ResourceExhausted(&'static str);
 
-impl Overgrown {
+impl ResourceExhausted {
     /// The error is the reason. Nothing that `work` has changed may be believed after one.
     pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
         catch_unwind(AssertUnwindSafe(work))
-            .map_err(|payload| payload.downcast::<Overgrown>().unwrap_or_else(|other| resume_unwind(other)).0)
+            .map_err(|payload| payload.downcast::<ResourceExhausted>().unwrap_or_else(|other| resume_unwind(other)).0)
     }
 }
 
@@ -87,23 +87,23 @@ impl Terms {
         self.lookups
     }
 
-    /// Counts as one lookup. It may unwind with [`Overgrown`].
+    /// Counts as one lookup. It may unwind with [`ResourceExhausted`].
     #[inline]
     pub fn tick(&mut self) {
         self.lookups += 1;
         if self.lookups.is_multiple_of(LOOKUPS_BETWEEN_CHECKS) {
-            self.unwind_if_overgrown();
+            self.unwind_if_exhausted();
         }
     }
 
     #[cold]
-    fn unwind_if_overgrown(&self) {
+    fn unwind_if_exhausted(&self) {
         let reason = match self.alarm {
             _ if self.memory_at_start.growth() > MOST_BYTES + SPARE_BYTES => OUT_OF_MEMORY,
             Some(alarm) if Instant::now() > alarm => "the time ran out",
             _ => return,
         };
-        resume_unwind(Box::new(Overgrown(reason)));
+        resume_unwind(Box::new(ResourceExhausted(reason)));
     }
 
     /// The constant `value`, cut to `width` bits.

@@ -17,7 +17,7 @@ mod term;
 mod walk;
 mod wire;
 
-pub use arena::{OUT_OF_MEMORY, Overgrown, Terms};
+pub use arena::{OUT_OF_MEMORY, ResourceExhausted, Terms};
 pub use build::functions::Function;
 pub use build::hashes::{Anchor, Dictionary, HASH_MARGIN_BITS, Preimage};
 pub use build::linear::Linear;

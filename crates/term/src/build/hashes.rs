@@ -5,7 +5,7 @@
 //! 3. Both hold of a hash's last 160 bits too, which is what the address of a new contract is.
 //!
 //! Each constant that the second one was used on is recorded. If its preimage turns up later, earlier terms may be
-//! wrong: the arena is then `misled`, and the work must be done again in one that starts with the new knowledge.
+//! wrong: `hash_assumption_violated` then holds, and the work must be done again in one that starts with the new knowledge.
 
 use crate::build::linear::Linear;
 use crate::fold::{bytes_of, mask};
@@ -72,7 +72,7 @@ pub(crate) struct Hashes {
     guessed: Preimages,
     searched: FxHashSet<Shape>,
     assumed_apart: BTreeSet<U256>,
-    misled: bool,
+    hash_assumption_violated: bool,
     dictionary: Option<Dictionary>,
 }
 
@@ -84,8 +84,8 @@ fn around(value: U256) -> RangeInclusive<U256> {
 impl Hashes {
     pub fn learn(&mut self, hash: U256, function: u8, input: &[u8]) {
         self.known.entry(hash).or_insert_with(|| (function, input.into()));
-        self.misled |= self.assumed_apart.range(around(hash)).next().is_some();
-        self.misled |= self.assumed_apart.contains(&(hash & mask(ENDING_BITS)));
+        self.hash_assumption_violated |= self.assumed_apart.range(around(hash)).next().is_some();
+        self.hash_assumption_violated |= self.assumed_apart.contains(&(hash & mask(ENDING_BITS)));
     }
 }
 
@@ -99,8 +99,8 @@ impl Terms {
         self.hashes.assumed_apart.iter().copied()
     }
 
-    pub fn is_misled(&self) -> bool {
-        self.hashes.misled
+    pub fn hash_assumption_violated(&self) -> bool {
+        self.hashes.hash_assumption_violated
     }
 
     pub fn learn_hashes_from(&mut self, other: &Terms) {
