@@ -2,7 +2,7 @@
 
 use crate::machines;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use everypath_engine::Level;
+use everypath_exec::Level;
 use regex::Regex;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

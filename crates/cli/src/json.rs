@@ -2,7 +2,7 @@
 
 use crate::jobs::Done;
 use crate::text::Stats;
-use everypath_engine::{Effort, Scheduled, SummaryUse};
+use everypath_exec::{Effort, Scheduled, SummaryUse};
 use serde_json::{Map, Value, json};
 
 fn by_name(inputs: &[(String, String)]) -> Map<String, Value> {

@@ -2,7 +2,7 @@
 
 use crate::jobs::Done;
 use crate::text::{details, harmless};
-use everypath_engine::Level;
+use everypath_exec::Level;
 use maud::{PreEscaped, html};
 use std::collections::BTreeMap;
 

@@ -17,7 +17,7 @@ mod verify;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
-use everypath_engine::Metered;
+use everypath_exec::Metered;
 use std::process::ExitCode;
 
 #[global_allocator]
@@ -42,7 +42,7 @@ type Complaint = Box<dyn std::error::Error>;
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
     // The engine and the evaluators recurse deeply.
-    let worker = std::thread::Builder::new().stack_size(everypath_engine::STACK_BYTES).spawn(|| obey(command));
+    let worker = std::thread::Builder::new().stack_size(everypath_exec::STACK_BYTES).spawn(|| obey(command));
     worker.ok().and_then(|worker| worker.join().ok()).unwrap_or(ExitCode::from(Status::BadInput as u8))
 }
 

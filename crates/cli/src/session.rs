@@ -3,7 +3,7 @@
 use crate::arguments::{Common, Verify};
 use crate::cache::Cache;
 use crate::{Complaint, doctor, machines, text};
-use everypath_engine::{Backend, Options, Store};
+use everypath_exec::{Backend, Options, Store};
 use everypath_solver::find_program;
 use std::num::NonZeroUsize;
 use std::path::Path;

@@ -2,7 +2,7 @@
 
 use crate::jobs::Done;
 use anstyle::{AnsiColor, Style};
-use everypath_engine::{Effort, Figure, Finding, Level, Scheduled, SummaryUse};
+use everypath_exec::{Effort, Figure, Finding, Level, Scheduled, SummaryUse};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::time::Duration;

@@ -5,8 +5,8 @@
 mod worlds;
 
 use alloy_primitives::U256;
-use everypath_engine::{Backend, Options, Start};
 use everypath_evm::opcode::*;
+use everypath_exec::{Backend, Options, Start};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use worlds::{Assembly, BODY, Expectation, on_revm};

@@ -4,7 +4,7 @@
 use crate::world::as_address;
 use crate::{Cell, Cx, Data, Evm, Host, ONE, Opaque, address_of, address_word, word};
 use alloy_primitives::{Address, hex};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::Term;
 
 /// How a made-up key begins. The rest is its number.

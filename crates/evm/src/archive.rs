@@ -1,7 +1,7 @@
 //! Which of the EVM's summaries may be kept between runs, and under which key.
 
 use crate::{Cell, Evm, Host, Routine, part};
-use everypath_engine::{Archivable, Dependency, Subject};
+use everypath_exec::{Archivable, Dependency, Subject};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

@@ -5,7 +5,7 @@ use crate::layers::{self, FAR, Layer, is_wide};
 use crate::machine::Trap;
 use crate::{Code, Cx, Data, Fault, Host, ZERO, address_of, word};
 use alloy_primitives::Address;
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{Op, Term, U256};
 
 pub(crate) const MEMORY: usize = 0;

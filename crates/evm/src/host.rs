@@ -2,7 +2,7 @@
 
 use crate::{Code, Cx, Data, Evm, Message, Outcome, Reply, Step};
 use alloy_primitives::Address;
-use everypath_engine::{Pc, Stop};
+use everypath_exec::{Pc, Stop};
 use everypath_term::{Dictionary, Term};
 use std::fmt::Debug;
 use std::hash::Hash;

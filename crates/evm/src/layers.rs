@@ -6,7 +6,7 @@
 use crate::data::{splice, straddle};
 use crate::frame::{CALLDATA, LAYERS, context_number, read_aligned, set_context};
 use crate::{Cx, Data, Host, ONE, Slot, ZERO, word};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{Op, Term, Terms, U256};
 
 /// No symbolic position or length reaches this without the gas running out.

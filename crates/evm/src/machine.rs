@@ -6,14 +6,14 @@ use crate::functions::FUNCTIONS;
 use crate::message::FRAME_ENTRY;
 use crate::{Cell, Code, Data, Env, Event, Host, Slot, ZERO, instructions};
 use alloy_primitives::Address;
-use everypath_engine::{At, Callee, Ending, Flow, Machine, Place, Rank, Stop, Subject};
+use everypath_exec::{At, Callee, Ending, Flow, Machine, Place, Rank, Stop, Subject};
 use everypath_term::{Term, Terms, U256};
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-pub type Cx<'a, H> = everypath_engine::Cx<'a, Evm<H>>;
-pub type Step<H> = everypath_engine::Step<Evm<H>>;
+pub type Cx<'a, H> = everypath_exec::Cx<'a, Evm<H>>;
+pub type Step<H> = everypath_exec::Step<Evm<H>>;
 
 /// Earlier forks run as Paris does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

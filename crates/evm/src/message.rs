@@ -8,7 +8,7 @@ use crate::{
     context, part, word,
 };
 use alloy_primitives::Address;
-use everypath_engine::{BANKS, Callee, Dependency, Flow, Pc, Stop, depend_on};
+use everypath_exec::{BANKS, Callee, Dependency, Flow, Pc, Stop, depend_on};
 use everypath_term::{HASH_MARGIN_BITS, Term, U256};
 
 /// The first step of every frame. It moves the value, so that a revert undoes that too.

@@ -4,7 +4,7 @@
 
 use crate::layers::in_order;
 use crate::{Cx, Data, Host, Layer, Opaque, OpenData, ZERO, word};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{HASH_MARGIN_BITS, Op, Role, Sort, Term, U256, Var};
 
 const MOST_LITERAL_BYTES: u64 = 1 << 16;

@@ -4,7 +4,7 @@ use crate::machine::Attempt;
 use crate::{CURVE_ORDER, Cx, Data, Evm, Fault, Fork, Host, ONE, Opaque, Outcome};
 use crate::{address_word, calldata, exit_with, word};
 use alloy_primitives::Address;
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{Term, Terms};
 use revm_precompile::Precompiles;
 

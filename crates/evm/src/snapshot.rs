@@ -1,7 +1,7 @@
 //! The accounts and the block as a whole: to compare them, or to come back to them.
 
 use crate::{Cell, Cx, Env, Evm, Host, address_of, part};
-use everypath_engine::{Dependency, Machine, Stop, depend_on};
+use everypath_exec::{Dependency, Machine, Stop, depend_on};
 use everypath_term::Term;
 
 /// Every cell that is in use, with its value.

@@ -6,7 +6,7 @@ use crate::Code;
 use crate::message::FRAME_ENTRY;
 use crate::opcode::{self, *};
 use crate::open_stack::{self, OpenStack};
-use everypath_engine::{Pc, Rank, rank_blocks};
+use everypath_exec::{Pc, Rank, rank_blocks};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::sync::{Mutex, OnceLock, PoisonError};

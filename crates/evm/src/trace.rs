@@ -2,7 +2,7 @@
 
 use crate::{CallKind, Code, Evm, Host, Outcome};
 use alloy_primitives::{Address, B256};
-use everypath_engine::Site;
+use everypath_exec::Site;
 use everypath_term::U256;
 use std::sync::Arc;
 

@@ -3,7 +3,7 @@
 use crate::frame::settle;
 use crate::{Code, Cx, Data, Evm, Host, Opaque, ZERO, part};
 use alloy_primitives::{Address, KECCAK256_EMPTY};
-use everypath_engine::{Dependency, Machine, Stop, depend_on};
+use everypath_exec::{Dependency, Machine, Stop, depend_on};
 use everypath_term::{Term, Terms, U256};
 use std::sync::Arc;
 

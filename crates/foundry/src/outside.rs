@@ -1,7 +1,7 @@
 //! All that a test can learn of the machine that it runs on: environment variables, files and other programs.
 
 use crate::reuse::{Outer, depend_on_outer};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};

@@ -3,8 +3,8 @@
 use crate::harness::{Cx, Evm, Routine};
 use crate::project::Project;
 use alloy_primitives::{U256, hex};
-use everypath_engine::{Assignment, Engine, Moment, Panel, Playback, Position, Run, Start, View};
 use everypath_evm::{Cell, Code, Env, FRAME_ENTRY, Slot, address_of, context, inspect, opcode};
+use everypath_exec::{Assignment, Engine, Moment, Panel, Playback, Position, Run, Start, View};
 use everypath_term::{Op, Term};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;

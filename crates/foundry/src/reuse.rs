@@ -7,8 +7,8 @@ use crate::harness::{self, Evm, Harness};
 use crate::project::{Config, Contract, Project};
 use crate::properties::{Fixture, Mode, Property};
 use alloy_primitives::{Address, U256};
-use everypath_engine::{Dependencies, Dependency, Engine, Finding, Key, Level, Start, depend_on, recording};
 use everypath_evm::{ArchivableHost, Cell, Code, Opaque, Routine, part, word};
+use everypath_exec::{Dependencies, Dependency, Engine, Finding, Key, Level, Start, depend_on, recording};
 use everypath_term::Preimage;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -204,7 +204,7 @@ impl Digests {
         let of_project = |compute: &dyn Fn() -> Option<Digest>| self.remembered(name.into(), compute);
         let (kind, rest) = name.split_once(' ').unwrap_or((name, ""));
         match kind {
-            everypath_engine::CONFIGURATION => Some(fingerprint(harness, index)),
+            everypath_exec::CONFIGURATION => Some(fingerprint(harness, index)),
             "fixture" => {
                 let position = harness.properties[index].fixture;
                 let Fixture { libraries, creation, .. } = &harness.fixtures[position];

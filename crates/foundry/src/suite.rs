@@ -10,7 +10,7 @@ use crate::properties::{self, Found, Mode};
 use crate::reuse::{self, Digests, Prepared};
 use crate::settings::{Entry, Tool};
 use crate::{Error, emit, invariants};
-use everypath_engine::{
+use everypath_exec::{
     Assignment, Backend, Call, Engine, Finding, Level, Machine, Options, Playback, Report, Rules, Scheduled, Start,
     Suite, SummaryUse, Verdict, recording,
 };

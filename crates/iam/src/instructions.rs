@@ -3,7 +3,7 @@
 use crate::machine::Cx;
 use crate::program::{Instruction, Operation};
 use crate::state::{CLOCK, COUNTER_WIDTH, LAST_RESULT, MEMORY, OVERFLOW, PROCESSOR, STEPS, WIDTH, read_memory, word};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{Op, Term, Terms, U256};
 
 const ZERO: Term = Term::zero(WIDTH);

@@ -7,12 +7,12 @@ use crate::state::{
     self, CLOCK, COUNTER_WIDTH, EARLIER, INPUTS, LAST_RESULT, MEMORY, OLD_MEMORY, OUTPUTS, OVERFLOW, PROCESSOR, STEPS,
     Snapshot, WIDTH,
 };
-use everypath_engine::{At, Ending, Flow, Machine, Pc, Place, Rank, Step, Stop, rank_blocks};
+use everypath_exec::{At, Ending, Flow, Machine, Pc, Place, Rank, Step, Stop, rank_blocks};
 use everypath_syntax::{Expr, Source, Span};
 use everypath_term::{Sort, Term, Terms, U256};
 use rustc_hash::FxHashMap;
 
-pub type Cx<'a> = everypath_engine::Cx<'a, Iam>;
+pub type Cx<'a> = everypath_exec::Cx<'a, Iam>;
 
 /// How many positions each program has: its start, its instructions, one past them, and its end.
 const STRIDE: usize = 2048;

@@ -4,7 +4,7 @@ use crate::laws::{Quantity, bank_named};
 use crate::machine::{Claim, Cx, Failure, Iam, Point, locate};
 use crate::program::{Input, Program, WORDS};
 use crate::state::{self, CLOCK, LAST_RESULT, OVERFLOW, PROCESSOR, STEPS, Snapshot};
-use everypath_engine::{Assignment, Backend, Engine, Moment, Options, Panel, Playback, Position, Run, Start, View};
+use everypath_exec::{Assignment, Backend, Engine, Moment, Options, Panel, Playback, Position, Run, Start, View};
 use everypath_term::{U256, mask};
 use std::sync::Arc;
 
@@ -69,7 +69,7 @@ impl Simulation {
     }
 
     fn watch(&self, mut visit: impl FnMut(usize, Point, &mut Cx<'_>) -> bool) -> (Ending, Option<Snapshot>) {
-        let watcher = |at: everypath_engine::At<'_, Iam>, cx: &mut Cx<'_>| match locate(at.pc) {
+        let watcher = |at: everypath_exec::At<'_, Iam>, cx: &mut Cx<'_>| match locate(at.pc) {
             (_, Point::Start) => true,
             (program, point) => visit(program, point, cx),
         };

@@ -4,7 +4,7 @@ use crate::laws::check_output;
 use crate::machine::{Claim, FinalClock, Iam, Point, locate};
 use crate::program::{Input, Program};
 use crate::simulation::Simulation;
-use everypath_engine::{
+use everypath_exec::{
     Assignment, Backend, Counterexample, Engine, Figure, Finding, Level, Narrator, Options, Playback, Refutation, Site,
     SourceLine, Start, Suite, Verdict,
 };
@@ -111,7 +111,7 @@ impl IamSuite {
                 || Finding::unknown("it halts on every input, but its best and worst clock were not found".into());
             return if finding.level == Level::Proved { doubt() } else { finding };
         };
-        let figure = |(name, extreme): (&str, everypath_engine::Extreme)| Figure {
+        let figure = |(name, extreme): (&str, everypath_exec::Extreme)| Figure {
             name: name.into(),
             value: extreme.value.to_string(),
             inputs: machine.spell(&extreme.inputs),

@@ -1,6 +1,6 @@
 //! No verdict contradicts concrete runs: on mutants of the examples.
 
-use everypath_engine::{Backend, Finding, Level, Options, STACK_BYTES, Suite};
+use everypath_exec::{Backend, Finding, Level, Options, STACK_BYTES, Suite};
 use everypath_iam::{Ending, IamSuite, Program, Simulation};
 use everypath_syntax::Source;
 use std::sync::{Arc, LazyLock};

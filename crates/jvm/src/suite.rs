@@ -7,7 +7,7 @@ use crate::program::class::Method;
 use crate::program::pool::Unusable;
 use crate::report::{Story, replay_on_java, write_test};
 use crate::witness::{self, Guide};
-use everypath_engine::{
+use everypath_exec::{
     Backend, Call, Engine, Finding, Level, Options, PlainVocabulary, Rules, Start, Suite, SummaryUse, Verdict,
 };
 use std::path::PathBuf;

@@ -3,7 +3,7 @@
 use crate::LawSuite;
 use crate::compile::{Target, compile};
 use crate::program::{Type, Variable};
-use everypath_engine::Finding;
+use everypath_exec::Finding;
 use serde_json::{Value, json};
 use wasm_encoder::{CustomSection, Section};
 

@@ -5,7 +5,7 @@ use crate::decide::{Decision, NOT_SHOWN_REACHABLE, proved};
 use crate::fingerprint::fingerprint;
 use crate::lean::{self, Lean, Theorem};
 use crate::program::Op;
-use everypath_engine::{Backend, Call, Finding, Level, Options, Suite};
+use everypath_exec::{Backend, Call, Finding, Level, Options, Suite};
 use everypath_syntax::Mistake;
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -9,7 +9,7 @@ use crate::instructions::floats::as_number;
 use crate::machine::{Cell, Context, Event, Exit, Purpose, Routine, Wasm, all_shown, fail};
 use crate::program::{Extern, Function, Instance, Program};
 use crate::{Error, Kind, Module, Parameter, Signature, narrate};
-use everypath_engine::{Backend, Engine, Finding, Flow, Options, Pc, Start, Step, Stop, Suite, SummaryUse};
+use everypath_exec::{Backend, Engine, Finding, Flow, Options, Pc, Start, Step, Stop, Suite, SummaryUse};
 use everypath_term::{Op, Sort, Term, Terms};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};

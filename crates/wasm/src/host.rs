@@ -5,7 +5,7 @@ use crate::instructions::integers::IntegerOp;
 use crate::instructions::{Fault, operands, trap_if};
 use crate::machine::{Cell, Context, Event, Purpose, Wasm, shown};
 use crate::{Kind, Signature, Value};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{Sort, Term};
 
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! The instructions that the machine runs. Every index is into the whole program, and every branch is resolved.
 
 use crate::host::Host;
-use everypath_engine::Pc;
+use everypath_exec::Pc;
 use everypath_term::{FloatOp, Op};
 use std::fmt;
 

@@ -6,7 +6,7 @@ use crate::link::Provided;
 use crate::machine::{Context, Event, Purpose, Routine, Wasm, shown};
 use crate::program::{Instance, Program};
 use crate::{Error, Kind, Module, Signature};
-use everypath_engine::{Backend, Engine, Finding, Options, Start, Stop};
+use everypath_exec::{Backend, Engine, Finding, Options, Start, Stop};
 use everypath_term::{Sort, Term};
 use std::sync::Arc;
 

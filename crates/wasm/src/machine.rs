@@ -5,7 +5,7 @@ use crate::instruction::{PARAMETERS, Trap};
 use crate::instructions::{self, Fault};
 use crate::program::Program;
 use crate::{Kind, Outcome};
-use everypath_engine::{At, Callee, Cx, Ending, Flow, Machine, Place, Rank, Site, Step, Stop, Subject};
+use everypath_exec::{At, Callee, Cx, Ending, Flow, Machine, Place, Rank, Site, Step, Stop, Subject};
 use everypath_term::{Term, Terms, U256};
 use std::rc::Rc;
 use std::sync::Mutex;
@@ -108,7 +108,7 @@ impl Wasm {
             let kinds = &self.program.signature(function).parameters;
             cx.observe(|cx| Event::Call { function, arguments: all_shown(cx.terms, kinds, &arguments) });
         }
-        let mut banks: [Vec<Term>; everypath_engine::BANKS] = Default::default();
+        let mut banks: [Vec<Term>; everypath_exec::BANKS] = Default::default();
         banks[PARAMETERS] = arguments;
         let variant = self.program.functions[function as usize].may_be_summarised.then_some(0);
         let routine = Routine::Function(function);

@@ -45,7 +45,7 @@ impl Module {
     /// Takes the binary or the text format.
     pub fn read(path: &Path) -> Result<Module, Error> {
         let file = path.display().to_string();
-        let source = everypath_engine::at_most(MOST_MEGABYTES, path).and_then(std::fs::read);
+        let source = everypath_exec::at_most(MOST_MEGABYTES, path).and_then(std::fs::read);
         Module::new(&file, &source.map_err(|cause| Error::Unreadable(file.clone(), cause))?)
     }
 

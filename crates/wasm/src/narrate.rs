@@ -1,7 +1,7 @@
 //! Puts a refutation in words.
 
 use crate::machine::{Event, Routine, Wasm};
-use everypath_engine::{
+use everypath_exec::{
     Counterexample, Engine, Finding, Level, Narrator, Refutation, Site, SourceLine, Start, SummaryUse,
 };
 

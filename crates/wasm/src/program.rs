@@ -3,7 +3,7 @@
 use crate::instruction::Instruction;
 use crate::linked::Parameter;
 use crate::{Kind, Signature};
-use everypath_engine::{Pc, Rank};
+use everypath_exec::{Pc, Rank};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 

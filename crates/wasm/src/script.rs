@@ -5,7 +5,7 @@ use crate::link::Provided;
 use crate::machine::{Purpose, Routine, Wasm};
 use crate::program::{Extern, Instance, Program};
 use crate::{Error, Module, Signature, Value};
-use everypath_engine::{Backend, Engine, Options, STACK_BYTES, Start};
+use everypath_exec::{Backend, Engine, Options, STACK_BYTES, Start};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;

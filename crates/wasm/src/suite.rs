@@ -5,7 +5,7 @@ use crate::instruction::Instruction;
 use crate::machine::{Exit, Purpose, Routine, Wasm};
 use crate::program::Program;
 use crate::{Error, Module, Parameter, Signature, narrate};
-use everypath_engine::{
+use everypath_exec::{
     Backend, Call, Engine, Finding, Options, PlainVocabulary, Rules, Scheduled, Start, Suite, SummaryUse,
 };
 use std::sync::{Arc, OnceLock};

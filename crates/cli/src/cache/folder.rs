@@ -1,7 +1,7 @@
 //! Bytes on disk, by key. An entry is a checksum and a payload in a file, which is renamed into place when whole.
 
 use crate::ENGINE_VERSION;
-use everypath_engine::Store;
+use everypath_exec::Store;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};

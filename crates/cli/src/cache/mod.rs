@@ -5,7 +5,7 @@ mod folder;
 use crate::arguments::{Clean, Common};
 use crate::jobs::Job;
 use crate::{Complaint, Status, text};
-use everypath_engine::{Finding, Lifetime, Store};
+use everypath_exec::{Finding, Lifetime, Store};
 use folder::Folder;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};

@@ -7,7 +7,7 @@ use crate::jobs::{self, Job};
 use crate::session::Session;
 use crate::text::{self, harmless};
 use crate::{Complaint, Status, machines, verify};
-use everypath_engine::{Cycle, Rule, Rules, layers};
+use everypath_exec::{Cycle, Rule, Rules, layers};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 

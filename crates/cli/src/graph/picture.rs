@@ -1,7 +1,7 @@
 //! The call graph as SVG: a column for each depth.
 
 use super::CallGraph;
-use everypath_engine::Cycle;
+use everypath_exec::Cycle;
 use maud::{Markup, html};
 use std::collections::BTreeMap;
 

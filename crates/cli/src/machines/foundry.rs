@@ -6,7 +6,7 @@ use crate::session::Session;
 use crate::text::DOUBT;
 use crate::{Complaint, doctor};
 use clap::{ArgAction, Args};
-use everypath_engine::Suite;
+use everypath_exec::Suite;
 use everypath_foundry::{Equivalence, FoundrySuite, Request};
 use std::path::{Path, PathBuf};
 

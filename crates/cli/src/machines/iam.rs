@@ -5,7 +5,7 @@ use crate::arguments::{Equiv, Run, Verify};
 use crate::session::Session;
 use crate::{Complaint, Status, text};
 use clap::Args;
-use everypath_engine::{Suite, has_extension};
+use everypath_exec::{Suite, has_extension};
 use everypath_iam::{Ending, IamSuite, Program, Simulation, Snapshot};
 use everypath_syntax::Source;
 use serde_json::{Map, Value, json};

@@ -5,7 +5,7 @@ use crate::arguments::{Common, Equiv, Run, Verify};
 use crate::session::Session;
 use crate::{Complaint, Status, doctor, jobs, text};
 use clap::{Args, Subcommand};
-use everypath_engine::{Backend, Finding, Options, Suite, has_extension};
+use everypath_exec::{Backend, Finding, Options, Suite, has_extension};
 use everypath_laws::{LawFile, LawSuite, RunFailure, Settings};
 use everypath_solver::find_program;
 use everypath_wasm::{EquivSuite, Module, ModuleSuite, Script, Trap, Value};

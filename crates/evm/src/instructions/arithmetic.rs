@@ -2,7 +2,7 @@
 
 use crate::opcode::*;
 use crate::{Cx, Host, ONE, Opaque, ZERO, word};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{Op, Term, Terms, U256};
 
 /// A symbolic base is raised to each exponent up to this one on a path of its own.

@@ -11,7 +11,7 @@ use crate::world::as_address;
 use crate::{
     CallKind, Code, Cx, Data, Evm, Fault, Host, Message, ONE, Outcome, Reply, Slot, ZERO, address_of, context, word,
 };
-use everypath_engine::{Flow, Pc};
+use everypath_exec::{Flow, Pc};
 use everypath_term::{Term, U256};
 
 /// The depth of a call's operands for input and output.

@@ -7,7 +7,7 @@ use crate::message::FRAME_ENTRY;
 use crate::opcode::*;
 use crate::world::as_address;
 use crate::{Cell, Code, Cx, Data, Evm, Fault, Fork, Host, Outcome, Slot, ZERO, context, exit_with, part};
-use everypath_engine::{Dependency, Flow, Pc, Stop, depend_on};
+use everypath_exec::{Dependency, Flow, Pc, Stop, depend_on};
 use everypath_term::Term;
 
 /// New code may not start with this byte (EIP-3541).

@@ -5,7 +5,7 @@ use crate::message::UNLIMITED_GAS;
 use crate::opcode::*;
 use crate::world::as_address;
 use crate::{Cell, Code, Cx, Env, Evm, Host, Opaque, Slot, ZERO, context, part, word};
-use everypath_engine::{Dependency, Pc, Stop, depend_on};
+use everypath_exec::{Dependency, Pc, Stop, depend_on};
 use everypath_term::{Sort, Term};
 
 /// A frame without a limit has at least this much gas left: half of what forge gives a test.

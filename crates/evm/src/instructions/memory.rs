@@ -6,7 +6,7 @@ use crate::machine::Trap;
 use crate::opcode::*;
 use crate::world::as_address;
 use crate::{Code, Cx, Data, Evm, Fault, Host, ONE, Opaque, Slot, open_hash, word};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::Term;
 
 #[inline(always)]

@@ -10,7 +10,7 @@ mod storage;
 use crate::machine::Attempt;
 use crate::opcode::*;
 use crate::{Code, Cx, Data, Evm, Fault, Host, Outcome, ZERO, frame};
-use everypath_engine::{Flow, Pc, Stop};
+use everypath_exec::{Flow, Pc, Stop};
 use everypath_term::{Term, U256};
 use std::sync::atomic::Ordering;
 

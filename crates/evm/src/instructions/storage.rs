@@ -5,7 +5,7 @@ use crate::frame::{Span, context_number, own_account, reach, settle};
 use crate::machine::Trap;
 use crate::opcode::*;
 use crate::{Cell, Code, Cx, Event, Evm, Fault, Host, Log, Slot, context, word};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::Term;
 
 /// What a plain transfer gives its receiver to run on.

@@ -8,7 +8,7 @@ mod flow;
 
 use crate::Code;
 use crate::opcode::*;
-use everypath_engine::Pc;
+use everypath_exec::Pc;
 use flow::Flow;
 use rustc_hash::FxHashMap;
 

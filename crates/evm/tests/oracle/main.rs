@@ -4,7 +4,7 @@ mod programs;
 mod worlds;
 
 use alloy_primitives::U256;
-use everypath_engine::{Backend, Options, Start, Store, Verdict};
+use everypath_exec::{Backend, Options, Start, Store, Verdict};
 use everypath_term::interesting_value;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};

@@ -1,12 +1,12 @@
 //! The same accounts and transaction, on revm and on our machine.
 
 use alloy_primitives::{Address, B256, U256};
-use everypath_engine::{Backend, Engine, Flow, Options, Pc};
 use everypath_evm::opcode::{JUMPDEST, PUSH1};
 use everypath_evm::{
     ArchivableHost, CallKind, Cx, Data, Env, Evm, Fork, Host, Message, ONE, Outcome, Routine, Step, ZERO, address_word,
     exit_with,
 };
+use everypath_exec::{Backend, Engine, Flow, Options, Pc};
 use everypath_term::{Sort, Term};
 use revm::context::result::ExecutionResult;
 use revm::context::{Context, TxEnv};

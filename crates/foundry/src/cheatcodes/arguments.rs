@@ -2,8 +2,8 @@
 
 use crate::harness::{Cx, Evm};
 use alloy_primitives::Address;
-use everypath_engine::Stop;
 use everypath_evm::{Data, ZERO};
+use everypath_exec::Stop;
 use everypath_term::Term;
 
 /// An ABI-encoded sequence of values.

@@ -5,8 +5,8 @@ use super::{Arguments, Table, misused, reply, reply_bytes};
 use crate::harness::{Cx, Evm, Harness, Step, depth};
 use crate::project::Contract;
 use crate::reuse::{Outer, depend_on_outer};
-use everypath_engine::Stop;
 use everypath_evm::{CallKind, Data, Host, Message, Outcome, Reply, Slot, ZERO, context, exit_with, set_context, word};
+use everypath_exec::Stop;
 
 pub(super) fn register(table: &mut Table) {
     table.add("getCode(string)", |evm, arguments, cx| code(evm, arguments, true, cx));

@@ -2,8 +2,8 @@
 
 use super::{Arguments, Table, discard, refuse, reply};
 use crate::harness::{Cell, Cx, Event, Evm, Failure, Step, cell, fail, number, observe};
-use everypath_engine::Stop;
 use everypath_evm::{ONE, ZERO};
+use everypath_exec::Stop;
 use everypath_term::{Op, Term, Terms, U256};
 
 /// What `assertApproxEqRel` calls 100%.

@@ -7,8 +7,8 @@ use crate::harness::records::{List, Record};
 use crate::harness::{Cx, Evm, Step};
 use alloy_dyn_abi::{DynSolType, DynSolValue};
 use alloy_primitives::{I256, hex};
-use everypath_engine::Stop;
 use everypath_evm::{Data, ONE, Outcome, ZERO, exit_with, word};
+use everypath_exec::Stop;
 use std::path::Path;
 
 /// The word of a written file that says whether it is still there.

@@ -3,8 +3,8 @@
 use super::{Arguments, Table, refuse, reply};
 use crate::harness::records::List;
 use crate::harness::{Cx, Evm, Step};
-use everypath_engine::Stop;
 use everypath_evm::{CURVE_ORDER, Opaque, word};
+use everypath_exec::Stop;
 use everypath_term::{Op, Term};
 
 pub const BAD_KEY: &str = "a private key must be above zero and below the order of secp256k1";

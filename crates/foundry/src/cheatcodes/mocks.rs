@@ -5,8 +5,8 @@ use super::{Arguments, Table, reply};
 use crate::harness::expectations::is_aimed_at;
 use crate::harness::records::{List, Record};
 use crate::harness::{Cx, Evm, Step};
-use everypath_engine::Stop;
 use everypath_evm::{CallKind, Data, Fault, Message, ONE, Outcome, ZERO, address_of, word};
+use everypath_exec::Stop;
 
 const HAS_VALUE: u8 = 1;
 const REVERTS: u8 = 3;

@@ -5,8 +5,8 @@ use crate::harness::encode::Encoded;
 use crate::harness::records::List;
 use crate::harness::{Cell, Cx, Evm, cell, number};
 use alloy_primitives::Address;
-use everypath_engine::Stop;
 use everypath_evm::{Log, word};
+use everypath_exec::Stop;
 use everypath_term::Term;
 
 /// The values of `Cell::Recorder`.

@@ -3,8 +3,8 @@
 use super::{Arguments, Table, reply};
 use crate::harness::records::{List, Record};
 use crate::harness::{Cell as Own, Cx, Evm, Harness, Step, number};
-use everypath_engine::Stop;
 use everypath_evm::{Cell, ONE, World, ZERO, word};
+use everypath_exec::Stop;
 use everypath_term::{Op, Term, Terms};
 
 const ID: u8 = 0;

@@ -4,8 +4,8 @@ use super::assertions::raise_flag;
 use super::{Arguments, Table, keys, misused, refuse, reply, symbolic};
 use crate::harness::{self, CREATE2_DEPLOYER, Cx, Event, Evm, Step, VM, observe, prank};
 use alloy_primitives::uint;
-use everypath_engine::Stop;
 use everypath_evm::{Cell, Env, Fork, ONE, ZERO, address_of, address_word, word};
+use everypath_exec::Stop;
 use everypath_term::{Sort, Term, U256};
 
 /// `bytes32("failed")`: where DSTest raises its flag, in the storage of `vm`.

@@ -9,8 +9,8 @@ use crate::project::Artifact;
 use alloy_dyn_abi::DynSolType;
 use alloy_json_abi::{Function, StateMutability};
 use alloy_primitives::{Address, hex};
-use everypath_engine::Stop;
 use everypath_evm::{Cell, Data, ONE};
+use everypath_exec::Stop;
 use everypath_term::{Sort, Term, U256};
 use std::collections::BTreeMap;
 

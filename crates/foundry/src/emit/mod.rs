@@ -8,8 +8,8 @@ use crate::harness::transactions::test_contract;
 use crate::harness::{self, Evm, Harness, SVM, VM};
 use crate::properties::{Fixture, Mode, Property};
 use alloy_primitives::{Address, U256, hex, keccak256};
-use everypath_engine::Finding;
 use everypath_evm::{CallKind, Event};
+use everypath_exec::Finding;
 use std::collections::BTreeMap;
 use std::path::Path;
 

@@ -4,7 +4,7 @@ use crate::Error;
 use crate::project::{self, Artifact, Config, Project};
 use alloy_json_abi::JsonAbi;
 use alloy_primitives::hex;
-use everypath_engine::{at_most, has_extension};
+use everypath_exec::{at_most, has_extension};
 use std::path::{Path, PathBuf};
 
 pub struct Program {

@@ -8,9 +8,9 @@ use crate::harness::values::{any_bytes, any_unsigned, any_values, spell_argument
 use crate::settings::Settings;
 use alloy_json_abi::{Function, Param};
 use alloy_primitives::{Address, address, hex};
-use everypath_engine::{Flow, Pc, Stop};
 use everypath_evm::{CallKind, Cell, Data, Env, Host, Layer, Log, Message, OpenData, Outcome, ZERO};
 use everypath_evm::{Event, address_of, address_word, word};
+use everypath_exec::{Flow, Pc, Stop};
 use everypath_term::{Dictionary, Sort, Term};
 
 pub type Evm = everypath_evm::Evm<Rivals>;

@@ -4,8 +4,8 @@ use super::encode::starts_with;
 use super::records::{List, Record};
 use super::{Cell, Cx, Event, Harness, cell, depth, number, observe};
 use crate::cheatcodes::{Arguments, discard, error, selector};
-use everypath_engine::Stop;
 use everypath_evm::{CallKind, Data, Log, Message, ONE, Outcome, Reply, ZERO, word};
+use everypath_exec::Stop;
 use everypath_term::Term;
 
 /// What forge makes a call return when it reverts as expected, so that any result can be decoded.

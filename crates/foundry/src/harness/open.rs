@@ -6,8 +6,8 @@ use crate::project::Project;
 use crate::settings::Settings;
 use alloy_dyn_abi::{DynSolType, Specifier};
 use alloy_json_abi::{Function, InternalType, Param};
-use everypath_engine::Stop;
 use everypath_evm::{Data, Host, Layer, Message, ONE, OpenData, word};
+use everypath_exec::Stop;
 use everypath_term::{Op, Sort, Term, Terms};
 
 pub const ANY_LENGTH_BITS: u16 = 32;

@@ -2,8 +2,8 @@
 //! A broadcast is a prank that also sets the origin and spends nonces.
 
 use super::{CREATE2_DEPLOYER, Cell, Cx, Evm, cell};
-use everypath_engine::Stop;
 use everypath_evm::{CallKind, Env, Message, ONE, Slot, ZERO, address_word, context, word};
+use everypath_exec::Stop;
 use everypath_term::Term;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]

@@ -1,8 +1,8 @@
 //! The harness's memory: lists of records, kept in cells so that paths fork, merge and are summarised with them.
 
 use super::{Cell, Cx, cell};
-use everypath_engine::Stop;
 use everypath_evm::{Data, Log, word};
+use everypath_exec::Stop;
 use everypath_term::Term;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]

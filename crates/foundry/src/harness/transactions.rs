@@ -9,9 +9,9 @@ use crate::invariants::QUESTIONS;
 use crate::properties::{Fixture, LIBRARY_DEPLOYER, Mode, Property};
 use alloy_json_abi::Function;
 use alloy_primitives::{Address, hex};
-use everypath_engine::{Flow, Pc, Stop};
 use everypath_evm::{CallKind, Data, Fault, Message, ONE, Outcome, Reply, Slot, ZERO};
 use everypath_evm::{address_word, calldata, context, exit_with, set_context, word};
+use everypath_exec::{Flow, Pc, Stop};
 use everypath_term::Term;
 
 /// The sender's nonce when it deploys the test contract.

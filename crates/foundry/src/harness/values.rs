@@ -7,8 +7,8 @@ use crate::project::Project;
 use crate::settings::{self, Settings};
 use alloy_dyn_abi::{DynSolType, DynSolValue, Specifier};
 use alloy_json_abi::{Function, InternalType, Param};
-use everypath_engine::Stop;
 use everypath_evm::{Data, Host, word};
+use everypath_exec::Stop;
 use everypath_term::{Sort, Term};
 use std::ops::RangeInclusive;
 

@@ -8,8 +8,8 @@ use crate::properties::Property;
 use crate::settings::Settings;
 use alloy_dyn_abi::JsonAbiExt;
 use alloy_json_abi::StateMutability;
-use everypath_engine::Stop;
 use everypath_evm::{CallKind, Cell, Data, Env, Host, Message, Outcome, ZERO, address_of, address_word, word};
+use everypath_exec::Stop;
 use everypath_term::{Sort, Term, U256};
 
 /// Paths merge only if they took equally many inputs, so each call rounds its own up to a multiple of this.

@@ -3,8 +3,8 @@
 
 use crate::cheatcodes::snapshots::stored_indices;
 use crate::harness::{self, Cx, Harness};
-use everypath_engine::Stop;
 use everypath_evm::{Cell, World};
+use everypath_exec::Stop;
 use everypath_term::{Sort, Term, Terms, U256};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};

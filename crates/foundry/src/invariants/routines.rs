@@ -4,8 +4,8 @@ use super::{Phase, calls, members};
 use crate::cheatcodes::recording;
 use crate::harness::records::List;
 use crate::harness::{Cell, Cx, Event, Evm, Routine, Step, Strictness, cell, observe, prank};
-use everypath_engine::{Flow, Pc, Stop};
 use everypath_evm::{Data, ONE, Outcome, word};
+use everypath_exec::{Flow, Pc, Stop};
 
 /// Snapshots that no cheatcode can name.
 const AFTER_SET_UP: u32 = u32::MAX;

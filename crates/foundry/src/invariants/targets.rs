@@ -9,8 +9,8 @@ use crate::properties::{Fixture, mode_of};
 use alloy_dyn_abi::{DynSolValue, FunctionExt};
 use alloy_json_abi::{Function, StateMutability};
 use alloy_primitives::{Address, hex};
-use everypath_engine::Stop;
 use everypath_evm::{Data, address_of};
+use everypath_exec::Stop;
 use everypath_term::Term;
 
 /// The functions of forge-std's `StdInvariant`.

@@ -2,7 +2,7 @@
 
 use crate::project::{Contract, Project};
 use alloy_primitives::U256;
-use everypath_engine::{Field, Spelling};
+use everypath_exec::{Field, Spelling};
 use everypath_term::{Op, Term, Terms};
 use serde::Deserialize;
 use std::collections::BTreeMap;

@@ -12,7 +12,7 @@ pub use sources::{Excerpt, Sources};
 
 use crate::Error;
 use alloy_json_abi::Function;
-use everypath_engine::at_most;
+use everypath_exec::at_most;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 

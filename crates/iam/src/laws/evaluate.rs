@@ -5,7 +5,7 @@ use super::{Functions, Number, Quantity, bank_named};
 use crate::machine::Cx;
 use crate::program::{Input, WORDS};
 use crate::state::{CLOCK, INPUTS, LAST_RESULT, OVERFLOW, PROCESSOR, STEPS, WIDTH, read_memory};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_syntax::{Binary, Definition, Expr, ExprKind, Unary};
 use everypath_term::Term;
 use num_bigint::BigInt;

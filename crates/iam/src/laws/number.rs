@@ -2,7 +2,7 @@
 
 use crate::machine::Cx;
 use crate::state::WIDTH;
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{MAX_WIDTH, Op, Term, Terms, U256, is_negative};
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};

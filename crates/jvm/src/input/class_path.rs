@@ -3,7 +3,7 @@
 use super::{Jdk, files_under};
 use crate::Error;
 use crate::program::class::Origin;
-use everypath_engine::{at_most, has_extension};
+use everypath_exec::{at_most, has_extension};
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};

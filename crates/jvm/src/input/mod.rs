@@ -12,7 +12,7 @@ use crate::Error;
 use crate::program::Program;
 use crate::program::class::{Class, Method, Origin};
 use crate::program::types::source_name;
-use everypath_engine::{at_most, has_extension};
+use everypath_exec::{at_most, has_extension};
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 

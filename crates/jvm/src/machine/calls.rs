@@ -6,7 +6,7 @@ use crate::input::Property;
 use crate::program::class::{Class, Method, Origin};
 use crate::program::code::{Body, Call, ClassState, Code, Dispatch, Handler, Instruction, Trigger};
 use crate::program::types::Kind;
-use everypath_engine::{BANKS, Callee, Flow, Machine, Pc, Step, Stop};
+use everypath_exec::{BANKS, Callee, Flow, Machine, Pc, Step, Stop};
 use everypath_term::{Sort, Term};
 use smallvec::SmallVec;
 use std::rc::Rc;

@@ -4,7 +4,7 @@ use super::{Run, Trap, ill_typed};
 use crate::program::Program;
 use crate::program::class::{Access, Class, Field, Origin};
 use crate::program::types::{Kind, REFERENCE_WIDTH};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{Op, Role, Sort, Term, Terms};
 
 pub const NULL: Term = Term::zero(REFERENCE_WIDTH);

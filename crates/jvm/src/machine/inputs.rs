@@ -3,7 +3,7 @@
 use super::{Address, Cell, Event, Preference, Run, Trap, element_kind, int};
 use crate::program::types::{Kind, class_name, source_name};
 use crate::program::{STRING, STRINGS};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{Sort, Term, float_value};
 use std::fmt;
 

@@ -21,7 +21,7 @@ use crate::program::code::Code;
 use crate::program::pool::Unusable;
 use crate::program::types::{Kind, REFERENCE_WIDTH};
 use crate::witness::Guide;
-use everypath_engine::{At, Cx, Ending, Machine, Pc, Place, Rank, Site, Step, Stop, Subject};
+use everypath_exec::{At, Cx, Ending, Machine, Pc, Place, Rank, Site, Step, Stop, Subject};
 use everypath_term::{Term, Terms};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -7,7 +7,7 @@ use crate::program::class::{Field, Origin};
 use crate::program::code::{Arithmetic, Constant, Instruction};
 use crate::program::types::Kind;
 use crate::program::{NEEDS_BOOT, OBJECT, linked};
-use everypath_engine::{Flow, Machine, Pc, Stop};
+use everypath_exec::{Flow, Machine, Pc, Stop};
 use everypath_term::Term;
 use smallvec::SmallVec;
 use std::rc::Rc;

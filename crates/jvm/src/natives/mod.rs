@@ -9,7 +9,7 @@ pub use math::FUNCTIONS;
 use crate::machine::{Cell, Event, NULL, Preference, Run, Trap, element_kind};
 use crate::program::class::{Method, Origin};
 use crate::program::types::{Kind, class_name};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{Sort, Term};
 use std::collections::BTreeSet;
 use std::sync::Mutex;

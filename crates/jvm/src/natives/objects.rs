@@ -4,7 +4,7 @@ use super::{Native, VOID, words};
 use crate::machine::{Address, Cell, NULL, Run, Trap, element_kind, int};
 use crate::program::class::{Class, Field, Method, Origin};
 use crate::program::types::{Kind, class_name, descriptor_of};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{Sort, Term};
 
 /// The natives of `everypath.Vm`.

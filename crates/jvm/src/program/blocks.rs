@@ -5,7 +5,7 @@
 use super::class::Method;
 use super::code::{Block, Code, Handler, Instruction, Local};
 use super::pool::{Unusable, malformed};
-use everypath_engine::{Pc, rank_blocks};
+use everypath_exec::{Pc, rank_blocks};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use std::ops::Range;

@@ -3,7 +3,7 @@
 use super::class::{Class, Field, Method};
 use super::types::{Kind, REFERENCE_WIDTH};
 use crate::natives::Native;
-use everypath_engine::{Pc, Rank};
+use everypath_exec::{Pc, Rank};
 use std::ops::Range;
 use std::sync::OnceLock;
 

@@ -5,7 +5,7 @@ use super::class::{Method, Origin};
 use super::code::{Arithmetic, Constant, Dispatch, Handler, Instruction, Link, Local, Member, Test, Trigger};
 use super::pool::{Pool, Unusable, malformed};
 use super::types::{Kind, descriptor_of};
-use everypath_engine::Pc;
+use everypath_exec::Pc;
 use noak::reader::AttributeContent;
 use noak::reader::attributes::RawInstruction as Raw;
 use noak::reader::cpool::Index;

@@ -6,7 +6,7 @@ use super::code::{Body, ClassState, Constant, Dispatch, Handler, Instruction, Li
 use super::pool::{Pool, Unusable, malformed};
 use super::types::{Kind, class_name, descriptor_of};
 use super::{Program, STRINGS, SUPPORT};
-use everypath_engine::Pc;
+use everypath_exec::Pc;
 use noak::AccessFlags;
 
 /// Generated methods have names that no source can give.

@@ -6,7 +6,7 @@ use crate::machine::{Address, Cell, LOCALS, NULL, Preference, Run, Trap, Value, 
 use crate::program::STRING;
 use crate::program::code::{Arithmetic, Test};
 use crate::program::types::Kind;
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::Term;
 
 /// The error of a float that was printed with six decimals.

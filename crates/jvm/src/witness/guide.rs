@@ -12,7 +12,7 @@ use crate::machine::{Cell, Event, Run, Trap, Value, int};
 use crate::program::Program;
 use crate::program::class::{Class, Field, Method};
 use crate::program::code::Local;
-use everypath_engine::{Pc, Stop};
+use everypath_exec::{Pc, Stop};
 use everypath_term::Term;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::RangeInclusive;

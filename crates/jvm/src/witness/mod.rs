@@ -14,7 +14,7 @@ pub use write::write;
 use crate::input::{Property, Request};
 use crate::machine::Event;
 use crate::{Error, JavaSuite, Outputs};
-use everypath_engine::{Backend, Finding, Level, Options};
+use everypath_exec::{Backend, Finding, Level, Options};
 use std::path::Path;
 use std::sync::Arc;
 

@@ -9,7 +9,7 @@ use crate::natives::is_nondet;
 use crate::program::class::Method;
 use crate::program::code::{Code, Instruction, Member};
 use crate::program::types::{Kind, split_descriptor};
-use everypath_engine::Pc;
+use everypath_exec::Pc;
 
 /// An instruction of the program.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use crate::machine::{Value, is_in_program};
 use crate::program::code::Instruction;
 use crate::program::types::Kind;
 use crate::report::Story;
-use everypath_engine::has_extension;
+use everypath_exec::has_extension;
 use everypath_term::float_value;
 use sha2::{Digest, Sha256};
 use std::path::Path;

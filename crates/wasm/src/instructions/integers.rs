@@ -5,7 +5,7 @@ use super::{Fault, floats, operands, trap_if};
 use crate::instruction::Trap;
 use crate::machine::Context;
 use crate::{Kind, Signature};
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{FloatOp, MAX_WIDTH, Op, Term, Terms, is_negative, mask};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use super::{Fault, floats, operands, trap_if};
 use crate::instruction::{Access, MemoryOp, Trap};
 use crate::machine::{Cell, Context, Wasm};
 use crate::program::Program;
-use everypath_engine::Stop;
+use everypath_exec::Stop;
 use everypath_term::{Term, Terms, U256};
 
 const MOST_PAGES: u64 = 1 << 16;

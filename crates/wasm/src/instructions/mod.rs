@@ -9,7 +9,7 @@ mod table;
 use crate::instruction::{Branch, Instruction, LOCALS, Trap};
 use crate::machine::{Cell, Context, Event, Exit, Purpose, Wasm, all_shown, fail};
 use crate::{Outcome, Value};
-use everypath_engine::{Flow, Pc, Step, Stop};
+use everypath_exec::{Flow, Pc, Step, Stop};
 use everypath_term::Term;
 use std::sync::PoisonError;
 

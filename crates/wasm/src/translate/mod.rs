@@ -4,7 +4,7 @@ mod operators;
 
 use crate::instruction::{Branch, Instruction, LOCALS, PARAMETERS};
 use crate::program::{Instance, Program};
-use everypath_engine::Pc;
+use everypath_exec::Pc;
 use rustc_hash::FxHashMap;
 use wasmparser::{BlockType, FrameKind, FuncValidator, FunctionBody, Operator, ValType, ValidatorResources};
 
