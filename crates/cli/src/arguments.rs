@@ -2,7 +2,7 @@
 
 use crate::machines;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use everypath_exec::Level;
+use everypath_report::Level;
 use regex::Regex;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

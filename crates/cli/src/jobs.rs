@@ -1,7 +1,8 @@
 //! Runs properties on several threads, and hands their results back in order.
 
 use crate::session::Session;
-use everypath_exec::{Finding, STACK_BYTES, Suite};
+use everypath_exec::STACK_BYTES;
+use everypath_report::{Finding, Suite};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};

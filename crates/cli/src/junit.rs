@@ -2,7 +2,7 @@
 
 use crate::jobs::Done;
 use crate::text::{details, harmless};
-use everypath_exec::Level;
+use everypath_report::Level;
 use maud::{PreEscaped, html};
 use std::collections::BTreeMap;
 

@@ -2,7 +2,8 @@
 
 use crate::jobs::Done;
 use anstyle::{AnsiColor, Style};
-use everypath_exec::{Effort, Figure, Finding, Level, Scheduled, SummaryUse};
+use everypath_exec::{Effort, Scheduled, SummaryUse};
+use everypath_report::{Figure, Finding, Level};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::time::Duration;

@@ -6,7 +6,7 @@ use crate::jobs::{self, Done, Job};
 use crate::session::Session;
 use crate::text::Stats;
 use crate::{Complaint, Status, cluster, html, json, junit, machines, text};
-use everypath_exec::{Finding, Level, Suite};
+use everypath_report::{Finding, Level, Suite};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::atomic::Ordering;

@@ -3,11 +3,19 @@
 //! A summary is made only once running the body has cost about as much as making one would.
 
 use crate::summary::Summary;
-use crate::{Machine, Pc, SummaryUse};
+use crate::{Machine, Pc};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// How often the summaries of one function were made and used.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SummaryUse {
+    pub function: String,
+    pub made: usize,
+    pub reused: usize,
+}
 
 /// A body that takes less work than this is simply run.
 pub const WORTH_A_LOOK: u64 = 400;

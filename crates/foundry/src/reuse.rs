@@ -8,7 +8,8 @@ use crate::project::{Config, Contract, Project};
 use crate::properties::{Fixture, Mode, Property};
 use alloy_primitives::{Address, U256};
 use everypath_evm::{ArchivableHost, Cell, Code, Opaque, Routine, part, word};
-use everypath_exec::{Dependencies, Dependency, Engine, Finding, Key, Level, Start, depend_on, recording};
+use everypath_exec::{Dependencies, Dependency, Engine, Key, Start, depend_on, recording};
+use everypath_report::{Finding, Level};
 use everypath_term::Preimage;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -204,7 +205,7 @@ impl Digests {
         let of_project = |compute: &dyn Fn() -> Option<Digest>| self.remembered(name.into(), compute);
         let (kind, rest) = name.split_once(' ').unwrap_or((name, ""));
         match kind {
-            everypath_exec::CONFIGURATION => Some(fingerprint(harness, index)),
+            everypath_report::CONFIGURATION => Some(fingerprint(harness, index)),
             "fixture" => {
                 let position = harness.properties[index].fixture;
                 let Fixture { libraries, creation, .. } = &harness.fixtures[position];

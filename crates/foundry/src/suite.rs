@@ -11,9 +11,10 @@ use crate::reuse::{self, Digests, Prepared};
 use crate::settings::{Entry, Tool};
 use crate::{Error, emit, invariants};
 use everypath_exec::{
-    Assignment, Backend, Call, Engine, Finding, Level, Machine, Options, Playback, Report, Rules, Scheduled, Start,
-    Suite, SummaryUse, Verdict, recording,
+    Assignment, Backend, Call, Engine, Machine, Options, Report, Rules, Scheduled, Start, SummaryUse, Verdict,
+    recording,
 };
+use everypath_report::{Finding, Level, Playback, Suite};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};

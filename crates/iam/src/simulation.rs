@@ -4,7 +4,8 @@ use crate::laws::{Quantity, bank_named};
 use crate::machine::{Claim, Cx, Failure, Iam, Point, locate};
 use crate::program::{Input, Program, WORDS};
 use crate::state::{self, CLOCK, LAST_RESULT, OVERFLOW, PROCESSOR, STEPS, Snapshot};
-use everypath_exec::{Assignment, Backend, Engine, Moment, Options, Panel, Playback, Position, Run, Start, View};
+use everypath_exec::{Assignment, Backend, Engine, Options, Run, Start};
+use everypath_report::{Moment, Panel, Playback, Position, View};
 use everypath_term::{U256, mask};
 use std::sync::Arc;
 

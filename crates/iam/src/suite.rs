@@ -4,10 +4,8 @@ use crate::laws::check_output;
 use crate::machine::{Claim, FinalClock, Iam, Point, locate};
 use crate::program::{Input, Program};
 use crate::simulation::Simulation;
-use everypath_exec::{
-    Assignment, Backend, Counterexample, Engine, Figure, Finding, Level, Narrator, Options, Playback, Refutation, Site,
-    SourceLine, Start, Suite, Verdict,
-};
+use everypath_exec::{Assignment, Backend, Engine, Options, Refutation, Site, Start, Verdict};
+use everypath_report::{Counterexample, Figure, Finding, Level, Narrator, Playback, SourceLine, Suite};
 use everypath_syntax::{Expr, Mistake, Parser, Source, Span};
 use std::sync::Arc;
 

@@ -1,7 +1,8 @@
 //! No verdict contradicts concrete runs: on mutants of the examples.
 
-use everypath_exec::{Backend, Finding, Level, Options, STACK_BYTES, Suite};
+use everypath_exec::{Backend, Options, STACK_BYTES};
 use everypath_iam::{Ending, IamSuite, Program, Simulation};
+use everypath_report::{Finding, Level, Suite};
 use everypath_syntax::Source;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;

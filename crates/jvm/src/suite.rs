@@ -7,9 +7,8 @@ use crate::program::class::Method;
 use crate::program::pool::Unusable;
 use crate::report::{Story, replay_on_java, write_test};
 use crate::witness::{self, Guide};
-use everypath_exec::{
-    Backend, Call, Engine, Finding, Level, Options, PlainVocabulary, Rules, Start, Suite, SummaryUse, Verdict,
-};
+use everypath_exec::{Backend, Call, Engine, Options, PlainVocabulary, Rules, Start, SummaryUse, Verdict};
+use everypath_report::{Finding, Level, Suite};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock};

@@ -3,7 +3,7 @@
 use crate::LawSuite;
 use crate::compile::{Target, compile};
 use crate::program::{Type, Variable};
-use everypath_exec::Finding;
+use everypath_report::Finding;
 use serde_json::{Value, json};
 use wasm_encoder::{CustomSection, Section};
 

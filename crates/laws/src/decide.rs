@@ -5,7 +5,7 @@ use crate::lean::Lean;
 use crate::program::Op;
 use crate::prove::{Prover, Recursion};
 use crate::trials::{Tester, Violation};
-use everypath_exec::{Finding, Level};
+use everypath_report::{Finding, Level};
 use everypath_solver::Doubt;
 use everypath_wasm::Kind;
 use std::time::{Duration, Instant};

@@ -6,7 +6,7 @@ use crate::program::Program;
 use crate::runner::Runner;
 use crate::trials::Violation;
 use crate::value::Value;
-use everypath_exec::{Counterexample, Finding, Level, SourceLine};
+use everypath_report::{Counterexample, Finding, Level, SourceLine};
 use everypath_syntax::Source;
 use std::path::Path;
 

@@ -7,7 +7,8 @@ use crate::program::{Op, Type, Variable};
 use crate::prove::confined;
 use crate::trials::{Tester, Violation};
 use crate::value::Value;
-use everypath_exec::{Finding, Level, Options};
+use everypath_exec::Options;
+use everypath_report::{Finding, Level};
 use everypath_wasm::{Kind, Module, Parameter, verify_linked};
 use std::time::Duration;
 

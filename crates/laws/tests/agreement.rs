@@ -1,7 +1,8 @@
 //! Generated programs must mean the same to each prover as they do when their compiled module runs.
 
-use everypath_exec::{Backend, Level, Options, STACK_BYTES, Suite};
+use everypath_exec::{Backend, Options, STACK_BYTES};
 use everypath_laws::{LawFile, LawSuite, RunFailure, Settings};
+use everypath_report::{Level, Suite};
 use everypath_solver::find_program;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;

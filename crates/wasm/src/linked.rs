@@ -6,7 +6,8 @@ use crate::link::Provided;
 use crate::machine::{Context, Event, Purpose, Routine, Wasm, shown};
 use crate::program::{Instance, Program};
 use crate::{Error, Kind, Module, Signature};
-use everypath_exec::{Backend, Engine, Finding, Options, Start, Stop};
+use everypath_exec::{Backend, Engine, Options, Start, Stop};
+use everypath_report::Finding;
 use everypath_term::{Sort, Term};
 use std::sync::Arc;
 

@@ -1,9 +1,8 @@
 //! Puts a refutation in words.
 
 use crate::machine::{Event, Routine, Wasm};
-use everypath_exec::{
-    Counterexample, Engine, Finding, Level, Narrator, Refutation, Site, SourceLine, Start, SummaryUse,
-};
+use everypath_exec::{Engine, Refutation, Site, Start, SummaryUse};
+use everypath_report::{Counterexample, Finding, Level, Narrator, SourceLine};
 
 pub const HOST_ONLY_CALLS: &str = "the host does not write to the memory, tables or globals that are exported";
 const MOST_TRACE_LINES: usize = 40;

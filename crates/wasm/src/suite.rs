@@ -5,9 +5,8 @@ use crate::instruction::Instruction;
 use crate::machine::{Exit, Purpose, Routine, Wasm};
 use crate::program::Program;
 use crate::{Error, Module, Parameter, Signature, narrate};
-use everypath_exec::{
-    Backend, Call, Engine, Finding, Options, PlainVocabulary, Rules, Scheduled, Start, Suite, SummaryUse,
-};
+use everypath_exec::{Backend, Call, Engine, Options, PlainVocabulary, Rules, Scheduled, Start, SummaryUse};
+use everypath_report::{Finding, Suite};
 use std::sync::{Arc, OnceLock};
 
 const IS_FIRST_CALL: &str = "the call is the first after instantiation";

@@ -6,7 +6,7 @@ use crate::arguments::Verify;
 use crate::jobs::{self, Job};
 use crate::session::Session;
 use crate::{Complaint, ENGINE_VERSION, machines, text};
-use everypath_exec::{Finding, Suite};
+use everypath_report::{Finding, Suite};
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};

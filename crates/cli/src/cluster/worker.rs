@@ -37,7 +37,7 @@ pub struct Reply {
 }
 
 fn configuration(job: &Job<'_>) -> Option<[u8; 32]> {
-    job.suite.digest(job.index, everypath_exec::CONFIGURATION)
+    job.suite.digest(job.index, everypath_report::CONFIGURATION)
 }
 
 impl Reply {

@@ -3,7 +3,7 @@
 use crate::graph::CallGraph;
 use crate::jobs::Done;
 use crate::text::{self, harmless};
-use everypath_exec::{Counterexample, Level};
+use everypath_report::{Counterexample, Level};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -6,8 +6,8 @@ use crate::session::Session;
 use crate::text::DOUBT;
 use crate::{Complaint, doctor};
 use clap::{ArgAction, Args};
-use everypath_exec::Suite;
 use everypath_foundry::{Equivalence, FoundrySuite, Request};
+use everypath_report::Suite;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]

@@ -7,8 +7,8 @@ use crate::session::Session;
 use crate::text::{ALARM, DOUBT, GOOD};
 use crate::{Complaint, Status, json, text};
 use clap::{Args, Subcommand};
-use everypath_exec::Suite;
 use everypath_jvm::{Answer, JavaSuite, Outputs, Request, Validation};
+use everypath_report::Suite;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -98,7 +98,7 @@ pub fn command(Command::Validate(arguments): &Command) -> Result<Status, Complai
         let style = [GOOD, ALARM, DOUBT][answer as usize];
         let mut lines =
             vec![format!("{style}{}{style:#} {property} ({:.2} s)", answer.name(), done[0].took.as_secs_f64())];
-        lines.extend((level >= everypath_exec::Level::Bounded).then(|| format!("         {reason}")));
+        lines.extend((level >= everypath_report::Level::Bounded).then(|| format!("         {reason}")));
         lines.extend(text::result(&done[0]).lines().skip(1).map(String::from));
         for (heading, list) in [("assumptions used", used), ("assumptions that could not be placed", unplaced)] {
             lines.push(format!("{heading}: {}", list.len()));

@@ -8,7 +8,7 @@ pub mod wasm;
 use crate::arguments::{Equiv, Run, Verify};
 use crate::session::Session;
 use crate::{Complaint, Status};
-use everypath_exec::Suite;
+use everypath_report::Suite;
 use std::path::{Path, PathBuf};
 
 pub type Suites = Vec<Box<dyn Suite>>;

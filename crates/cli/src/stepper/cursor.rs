@@ -1,6 +1,6 @@
 //! A place in a run, with the breakpoints and watches that stop a move.
 
-use everypath_exec::{Moment, Playback, Position, View};
+use everypath_report::{Moment, Playback, Position, View};
 
 /// A move that has not stopped after this many steps gives the user control again.
 const MOST_STEPS_AT_ONCE: u64 = 5_000_000;

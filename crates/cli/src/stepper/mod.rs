@@ -10,7 +10,7 @@ use crate::{Complaint, Status, jobs, machines, text, verify};
 use commands::Reply;
 use console::{Key, Term};
 use cursor::Cursor;
-use everypath_exec::Playback;
+use everypath_report::Playback;
 use std::io::{BufRead, IsTerminal};
 use std::path::Path;
 

@@ -3,7 +3,7 @@
 use super::cursor::Cursor;
 use crate::text::harmless;
 use console::{Alignment, pad_str, style, truncate_str};
-use everypath_exec::Panel;
+use everypath_report::Panel;
 
 const KEYS: &str = "←/→ step  ↑/↓ line  c/r continue/reverse  b break  w watch  : command  ? help  q quit";
 const MOST_ROWS_IN_A_PIPE: usize = 16;

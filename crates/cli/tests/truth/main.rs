@@ -7,7 +7,8 @@ mod programs;
 mod support;
 mod wasm;
 
-use everypath_exec::{Backend, Options, STACK_BYTES, Suite};
+use everypath_exec::{Backend, Options, STACK_BYTES};
+use everypath_report::Suite;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};

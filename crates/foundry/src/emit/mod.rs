@@ -9,7 +9,7 @@ use crate::harness::{self, Evm, Harness, SVM, VM};
 use crate::properties::{Fixture, Mode, Property};
 use alloy_primitives::{Address, U256, hex, keccak256};
 use everypath_evm::{CallKind, Event};
-use everypath_exec::Finding;
+use everypath_report::Finding;
 use std::collections::BTreeMap;
 use std::path::Path;
 

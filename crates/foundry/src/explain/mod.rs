@@ -8,7 +8,8 @@ pub use decode::{failure, spell, spell_list};
 use crate::harness::{self, Evm, Failure, Harness};
 use crate::reuse::{Outer, depend_on_outer};
 use everypath_evm::{Event, Outcome, Routine};
-use everypath_exec::{Counterexample, Narrator, Refutation, Site, SourceLine};
+use everypath_exec::{Refutation, Site};
+use everypath_report::{Counterexample, Narrator, SourceLine};
 
 impl Narrator<Evm> for Harness {
     /// Prefers a statement to a whole function, and the user's code to a dependency's.

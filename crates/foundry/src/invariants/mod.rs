@@ -11,7 +11,7 @@ pub use targets::QUESTIONS;
 
 use crate::harness::Harness;
 use crate::properties::Mode;
-use everypath_exec::{Finding, Level};
+use everypath_report::{Finding, Level};
 use std::time::{Duration, Instant};
 
 const DEFAULT_DEPTH: usize = 10;

@@ -3,7 +3,7 @@
 use super::{Bytecode, Config, Contract, Span, read_json};
 use crate::reuse::{Outer, depend_on_outer};
 use alloy_primitives::{B256, U256, hex, keccak256};
-use everypath_exec::SourceLine;
+use everypath_report::SourceLine;
 use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;

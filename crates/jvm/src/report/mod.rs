@@ -10,7 +10,8 @@ use crate::Error;
 use crate::input::Subject;
 use crate::machine::{Event, Jvm, Value, frames, is_in_program};
 use crate::program::class::{Class, Origin};
-use everypath_exec::{Counterexample, Narrator, Refutation, Site, SourceLine};
+use everypath_exec::{Refutation, Site};
+use everypath_report::{Counterexample, Narrator, SourceLine};
 use std::path::{Path, PathBuf};
 
 pub fn write_file(folder: &Path, name: &str, text: &str) -> Result<PathBuf, Error> {

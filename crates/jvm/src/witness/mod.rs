@@ -14,7 +14,8 @@ pub use write::write;
 use crate::input::{Property, Request};
 use crate::machine::Event;
 use crate::{Error, JavaSuite, Outputs};
-use everypath_exec::{Backend, Finding, Level, Options};
+use everypath_exec::{Backend, Options};
+use everypath_report::{Finding, Level};
 use std::path::Path;
 use std::sync::Arc;
 
