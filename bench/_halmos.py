@@ -12,14 +12,19 @@ TOOLS = ROOT / ".tools/halmos/bin"
 
 
 class Halmos:
-    """It wants its own artifacts, which are built once into the project's `cache/halmos`."""
+    """It wants more in its artifacts. Our own cases get those in `cache/halmos`; a user's must have them in `out`."""
 
-    def __init__(self, project: Path) -> None:
+    def __init__(self, project: Path, own: bool = True) -> None:
         self.project = project
         self.folder = project / "cache/halmos"
-        places = ["--out", str(self.folder / "out"), "--cache-path", str(self.folder / "cache")]
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.artifacts = (self.folder if own else project) / "out"
         outputs = ["--ast", "--extra-output", "storageLayout", "metadata"]
-        subprocess.run(["forge", "build", *places, *outputs], cwd=project, check=True, capture_output=True)
+        if own:
+            places = ["--out", str(self.artifacts), "--cache-path", str(self.folder / "cache")]
+            subprocess.run(["forge", "build", *places, *outputs], cwd=project, check=True, capture_output=True)
+        elif not any("ast" in json.loads(file.read_text()) for file in self.artifacts.glob("*.sol/*.json")):
+            raise SystemExit(f"error: Halmos needs `forge build {' '.join(outputs)}` in {project}")
         idle_forge = self.folder / "forge"
         idle_forge.write_text("#!/bin/sh\n")
         idle_forge.chmod(0o755)
@@ -28,7 +33,7 @@ class Halmos:
         """Takes regular expressions. There are no results if the time runs out."""
         report = self.folder / "report.json"
         report.unlink(missing_ok=True)
-        command: list[str | Path] = [TOOLS / "halmos", "--solver", "yices", "--forge-build-out", self.folder / "out"]
+        command: list[str | Path] = [TOOLS / "halmos", "--solver", "yices", "--forge-build-out", self.artifacts]
         command += ["--match-contract", contract, "--match-test", test, "--json-output", report]
         path = os.pathsep.join([str(self.folder), str(TOOLS), os.environ["PATH"]])
         cost = measure(command, self.project, {"PATH": path}, seconds)

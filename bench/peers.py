@@ -1,10 +1,11 @@
 """Runs Everypath and Halmos side by side, and shows what each of our techniques contributes.
 
-usage: peers.py [FOLDER]... [--match REGEX] [--plot FILE] [--log FILE]
+usage: peers.py [FOLDER]... [--suite REGEX] [--match REGEX] [--timeout SECONDS] [--techniques] [--plot FILE]
+                [--log FILE]
 
-Each test gets a process of its own and 10 s, with compilation left out. Without a folder, the project's own cases are
-run. The ratios compare the tools' own times for each test, which leave out their start-up. Halmos's also
-leaves out `setUp`, and ours does not.
+Each test gets a process of its own, with compilation left out. Without a folder, the project's own cases are run. The
+ratios compare the tools' own times for each test, which leave out their start-up. Halmos's also leaves out `setUp`,
+and ours does not.
 """
 
 import argparse
@@ -16,10 +17,10 @@ from pathlib import Path
 
 from _halmos import Halmos
 from _measure import EVERYPATH, ROOT, VERIFY, Measurement, build, measure, median_of
+from _suites import projects_in
 from matplotlib.figure import Figure
 
-SECONDS = 10
-SECONDS_TO_START_HALMOS = 5
+SECONDS_TO_START_HALMOS = 10
 ANSWERS = {"proved": "passes", "bounded": "passes", "refuted": "fails", "vacuous": "vacuous"}
 HALMOS_ANSWERS = {0: "passes", 1: "fails", 4: "vacuous"}
 # Halmos gives the `test` prefix another meaning.
@@ -33,26 +34,31 @@ class Attempt:
     cost: Measurement
 
 
-def ours(project: Path, name: str) -> Attempt:
-    cost = measure([*VERIFY, "--timeout", str(SECONDS), "--match", f"^{re.escape(name)}$"], project)
+def names_in(project: Path, pattern: str) -> list[str]:
+    """A run with next to no time still reports every test."""
+    cost = measure([*VERIFY, "--timeout", "0.001", "--match", pattern], project)
+    return [result["name"] for result in cost.results()] if cost.output else []
+
+
+def ours(project: Path, name: str, timeout: float) -> Attempt:
+    cost = measure([*VERIFY, "--timeout", str(timeout), "--match", f"^{re.escape(name)}$"], project)
     result = cost.results()[0]
     return Attempt(ANSWERS.get(result["verdict"]), result["seconds"], cost)
 
 
-def theirs(halmos: Halmos, name: str) -> Attempt:
+def theirs(halmos: Halmos, name: str, timeout: float) -> Attempt:
     contract, function = name.split(":")[-1].split(".")
     test = "^" + re.escape(function if "(" in function else function + "(")
-    results, cost = halmos.run(f"^{contract}$", test, SECONDS + SECONDS_TO_START_HALMOS)
+    results, cost = halmos.run(f"^{contract}$", test, timeout + SECONDS_TO_START_HALMOS)
     if len(results) != 1 or not results[0]["time"]:
         return Attempt(None, cost.wall, cost)
     seconds = results[0]["time"][0]
-    return Attempt(HALMOS_ANSWERS.get(results[0]["exitcode"]) if seconds <= SECONDS else None, seconds, cost)
+    return Attempt(HALMOS_ANSWERS.get(results[0]["exitcode"]) if seconds <= timeout else None, seconds, cost)
 
 
-def contributions(project: Path, pattern: str) -> list[str]:
-    """Returns the names of the tests."""
+def contributions(project: Path, pattern: str, timeout: float) -> None:
     with tempfile.TemporaryDirectory() as cache:
-        common = ["verify", "--json", "--no-build", "--timeout", str(SECONDS), "--match", pattern]
+        common = ["verify", "--json", "--no-build", "--timeout", str(timeout), "--match", pattern]
         # The runs that line up closely are repeated.
         settings = [
             ("all techniques", 3, ["--no-cache"]),
@@ -66,7 +72,6 @@ def contributions(project: Path, pattern: str) -> list[str]:
             cost = median_of(runs, [EVERYPATH, *common, *options], project)
             decided = sum(result["verdict"] in ANSWERS for result in cost.results())
             print(f"{project.name}, {title}: {decided} of {len(cost.results())} decided in {cost}", flush=True)
-    return [result["name"] for result in cost.results()]
 
 
 def compare(pairs: dict[str, tuple[Attempt, Attempt]], plot: Path) -> None:
@@ -89,6 +94,9 @@ def compare(pairs: dict[str, tuple[Attempt, Attempt]], plot: Path) -> None:
         ratio = statistics.geometric_mean(them.seconds / us.seconds for us, them in both.values())
         whole = statistics.geometric_mean(them.cost.wall / us.cost.wall for us, them in both.values())
         print(f"on those we are {ratio:.1f} times as fast by geometric mean, and {whole:.1f} times with start-up")
+    for name, (us, them) in pairs.items():
+        if them.answer and not us.answer:
+            print(f"  undecided: {name}, which in Halmos {them.answer} in {them.seconds:.3f} s")
     for name, (us, them) in both.items():
         if us.seconds > 2 * them.seconds:
             print(f"  slower: {name} takes {us.seconds:.3f} s against {them.seconds:.3f} s")
@@ -98,17 +106,30 @@ def compare(pairs: dict[str, tuple[Attempt, Attempt]], plot: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("folders", type=Path, nargs="*", default=[ROOT / "cases/foundry", ROOT / "cases/foundry-depth"])
+    parser.add_argument("folders", type=Path, nargs="*", help="built Foundry projects, or folders of them")
+    parser.add_argument("--suite", default="", help="only the projects whose name matches")
+    parser.add_argument("--timeout", type=float, default=10, help="seconds for each test (default: 10)")
+    parser.add_argument(
+        "--techniques", action="store_true", help="also run with each technique off, as on our own cases"
+    )
     parser.add_argument("--match", default=SHARED_PREFIXES, help="only the tests whose name matches")
     parser.add_argument("--plot", type=Path, default=ROOT / "target/bench/peers.svg")
     parser.add_argument("--log", type=argparse.FileType("w"), help="write a line for each test")
     options = parser.parse_args()
     pairs = {}
-    for project in map(Path.resolve, options.folders):
-        build(project)
-        halmos = Halmos(project)
-        for name in contributions(project, options.match):
-            pair = pairs[f"{project.name}/{name}"] = ours(project, name), theirs(halmos, name)
+    own = not options.folders
+    for project in [ROOT / "cases/foundry", ROOT / "cases/foundry-depth"] if own else projects_in(options.folders):
+        if not re.search(options.suite, project.name):
+            continue
+        if own:
+            build(project)
+        halmos = Halmos(project, own)
+        names = names_in(project, options.match)
+        if names and (own or options.techniques):
+            contributions(project, options.match, options.timeout)
+        for name in names:
+            pair = ours(project, name, options.timeout), theirs(halmos, name, options.timeout)
+            pairs[f"{project.name}/{name}"] = pair
             if options.log:
                 print(
                     name,
@@ -117,6 +138,8 @@ def main() -> None:
                     file=options.log,
                     flush=True,
                 )
+    if not pairs:
+        parser.error("no test was run")
     compare(pairs, options.plot)
     print(f"the plot is {options.plot}")
 
