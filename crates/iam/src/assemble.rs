@@ -1,7 +1,7 @@
 //! From text to a program: instructions and labels here, the other lines in `declare`.
 
 use crate::laws;
-use crate::program::{Instruction, MOST_INSTRUCTIONS, Operation, Program, REGISTERS, WORDS};
+use crate::program::{Functions, Instruction, MOST_INSTRUCTIONS, Operation, Program, WORDS, register_named};
 use everypath_syntax::{Expr, Mistake, Name, Parser, Source, Span, TokenKind};
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -31,10 +31,6 @@ impl Program {
     }
 }
 
-pub fn register_named(name: &str) -> Option<usize> {
-    (0..REGISTERS).find(|register| name.eq_ignore_ascii_case(&format!("r{register}")))
-}
-
 impl<'s> Assembler<'s> {
     fn assemble(source: &'s Source) -> Result<Program, Mistake> {
         let program = Program {
@@ -45,7 +41,7 @@ impl<'s> Assembler<'s> {
             initial: BTreeMap::new(),
             most_steps: None,
             invariants: Vec::new(),
-            functions: laws::Functions::default(),
+            functions: Functions::default(),
             laws: Vec::new(),
         };
         let parser = Parser::new(&source.text)?;

@@ -1,18 +1,15 @@
-//! IAM: a small assembly machine with a clock, to simulate, step through and verify.
+//! IAM: a small assembly machine with a clock.
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
 mod assemble;
 mod declare;
 mod instructions;
-mod laws;
-mod machine;
-mod program;
-mod simulation;
-mod state;
-mod suite;
+pub mod laws;
+pub mod machine;
+pub mod program;
+pub mod state;
+pub mod step;
 
 pub use program::Program;
-pub use simulation::{Ending, Simulation};
 pub use state::Snapshot;
-pub use suite::IamSuite;

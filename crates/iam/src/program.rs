@@ -1,8 +1,7 @@
 //! An assembled file.
 
-use crate::laws::Functions;
-use everypath_syntax::{Expr, Law, Source, Span};
-use std::collections::BTreeMap;
+use everypath_syntax::{Definition, Expr, Law, Mistake, Source, Span};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 pub const REGISTERS: usize = 4;
@@ -41,17 +40,17 @@ pub struct Input {
 }
 
 pub struct Program {
-    pub(crate) source: Source,
-    pub(crate) instructions: Vec<(Instruction, Span)>,
+    pub source: Source,
+    pub instructions: Vec<(Instruction, Span)>,
     /// In lower case.
-    pub(crate) labels: BTreeMap<String, usize>,
-    pub(crate) inputs: Vec<Input>,
+    pub labels: BTreeMap<String, usize>,
+    pub inputs: Vec<Input>,
     pub(crate) initial: BTreeMap<usize, Expr>,
-    pub(crate) most_steps: Option<(u64, Span)>,
+    pub most_steps: Option<(u64, Span)>,
     /// With the index of the instruction that they stand before.
-    pub(crate) invariants: Vec<(usize, Expr)>,
+    pub invariants: Vec<(usize, Expr)>,
     pub(crate) functions: Functions,
-    pub(crate) laws: Vec<Law>,
+    pub laws: Vec<Law>,
 }
 
 impl Program {
@@ -67,11 +66,31 @@ impl Program {
     }
 
     /// Past the end, that of the last instruction.
-    pub(crate) fn span(&self, index: usize) -> Span {
+    pub fn span(&self, index: usize) -> Span {
         self.instructions[index.min(self.instructions.len() - 1)].1
     }
 
-    pub(crate) fn name_of_law(&self, law: &Law) -> String {
+    pub fn name_of_law(&self, law: &Law) -> String {
         law.name.as_ref().map_or_else(|| self.source.excerpt(law.claim.span), |name| name.text.clone())
+    }
+}
+
+pub fn register_named(name: &str) -> Option<usize> {
+    (0..REGISTERS).find(|register| name.eq_ignore_ascii_case(&format!("r{register}")))
+}
+
+#[derive(Default)]
+pub struct Functions {
+    pub(crate) definitions: BTreeMap<String, Definition>,
+    /// Those from which a recursion can be reached.
+    pub(crate) recursive: BTreeSet<String>,
+}
+
+impl Functions {
+    pub fn define(&mut self, definition: Definition) -> Result<(), Mistake> {
+        let name = definition.name.clone();
+        self.definitions
+            .insert(name.text.clone(), definition)
+            .map_or(Ok(()), |_| Err(Mistake::new(name.span, format!("`{}` is defined twice", name.text))))
     }
 }

@@ -57,7 +57,7 @@ pub fn concrete(cx: &mut Cx<'_>, bank: usize, index: usize) -> u128 {
 }
 
 impl Snapshot {
-    pub(crate) fn take(cx: &mut Cx<'_>) -> Snapshot {
+    pub fn take(cx: &mut Cx<'_>) -> Snapshot {
         let [memory, old_memory] =
             [MEMORY, OLD_MEMORY].map(|bank| (0..WORDS).map(|cell| concrete(cx, bank, cell) as i64).collect());
         let mut processor = |index| concrete(cx, PROCESSOR, index);

@@ -7,9 +7,10 @@ use crate::program::{Op, Type, Variable};
 use crate::prove::confined;
 use crate::trials::{Tester, Violation};
 use crate::value::Value;
+use everypath_cargo::verify_linked;
 use everypath_exec::Options;
 use everypath_report::{Finding, Level};
-use everypath_wasm::{Kind, Module, Parameter, verify_linked};
+use everypath_wasm::{Kind, Module, Parameter};
 use std::time::Duration;
 
 impl LawSuite {

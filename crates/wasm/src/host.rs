@@ -1,24 +1,10 @@
 //! The functions that a module may import: Owi's, AssemblyScript's, and the integers of laws.
 
-use crate::instruction::Trap;
-use crate::instructions::integers::IntegerOp;
-use crate::instructions::{Fault, operands, trap_if};
-use crate::machine::{Cell, Context, Event, Purpose, Wasm, shown};
+use crate::instruction::{Host, Trap};
+use crate::machine::{Cell, Context, Event, Fault, Purpose, Wasm, operands, shown, trap_if};
 use crate::{Kind, Signature, Value};
 use everypath_exec::Stop;
 use everypath_term::{Sort, Term};
-
-#[derive(Clone, Copy, Debug)]
-pub enum Host {
-    /// Any value of this kind that fits in so many bits.
-    Symbol(Kind, u16),
-    /// Any `i32` from the first operand up to, but not including, the second.
-    SymbolInRange,
-    Assume,
-    Assert,
-    Abort,
-    Integer(IntegerOp),
-}
 
 pub fn is_owi(module: &str) -> bool {
     matches!(module, "owi" | "symbolic")

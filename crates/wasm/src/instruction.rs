@@ -1,6 +1,6 @@
 //! The instructions that the machine runs. Every index is into the whole program, and every branch is resolved.
 
-use crate::host::Host;
+use crate::Kind;
 use everypath_exec::Pc;
 use everypath_term::{FloatOp, Op};
 use std::fmt;
@@ -188,4 +188,32 @@ impl Instruction {
             _ => false,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Host {
+    /// Any value of this kind that fits in so many bits.
+    Symbol(Kind, u16),
+    /// Any `i32` from the first operand up to, but not including, the second.
+    SymbolInRange,
+    Assume,
+    Assert,
+    Abort,
+    Integer(IntegerOp),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IntegerOp {
+    Add,
+    Sub,
+    Mul,
+    Rem,
+    Pow,
+    Less,
+    Equal,
+    Wrap(u16),
+    /// From a machine integer, which already is one.
+    Widen,
+    ToFloat,
+    FromFloat,
 }

@@ -1,7 +1,6 @@
 //! Adds an instance of a module to a program.
 
-use crate::host::Host;
-use crate::instruction::{Binary, Branch, Instruction, MemoryOp, Order, PARAMETERS, TableOp, Trap};
+use crate::instruction::{Binary, Branch, Host, Instruction, MemoryOp, Order, PARAMETERS, TableOp, Trap};
 use crate::module::FEATURES;
 use crate::program::{Extern, Function, Global, Instance, Limits, Program, append};
 use crate::translate::translate;

@@ -1,22 +1,29 @@
-//! What the engine needs to know about WebAssembly.
+//! The state of the machine, its failures and its events.
 
-use crate::equiv::Comparison;
 use crate::instruction::{PARAMETERS, Trap};
-use crate::instructions::{self, Fault};
 use crate::program::Program;
-use crate::{Kind, Outcome};
-use everypath_exec::{At, Callee, Cx, Ending, Flow, Machine, Place, Rank, Site, Step, Stop, Subject};
+use crate::{Kind, Value};
+use everypath_exec::{Callee, Cx, Flow, Machine, Pc, Site, Step, Stop};
 use everypath_term::{Term, Terms, U256};
-use std::rc::Rc;
 use std::sync::Mutex;
 
 pub enum Purpose {
     /// A trap is a failure.
     Verify,
     /// A trap is a way for a call to end.
-    Compare(Comparison),
+    Compare(Box<dyn Harness>),
     /// Nothing is symbolic. Each recorded call leaves its outcome here, and Owi's symbols take the given values.
     Execute(Mutex<Vec<Outcome>>, Vec<String>),
+}
+
+/// What [`Routine::Comparison`] runs: it calls two instances in turn.
+pub trait Harness: Send + Sync {
+    /// The function that instantiates both.
+    fn set_up(&self) -> u32;
+
+    fn step(&self, wasm: &Wasm, pair: u32, pc: Pc, cx: Context<'_, '_>) -> Result<Flow<Wasm>, Fault>;
+
+    fn resume(&self, wasm: &Wasm, pair: u32, pc: Pc, exit: Exit, results: &[Term], cx: Context<'_, '_>) -> Step<Wasm>;
 }
 
 pub struct Wasm {
@@ -97,6 +104,11 @@ pub fn fail(cx: Context<'_, '_>, what: String) -> Flow<Wasm> {
 }
 
 impl Wasm {
+    pub fn name_of(&self, routine: Routine) -> Option<&str> {
+        let Routine::Function(function) = routine else { return None };
+        self.program.functions[function as usize].name.as_deref()
+    }
+
     pub fn call(&self, cx: Context<'_, '_>, function: u32, arguments: Vec<Term>) -> Result<Flow<Wasm>, Fault> {
         if !cx.may_call()? {
             return Err(match self.purpose {
@@ -114,90 +126,37 @@ impl Wasm {
         let routine = Routine::Function(function);
         Ok(Flow::Call(Box::new(Callee { routine, pc: 0, banks, variant, merge_exits: true })))
     }
+}
 
-    fn settle(&self, cx: Context<'_, '_>, outcome: Result<Flow<Wasm>, Fault>) -> Step<Wasm> {
-        match (outcome, &self.purpose) {
-            (Ok(flow), _) => Ok(flow),
-            (Err(Fault::Stop(stop)), _) => Err(stop),
-            (Err(Fault::Trap(Trap::Assertion)), Purpose::Verify) => Ok(fail(cx, Trap::Assertion.to_string())),
-            (Err(Fault::Trap(trap)), Purpose::Verify) => Ok(fail(cx, format!("trap: {trap}"))),
-            (Err(Fault::Trap(trap)), _) => Ok(Flow::Exit(Exit::Trap(trap), Rc::new([]))),
-        }
+/// Why an instruction did not complete.
+pub enum Fault {
+    Trap(Trap),
+    Stop(Stop),
+}
+
+impl From<Trap> for Fault {
+    fn from(trap: Trap) -> Fault {
+        Fault::Trap(trap)
     }
 }
 
-impl Machine for Wasm {
-    type Routine = Routine;
-    type Cell = Cell;
-    type Exit = Exit;
-    type Failure = Failure;
-    type Event = Event;
-
-    const BLANK: Term = Term::zero(32);
-    const MOST_STACK_ITEMS: usize = usize::MAX;
-    const MOST_FRAMES: usize = 10_000;
-
-    fn terms(&self) -> Terms {
-        Terms::default()
-    }
-
-    fn initial(&self, cell: Cell, terms: &mut Terms) -> Term {
-        let program = &self.program;
-        match cell {
-            Cell::Global(global) => {
-                let global = program.globals[global as usize];
-                terms.number(global.kind.width(), global.initial)
-            }
-            Cell::Memory(_) => terms.filled(32, Term::zero(8)),
-            Cell::Table(_) => terms.filled(32, Term::zero(32)),
-            Cell::Pages(memory) => Term::small(32, program.memories[memory as usize].initial),
-            Cell::TableSize(table) => Term::small(32, program.tables[table as usize].1.initial),
-            Cell::DataIsDropped(_) | Cell::ElementsAreDropped(_) | Cell::MadeNan => Term::FALSE,
-            Cell::NansSeen | Cell::SymbolsTaken => Term::zero(32),
-        }
-    }
-
-    #[inline]
-    fn step(&self, at: At<'_, Wasm>, cx: &mut Cx<'_, Wasm>) -> Step<Wasm> {
-        let outcome = match (*at.routine, &self.purpose) {
-            (Routine::Function(function), _) => instructions::step(self, function, at.pc, cx),
-            (Routine::Comparison(pair), Purpose::Compare(comparison)) => comparison.step(self, pair, at.pc, cx),
-            _ => unreachable!("only a comparison compares"),
-        };
-        self.settle(cx, outcome)
-    }
-
-    fn resume(&self, at: At<'_, Wasm>, ending: &Ending<Wasm>, cx: &mut Cx<'_, Wasm>) -> Step<Wasm> {
-        let Ending::Exit(exit, results) = ending else { unreachable!("there are no subroutines") };
-        match (*at.routine, &self.purpose) {
-            (Routine::Function(function), _) => instructions::resume(self, function, at.pc, *exit, results, cx),
-            (Routine::Comparison(pair), Purpose::Compare(comparison)) => {
-                comparison.resume(self, pair, at.pc, *exit, results, cx)
-            }
-            _ => unreachable!("only a comparison compares"),
-        }
-    }
-
-    fn rolls_back(_: Exit) -> bool {
-        false
-    }
-
-    fn survives_rollback(_: Cell) -> bool {
-        false
-    }
-
-    fn rank(&self, at: At<'_, Wasm>, _: isize) -> Option<Rank> {
-        match *at.routine {
-            Routine::Function(function) => Some(self.program.functions[function as usize].rank(at.pc)),
-            Routine::Comparison(_) => None,
-        }
-    }
-
-    fn name_of_subject(&self, subject: &Subject<Wasm>) -> Option<String> {
-        self.name_of(subject.routine).map(String::from)
-    }
-
-    fn keeps_apart(place: Place<Wasm>, a: Term, b: Term) -> bool {
-        matches!(place, Place::Cell(Cell::Pages(_) | Cell::TableSize(_))) && a.is_constant() && b.is_constant()
+impl From<Stop> for Fault {
+    fn from(stop: Stop) -> Fault {
+        Fault::Stop(stop)
     }
 }
+
+#[inline]
+pub fn trap_if(cx: Context<'_, '_>, condition: Term, trap: Trap) -> Result<(), Fault> {
+    if cx.decide(condition)? { Err(trap.into()) } else { Ok(()) }
+}
+
+/// In the order in which they were pushed. Validation has shown that they are there.
+#[inline]
+pub fn operands<const N: usize>(cx: Context<'_, '_>) -> [Term; N] {
+    let mut operands = [Term::FALSE; N];
+    operands.iter_mut().rev().for_each(|operand| *operand = cx.pop());
+    operands
+}
+
+pub type Outcome = Result<Vec<Value>, Trap>;

@@ -1,7 +1,7 @@
 //! A module that was read and validated.
 
 use crate::instruction::Instruction;
-use crate::program::Program;
+use crate::program::{Parameter, Program};
 use crate::{Error, Signature};
 use rustc_hash::FxHashMap;
 use std::path::Path;
@@ -161,6 +161,11 @@ impl Module {
     pub fn parameter_names(&self, export: &str) -> Result<Vec<String>, Error> {
         let (function, count) = (self.function(export)?, self.signature(export)?.parameters.len());
         Ok(self.names_of_parameters(function, count))
+    }
+
+    pub fn parameters(&self, export: &str) -> Result<Vec<Parameter>, Error> {
+        let typed = self.parameter_names(export)?.into_iter().zip(self.signature(export)?.parameters);
+        Ok(typed.map(|(name, kind)| Parameter { name, kind: Some(kind) }).collect())
     }
 
     pub(crate) fn names_of_parameters(&self, function: u32, count: usize) -> Vec<String> {

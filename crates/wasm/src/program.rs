@@ -1,7 +1,6 @@
 //! Everything that a set of instances holds, in flat lists. Instantiation is code like any other.
 
 use crate::instruction::Instruction;
-use crate::linked::Parameter;
 use crate::{Kind, Signature};
 use everypath_exec::{Pc, Rank};
 use rustc_hash::FxHashMap;
@@ -147,4 +146,11 @@ impl Program {
 pub fn append<T>(list: &mut Vec<T>, item: T) -> u32 {
     list.push(item);
     list.len() as u32 - 1
+}
+
+#[derive(Clone)]
+pub struct Parameter {
+    pub name: String,
+    /// `None` is an unbounded integer.
+    pub kind: Option<Kind>,
 }

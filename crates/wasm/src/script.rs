@@ -1,16 +1,14 @@
 //! Instantiations and calls on constants, one after the other, with the outcome of each.
 
-use crate::instruction::{Instruction, Trap};
+use crate::instruction::Instruction;
 use crate::link::Provided;
-use crate::machine::{Purpose, Routine, Wasm};
+use crate::machine::{Outcome, Purpose, Routine, Wasm};
 use crate::program::{Extern, Instance, Program};
 use crate::{Error, Module, Signature, Value};
 use everypath_exec::{Backend, Engine, Options, STACK_BYTES, Start};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
-
-pub type Outcome = Result<Vec<Value>, Trap>;
 
 #[derive(Clone, Copy)]
 pub struct InstanceId(usize);

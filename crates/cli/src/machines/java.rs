@@ -7,7 +7,7 @@ use crate::session::Session;
 use crate::text::{ALARM, DOUBT, GOOD};
 use crate::{Complaint, Status, json, text};
 use clap::{Args, Subcommand};
-use everypath_jvm::{Answer, JavaSuite, Outputs, Request, Validation};
+use everypath_java::{Answer, JavaSuite, Outputs, Request, Validation};
 use everypath_report::Suite;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -69,7 +69,7 @@ pub struct Validate {
 }
 
 pub fn takes(path: &Path) -> bool {
-    everypath_jvm::is_java(path)
+    everypath_java::is_java(path)
 }
 
 pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<Suites, Complaint> {
@@ -115,7 +115,7 @@ pub fn command(Command::Validate(arguments): &Command) -> Result<Status, Complai
 }
 
 pub fn doctor() {
-    match everypath_jvm::describe_jdk() {
+    match everypath_java::describe_jdk() {
         Ok(jdk) => anstream::println!("{GOOD}found{GOOD:#}    {jdk}"),
         Err(cause) => anstream::println!("{ALARM}missing{ALARM:#}  a JDK, which Java programs need: {cause}"),
     }

@@ -1,5 +1,6 @@
 use crate::{BACKEND, Judge, Outcome, compare};
-use everypath_iam::{IamSuite, Program};
+use everypath_assembly::IamSuite;
+use everypath_iam::Program;
 use everypath_syntax::Source;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;

@@ -1,6 +1,6 @@
 use crate::programs::{CELLS, Condition, Expression, FUNCTIONS, Function, Statement, random};
 use crate::{BACKEND, BATCH, Claim, Judge, Outcome, X, Y, compare};
-use everypath_jvm::{JavaSuite, Outputs, Request};
+use everypath_java::{JavaSuite, Outputs, Request};
 use std::ops::Range;
 use std::process::Command;
 

@@ -1,6 +1,7 @@
 use crate::programs::{CELLS, Condition, Expression, FUNCTIONS, Function, Statement, random};
 use crate::{BACKEND, Claim, Judge, Outcome, X, Y, compare};
-use everypath_wasm::{Module, ModuleSuite};
+use everypath_cargo::ModuleSuite;
+use everypath_wasm::Module;
 
 /// The array ends where the memory does. Its elements overlap, since they are two bytes apart.
 const BASE: i32 = 65536 - 2 * CELLS - 2;

@@ -1,9 +1,9 @@
 //! Evaluates an expression on the current state, to terms. It splits the path only where a recursion would not end otherwise.
 
 use super::number::MOST_KNOWN_BITS;
-use super::{Functions, Number, Quantity, bank_named};
+use super::{Number, Quantity, bank_named};
 use crate::machine::Cx;
-use crate::program::{Input, WORDS};
+use crate::program::{Functions, Input, WORDS};
 use crate::state::{CLOCK, INPUTS, LAST_RESULT, OVERFLOW, PROCESSOR, STEPS, WIDTH, read_memory};
 use everypath_exec::Stop;
 use everypath_syntax::{Binary, Definition, Expr, ExprKind, Unary};

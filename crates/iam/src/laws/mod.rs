@@ -8,11 +8,9 @@ pub use check::{check, check_output};
 pub use evaluate::Evaluation;
 pub use number::Number;
 
-use crate::assemble::register_named;
-use crate::program::Program;
+use crate::program::{Functions, Program, register_named};
 use crate::state::{CLOCK, LAST_RESULT, MEMORY, OLD_MEMORY, OVERFLOW, STEPS};
-use everypath_syntax::{Binary, Definition, Expr, ExprKind, Mistake};
-use std::collections::{BTreeMap, BTreeSet};
+use everypath_syntax::{Binary, Expr, ExprKind};
 
 /// A part of the processor that has a name, by its place there.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,21 +31,7 @@ pub fn bank_named(name: &str) -> Option<usize> {
         .map(|(_, bank)| bank)
 }
 
-#[derive(Default)]
-pub struct Functions {
-    definitions: BTreeMap<String, Definition>,
-    /// Those from which a recursion can be reached.
-    recursive: BTreeSet<String>,
-}
-
 impl Functions {
-    pub fn define(&mut self, definition: Definition) -> Result<(), Mistake> {
-        let name = definition.name.clone();
-        self.definitions
-            .insert(name.text.clone(), definition)
-            .map_or(Ok(()), |_| Err(Mistake::new(name.span, format!("`{}` is defined twice", name.text))))
-    }
-
     fn may_recurse(&self, expr: &Expr) -> bool {
         mentions(expr, &|name| self.recursive.contains(name))
     }

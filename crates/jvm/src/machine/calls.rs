@@ -1,8 +1,9 @@
 //! Calls, exceptions, and the two ways in which a property fails.
 
 use super::step::STACK_MARK;
-use super::{Address, Cell, Exit, Failure, Jvm, LOCALS, Preference, Run, Trap, frames, ill_typed, is_in_program};
-use crate::input::Property;
+use super::{Cell, Exit, Failure, Jvm, LOCALS, Preference, Property, Run, Trap, frames, ill_typed, is_in_program};
+use crate::natives;
+use crate::program::address::Address;
 use crate::program::class::{Class, Method, Origin};
 use crate::program::code::{Body, Call, ClassState, Code, Dispatch, Handler, Instruction, Trigger};
 use crate::program::types::Kind;
@@ -100,7 +101,8 @@ impl Run<'_, '_> {
     pub(super) fn call(&mut self, method: &'static Method, arguments: &[Term]) -> Result<Flow<Jvm>, Trap> {
         match self.jvm.program.body(method) {
             Body::Missing(why) => Err(Stop::unsupported(&why[..]).into()),
-            Body::Native(native) => {
+            &Body::Native(number) => {
+                let native = natives::bound(number);
                 let result = native(self, method, arguments)?;
                 if method.result != Kind::Void {
                     let result = if result.is_bool() { self.cx.terms.bit(result, 32) } else { result };
@@ -128,7 +130,7 @@ impl Run<'_, '_> {
                 }
                 // A reference would tie a summary to one object.
                 let is_numeric = !method.parameters.contains(&Kind::Reference) && method.result != Kind::Reference;
-                let variant = (is_numeric && self.jvm.guide.is_none() && is_in_program(method)).then_some(0);
+                let variant = (is_numeric && self.jvm.monitor.is_none() && is_in_program(method)).then_some(0);
                 Ok(Flow::Call(Box::new(Callee { routine: method, pc: 0, banks, variant, merge_exits: true })))
             }
         }
@@ -168,7 +170,7 @@ impl Run<'_, '_> {
     pub(super) fn fail_assertion(&mut self, first_line: u16) -> Result<Flow<Jvm>, Trap> {
         let (program, exception) = (self.jvm.program, self.pop_object()?);
         let last_line = self.code.lines[self.pc as usize];
-        if self.jvm.guide.as_ref().is_some_and(|guide| !guide.aims_at(self.method, first_line..=last_line)) {
+        if self.jvm.monitor.as_ref().is_some_and(|monitor| !monitor.aims_at(self.method, first_line..=last_line)) {
             return Err(Stop::Pruned.into());
         }
         let frames = frames(program, &self.cx.backtrace());
@@ -199,8 +201,8 @@ impl Run<'_, '_> {
 
     fn fail(&mut self, exception: Address, may_be_caught: bool) -> Result<Flow<Jvm>, Trap> {
         self.cx.refuse_in_summary()?;
-        if let Some(guide) = &self.jvm.guide {
-            guide.admit_failure(self)?;
+        if let Some(monitor) = &self.jvm.monitor {
+            monitor.admit_failure(self)?;
         }
         // Both sides of each split fail, but the engine looks at the preferred one first.
         for preference in [Preference::Small, Preference::Exact] {

@@ -2,6 +2,7 @@
 
 use super::{Run, Trap, ill_typed};
 use crate::program::Program;
+use crate::program::address::{Address, CLASS_SHIFT, LOOSE};
 use crate::program::class::{Access, Class, Field, Origin};
 use crate::program::types::{Kind, REFERENCE_WIDTH};
 use everypath_exec::Stop;
@@ -9,54 +10,12 @@ use everypath_term::{Op, Role, Sort, Term, Terms};
 
 pub const NULL: Term = Term::zero(REFERENCE_WIDTH);
 
-const CLASS_SHIFT: u32 = 28;
-const SPECIAL: u64 = 1 << 27;
-const LOOSE: u64 = 1 << 26;
 /// A counterexample's arrays are no longer than this, if it can be helped.
 const SMALL_ARRAY: u64 = 64;
 /// The most elements that one instruction handles one by one.
 pub const MOST_ELEMENTS: u64 = 1 << 20;
 /// Keeps clear of the unknowns that the engine numbers.
 const FIRST_UNKNOWN: u32 = 0x4000_0000;
-
-/// The class's id, two flags, and a number among the objects of that class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Address(pub u64);
-
-impl Address {
-    /// Holds the static fields.
-    pub const STATIC: Address = Address(0);
-
-    /// An object that is not allocated: a literal, a `Class` or a lambda without state.
-    pub fn special(class: &Class, index: u32) -> Address {
-        Address(u64::from(class.id) << CLASS_SHIFT | SPECIAL | u64::from(index))
-    }
-
-    /// Marks a new object that a real JVM might have shared: a cached box, or a string that was returned unchanged.
-    pub fn loose(self) -> Address {
-        Address(self.0 | LOOSE)
-    }
-
-    pub fn is_special(self) -> bool {
-        self.0 & SPECIAL != 0
-    }
-
-    fn is_loose(self) -> bool {
-        self.0 & LOOSE != 0
-    }
-
-    pub fn class_id(self) -> u32 {
-        (self.0 >> CLASS_SHIFT) as u32
-    }
-
-    pub fn index(self) -> u32 {
-        (self.0 % LOOSE) as u32
-    }
-
-    pub fn term(self) -> Term {
-        Term::small(REFERENCE_WIDTH, self.0)
-    }
-}
 
 /// What a counterexample should be, in this order. The cells only decide which failing input is looked at first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

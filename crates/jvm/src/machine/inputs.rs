@@ -1,11 +1,12 @@
 //! Symbolic inputs, and their values in a replay.
 
-use super::{Address, Cell, Event, Preference, Run, Trap, element_kind, int};
+use super::value::Value;
+use super::{Cell, Event, Preference, Run, Trap, element_kind, int};
+use crate::program::address::Address;
 use crate::program::types::{Kind, class_name, source_name};
 use crate::program::{STRING, STRINGS};
 use everypath_exec::Stop;
-use everypath_term::{Sort, Term, float_value};
-use std::fmt;
+use everypath_term::{Sort, Term};
 
 /// A counterexample's strings and arrays are no longer than this, if it can be helped.
 const SMALL_INPUT: u64 = 40;
@@ -14,97 +15,6 @@ const LONGEST_TESTED: u64 = 300;
 const LONGEST_REPLAYED: u64 = 1 << 16;
 /// Each is an object of its own, so their number needs a bound.
 const MOST_STRINGS: u64 = 4;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Value {
-    /// With its bits, as they are packed.
-    Primitive(Kind, u64),
-    Text(Vec<u16>),
-    Array(Kind, Vec<u64>),
-    /// An array of strings.
-    Texts(Vec<Value>),
-}
-
-fn write_unit(f: &mut fmt::Formatter<'_>, unit: u16, quote: char) -> fmt::Result {
-    match char::from_u32(unit.into()) {
-        Some(special) if special == quote || special == '\\' => write!(f, "\\{special}"),
-        // `javac` would read these as line ends if they were Unicode escapes.
-        Some('\n') => f.write_str("\\n"),
-        Some('\r') => f.write_str("\\r"),
-        Some(plain @ ' '..='~') => write!(f, "{plain}"),
-        _ => write!(f, "\\u{unit:04x}"),
-    }
-}
-
-impl Value {
-    /// An expression of exactly the value's type.
-    pub fn source(&self) -> String {
-        match *self {
-            Value::Primitive(kind @ (Kind::Byte | Kind::Short), _) => format!("({}) {self}", kind.keyword()),
-            Value::Primitive(Kind::Long, _) => format!("{self}L"),
-            Value::Primitive(kind @ (Kind::Float | Kind::Double), bits) => {
-                let (number, class) = (float_value(kind.width(), bits), source_name(kind.box_class()));
-                let class = class.trim_start_matches("java.lang.");
-                match kind {
-                    _ if number.is_infinite() => {
-                        format!("{class}.{}_INFINITY", if number > 0.0 { "POSITIVE" } else { "NEGATIVE" })
-                    }
-                    _ if number.is_nan() && bits == everypath_term::canonical_nan(kind.width()) => {
-                        format!("{class}.NaN")
-                    }
-                    Kind::Float if number.is_nan() => format!("Float.intBitsToFloat({bits:#x})"),
-                    _ if number.is_nan() => format!("Double.longBitsToDouble({bits:#x}L)"),
-                    Kind::Float => format!("{self}f"),
-                    _ => self.to_string(),
-                }
-            }
-            Value::Array(kind, ref elements) => {
-                let elements: Vec<String> =
-                    elements.iter().map(|&bits| Value::Primitive(kind, bits).source()).collect();
-                format!("new {}[] {{{}}}", kind.keyword(), elements.join(", "))
-            }
-            Value::Texts(_) => format!("new String[] {self}"),
-            _ => self.to_string(),
-        }
-    }
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Value::Primitive(Kind::Boolean, bits) => write!(f, "{}", bits != 0),
-            Value::Primitive(Kind::Char, bits) => {
-                f.write_str("'")?;
-                write_unit(f, bits as u16, '\'')?;
-                f.write_str("'")
-            }
-            Value::Primitive(kind, bits) if kind.is_float() => {
-                let shortest = match kind {
-                    Kind::Float => format!("{:?}", f32::from_bits(bits as u32)),
-                    _ => format!("{:?}", f64::from_bits(bits)),
-                };
-                f.write_str(&shortest.replace("inf", "Infinity"))
-            }
-            Value::Primitive(kind, bits) => {
-                let unused = 64 - kind.packed_width();
-                write!(f, "{}", (bits << unused) as i64 >> unused)
-            }
-            Value::Text(ref units) => {
-                f.write_str("\"")?;
-                units.iter().try_for_each(|&unit| write_unit(f, unit, '"'))?;
-                f.write_str("\"")
-            }
-            Value::Array(kind, ref elements) => {
-                let elements: Vec<String> =
-                    elements.iter().map(|&bits| Value::Primitive(kind, bits).to_string()).collect();
-                write!(f, "{{{}}}", elements.join(", "))
-            }
-            Value::Texts(ref texts) => {
-                write!(f, "{{{}}}", texts.iter().map(Value::to_string).collect::<Vec<String>>().join(", "))
-            }
-        }
-    }
-}
 
 impl Run<'_, '_> {
     /// Any primitive or string, or an array of those. `argument` names it, if it is one.
@@ -125,8 +35,8 @@ impl Run<'_, '_> {
         if let Some(value) = value {
             self.cx.observe(|cx| Event::Input { value, argument: argument.map(String::from), sites: cx.backtrace() });
         }
-        if let Some(guide) = &self.jvm.guide {
-            guide.count_input(self)?;
+        if let Some(monitor) = &self.jvm.monitor {
+            monitor.count_input(self)?;
         }
         Ok(input)
     }

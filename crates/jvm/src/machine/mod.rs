@@ -7,34 +7,68 @@ mod arithmetic;
 mod calls;
 mod heap;
 mod inputs;
+mod interface;
 mod step;
+mod value;
 
 pub use arithmetic::{compute, convert, holds};
-pub use heap::{Address, Cell, MOST_ELEMENTS, NULL, Preference, array_of, element_kind, int};
-pub use inputs::Value;
+pub use heap::{Cell, MOST_ELEMENTS, NULL, Preference, array_of, element_kind, int};
+pub use value::Value;
 
-use crate::input::Property;
-use crate::natives::FUNCTIONS;
 use crate::program::Program;
+use crate::program::address::Address;
 use crate::program::class::{Method, Origin};
 use crate::program::code::Code;
 use crate::program::pool::Unusable;
-use crate::program::types::{Kind, REFERENCE_WIDTH};
-use crate::witness::Guide;
-use everypath_exec::{At, Cx, Ending, Machine, Pc, Place, Rank, Site, Step, Stop, Subject};
-use everypath_term::{Term, Terms};
+use crate::program::types::Kind;
+use everypath_exec::{At, Cx, Pc, Site, Stop};
+use everypath_term::Term;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::ops::RangeInclusive;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 /// The one bank of locals.
 pub const LOCALS: usize = 0;
 
+/// What counts as a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Property {
+    Assert,
+    NoRuntimeException,
+}
+
+impl Property {
+    pub const ALL: [Property; 2] = [Property::Assert, Property::NoRuntimeException];
+
+    pub fn name(self) -> &'static str {
+        ["assert", "no-runtime-exception"][self as usize]
+    }
+}
+
+/// Watches a run, and prunes it where it goes astray.
+pub trait Monitor: Send + Sync {
+    /// Called before each instruction.
+    fn visit(&self, run: &mut Run<'_, '_>) -> Result<(), Trap>;
+
+    /// Called by the instruction that reads an input.
+    fn count_input(&self, run: &mut Run<'_, '_>) -> Result<(), Trap>;
+
+    /// Whether it reads this method's variables.
+    fn watches(&self, method: &'static Method) -> bool;
+
+    /// Whether an assertion on these lines is one that it looks for.
+    fn aims_at(&self, method: &Method, lines: RangeInclusive<u16>) -> bool;
+
+    /// Called before a run fails.
+    fn admit_failure(&self, run: &mut Run<'_, '_>) -> Result<(), Trap>;
+}
+
 pub struct Jvm {
     pub program: &'static Program,
     pub property: Property,
-    pub guide: Option<Arc<Guide>>,
+    pub monitor: Option<Arc<dyn Monitor>>,
     /// Whether a model may answer with an unknown value where an exact answer would take a loop over a string.
     pub approximates: bool,
     pub has_approximated: AtomicBool,
@@ -45,9 +79,14 @@ pub struct Jvm {
 }
 
 impl Jvm {
-    pub fn new(program: &'static Program, property: Property, guide: Option<Arc<Guide>>, approximates: bool) -> Jvm {
+    pub fn new(
+        program: &'static Program,
+        property: Property,
+        monitor: Option<Arc<dyn Monitor>>,
+        approximates: bool,
+    ) -> Jvm {
         let (has_approximated, has_touched_host, unknowns) = Default::default();
-        Jvm { program, property, guide, approximates, has_approximated, has_touched_host, unknowns }
+        Jvm { program, property, monitor, approximates, has_approximated, has_touched_host, unknowns }
     }
 }
 
@@ -151,67 +190,4 @@ pub fn frames(program: &Program, sites: &[Site<Jvm>]) -> Vec<Site<Jvm>> {
 
 pub fn is_in_program(method: &Method) -> bool {
     method.class.origin == Origin::Program && !method.is_generated()
-}
-
-impl Machine for Jvm {
-    type Routine = &'static Method;
-    type Cell = Cell;
-    type Exit = Exit;
-    type Failure = Failure;
-    type Event = Event;
-
-    const BLANK: Term = Term::FALSE;
-    const MOST_STACK_ITEMS: usize = 1 << 16;
-    const MOST_FRAMES: usize = 16_000;
-
-    fn terms(&self) -> Terms {
-        Terms::new(FUNCTIONS)
-    }
-
-    fn initial(&self, cell: Cell, terms: &mut Terms) -> Term {
-        heap::initial(self.program, cell, terms)
-    }
-
-    #[inline(always)]
-    fn step(&self, at: At<'_, Self>, cx: &mut Cx<'_, Self>) -> Step<Self> {
-        let mut run = Run::at(self, at, cx);
-        run.step().or_else(|trap| run.spring(trap))
-    }
-
-    fn resume(&self, at: At<'_, Self>, ending: &Ending<Self>, cx: &mut Cx<'_, Self>) -> Step<Self> {
-        let Ending::Exit(exit, results) = ending else { unreachable!("the JVM has no subroutines") };
-        let mut run = Run::at(self, at, cx);
-        run.resume(*exit, results).or_else(|trap| run.spring(trap))
-    }
-
-    fn rolls_back(_: Exit) -> bool {
-        false
-    }
-
-    fn survives_rollback(_: Cell) -> bool {
-        false
-    }
-
-    fn rank(&self, at: At<'_, Self>, _: isize) -> Option<Rank> {
-        Some(self.program.code(at.routine)?.blocks[at.pc as usize].as_ref()?.rank)
-    }
-
-    /// A run that never ends breaks neither property.
-    fn claims_termination(&self) -> bool {
-        false
-    }
-
-    fn name_of_subject(&self, subject: &Subject<Self>) -> Option<String> {
-        is_in_program(subject.routine).then(|| subject.routine.title())
-    }
-
-    fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool {
-        // A merged reference is split again at each use, and lists and trees never merge back.
-        a.width() == REFERENCE_WIDTH
-            || match place {
-                Place::Cell(Cell::ClassState(_) | Cell::AssumptionsMet) => true,
-                Place::Cell(Cell::Length(_)) => a.is_constant() && b.is_constant() && !a.is_zero() && !b.is_zero(),
-                _ => false,
-            }
-    }
 }

@@ -1,8 +1,8 @@
 //! What each instruction does.
 
 use super::arithmetic::{compare, compares, compute, convert, holds};
-use super::{Address, Cell, Exit, Jvm, LOCALS, Run, Trap, ill_typed, int};
-use crate::input::Property;
+use super::{Cell, Exit, Jvm, LOCALS, Property, Run, Trap, ill_typed, int};
+use crate::program::address::Address;
 use crate::program::class::{Field, Origin};
 use crate::program::code::{Arithmetic, Constant, Instruction};
 use crate::program::types::Kind;
@@ -25,8 +25,8 @@ const SIGNS_OF_NO_BOOT: [&str; 4] = [
 impl Run<'_, '_> {
     #[inline(always)]
     pub(super) fn step(&mut self) -> Result<Flow<Jvm>, Trap> {
-        if let Some(guide) = &self.jvm.guide {
-            guide.visit(self)?;
+        if let Some(monitor) = &self.jvm.monitor {
+            monitor.visit(self)?;
         }
         let program = self.jvm.program;
         let result = match &self.code.instructions[self.pc as usize] {
@@ -175,7 +175,7 @@ impl Run<'_, '_> {
     #[inline]
     fn jump(&mut self, target: Pc) -> Flow<Jvm> {
         if let (Some(block), true) = (&self.code.blocks[target as usize], self.cx.follows_subroutines())
-            && self.jvm.guide.as_ref().is_none_or(|guide| !guide.watches(self.method))
+            && self.jvm.monitor.as_ref().is_none_or(|monitor| !monitor.watches(self.method))
         {
             block.dead.iter().for_each(|&slot| self.cx.set_local(LOCALS, slot.into(), Jvm::BLANK));
         }

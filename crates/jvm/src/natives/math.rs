@@ -1,6 +1,6 @@
 //! `Math`, `StrictMath` and the bits of floats. Transcendental functions are opaque to the solver.
 
-use super::Native;
+use super::native::Native;
 use crate::machine::{Run, Trap};
 use crate::program::class::Method;
 use everypath_term::{FloatOp, Function, Term, U256, float_bits};

@@ -1,24 +1,24 @@
 //! Methods written in Rust: those of `everypath.Vm`, on which the models in Java are built, and natives of the JDK.
 
 mod math;
+mod native;
 mod objects;
 mod sequences;
 
 pub use math::FUNCTIONS;
 
 use crate::machine::{Cell, Event, NULL, Preference, Run, Trap, element_kind};
+use crate::natives::native::{Native, VOID, words};
 use crate::program::class::{Method, Origin};
+use crate::program::pool::Unusable;
 use crate::program::types::{Kind, class_name};
+use crate::program::{ClassSource, Program};
 use everypath_exec::Stop;
 use everypath_term::{Sort, Term};
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
-/// Gets the receiver first. It may return a Bool for a `boolean`, and anything for `void`.
-pub type Native = fn(&mut Run<'_, '_>, &'static Method, &[Term]) -> Result<Term, Trap>;
-
-const VOID: Term = Term::FALSE;
 pub const VERIFIERS: [&str; 2] = ["org/sosy_lab/sv_benchmarks/Verifier", "tools/aqua/concolic/Verifier"];
 
 /// Whether a call of this method returns an input.
@@ -27,7 +27,20 @@ pub fn is_nondet(class: &str, name: &str, descriptor: &str) -> bool {
     VERIFIERS.contains(&class) && name.starts_with("nondet") && descriptor.strip_prefix("()").is_some_and(is_input)
 }
 
-pub fn find(method: &Method) -> Option<Native> {
+/// The implementations that methods have been bound to.
+static BOUND: boxcar::Vec<Native> = boxcar::Vec::new();
+
+/// A program whose native methods are those of this module.
+pub fn load(source: &'static dyn ClassSource) -> Result<&'static Program, Unusable> {
+    Program::new(source, |method| find(method).map(|native| BOUND.push(native)))
+}
+
+#[inline]
+pub fn bound(number: usize) -> Native {
+    BOUND[number]
+}
+
+fn find(method: &Method) -> Option<Native> {
     let (class, name) = (&method.class.name[..], &method.name[..]);
     match (class, name) {
         _ if is_nondet(class, name, &method.descriptor) => Some(|run, method, _| run.input(method.signature().1, None)),
@@ -51,13 +64,6 @@ fn assume(run: &mut Run<'_, '_>, _: &'static Method, arguments: &[Term]) -> Resu
     let condition = run.cx.terms.is_nonzero(arguments[0]);
     run.cx.assume(condition)?;
     Ok(VOID)
-}
-
-/// The text of an argument that the model makes sure is constant.
-fn words(run: &mut Run<'_, '_>, string: Term) -> Result<String, Trap> {
-    let string = run.object(string)?;
-    let text = run.constant_text(string).ok_or_else(|| Stop::unsupported("a name is symbolic"))?;
-    Ok(String::from_utf16_lossy(&text))
 }
 
 fn kept_forever(text: String) -> &'static str {

@@ -1,7 +1,8 @@
 //! Objects, classes and their members, as the JVM's own natives see them.
 
-use super::{Native, VOID, words};
-use crate::machine::{Address, Cell, NULL, Run, Trap, element_kind, int};
+use super::native::{Native, VOID, words};
+use crate::machine::{Cell, NULL, Run, Trap, element_kind, int};
+use crate::program::address::Address;
 use crate::program::class::{Class, Field, Method, Origin};
 use crate::program::types::{Kind, class_name, descriptor_of};
 use everypath_exec::Stop;

@@ -3,8 +3,9 @@
 //! Comparing and searching are exact over a number of characters that is known to be small. Otherwise they are exact
 //! over the first few, and an unknown position stands for the rest: whatever the true answer is, some position gives it.
 
-use super::{Native, VOID};
-use crate::machine::{Address, Cell, MOST_ELEMENTS, Preference, Run, Trap, array_of, int};
+use super::native::{Native, VOID};
+use crate::machine::{Cell, MOST_ELEMENTS, Preference, Run, Trap, array_of, int};
+use crate::program::address::Address;
 use crate::program::types::Kind;
 use everypath_term::{Op, Sort, Term, Terms};
 use std::sync::atomic::Ordering;

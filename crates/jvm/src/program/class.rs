@@ -1,10 +1,8 @@
 //! Classes and their members. They stay loaded until the process ends, so all references to them are `'static`.
 
 use super::code::Body;
-use super::pool::Pool;
 use super::types::{Kind, split_descriptor};
 use noak::AccessFlags;
-use noak::reader::attributes::InnerClasses;
 use rustc_hash::FxHashSet;
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
@@ -105,19 +103,6 @@ impl Class {
 
     pub fn dotted(&self) -> String {
         self.name.replace('/', ".")
-    }
-
-    pub fn simple_name(&'static self) -> String {
-        if let Some(component) = self.component {
-            return component.simple_name() + "[]";
-        }
-        let nested = self.file.as_ref().and_then(|file| {
-            let (pool, table) = (Pool(file.pool()), file.attributes().find_attribute::<InnerClasses>(file.pool()));
-            let mut entries = table.ok()??.classes().into_iter().flatten();
-            let own = entries.find(|entry| pool.class(entry.inner_class()).is_ok_and(|name| name == self.name))?;
-            Some(own.inner_name().and_then(|name| pool.text(name).ok()).unwrap_or_default())
-        });
-        nested.unwrap_or_else(|| self.name.rsplit('/').next().unwrap_or_default().into())
     }
 
     pub fn package(&self) -> &str {

@@ -2,7 +2,6 @@
 
 use super::class::{Class, Field, Method};
 use super::types::{Kind, REFERENCE_WIDTH};
-use crate::natives::Native;
 use everypath_exec::{Pc, Rank};
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -258,7 +257,8 @@ impl Code {
 
 pub enum Body {
     Code(Code),
-    Native(Native),
+    /// With the number that it was bound to.
+    Native(usize),
     /// Says why it cannot run.
     Missing(String),
 }

@@ -1,5 +1,6 @@
 //! Loads and links classes, each when it is first needed.
 
+pub mod address;
 mod blocks;
 mod bootstrap;
 pub mod class;
@@ -10,13 +11,13 @@ mod lambda;
 mod models;
 pub mod pool;
 mod purity;
+mod sealed;
 pub mod types;
 
 pub use generate::NEEDS_BOOT;
+pub use models::MODELS;
 
-use crate::input::ClassPath;
-use crate::machine::Address;
-use crate::natives;
+use crate::program::address::Address;
 use class::{Access, Class, Field, Members, Method, Origin};
 use code::{Body, ClassLink, Code, FieldLink, Link, MethodLink, Trigger};
 use noak::AccessFlags;
@@ -35,8 +36,22 @@ pub const STRINGS: &str = "[Ljava/lang/String;";
 pub const SUPPORT: &str = "everypath/Support";
 const DEEPEST_HIERARCHY: usize = 256;
 
+/// Where class files come from.
+pub trait ClassSource: Sync {
+    fn find(&self, name: &str) -> Option<(Origin, &'static [u8])>;
+
+    fn has_model(&self, name: &str) -> bool;
+
+    /// The names of the classes under analysis.
+    fn program_classes(&self) -> Box<dyn Iterator<Item = &str> + '_>;
+}
+
+/// Gives the number of a method's implementation in Rust, if it has one.
+type Binder = fn(&Method) -> Option<usize>;
+
 pub struct Program {
-    pub path: ClassPath,
+    pub source: &'static dyn ClassSource,
+    bind: Binder,
     /// The class with id `n` is at `n - 1`.
     classes: boxcar::Vec<&'static Class>,
     names: Mutex<FxHashMap<String, &'static Class>>,
@@ -61,9 +76,10 @@ struct Outline {
 type Names = FxHashMap<String, &'static Class>;
 
 impl Program {
-    pub fn new(path: ClassPath) -> Result<&'static Program, Unusable> {
+    pub(crate) fn new(source: &'static dyn ClassSource, bind: Binder) -> Result<&'static Program, Unusable> {
         let program: &Program = Box::leak(Box::new(Program {
-            path,
+            source,
+            bind,
             classes: boxcar::Vec::new(),
             names: Mutex::default(),
             field_count: AtomicU32::new(0),
@@ -115,7 +131,7 @@ impl Program {
             outline.interfaces = vec![load("java/lang/Cloneable")?, load("java/io/Serializable")?];
         } else if Kind::of_keyword(name).is_none() {
             let missing = || Unusable(format!("class {} is not on the class path", name.replace('/', ".")));
-            let (origin, bytes) = self.path.find(name).ok_or_else(missing)?;
+            let (origin, bytes) = self.source.find(name).ok_or_else(missing)?;
             let file = noak::reader::Class::new(bytes)?;
             let name_of = |class: Index<cpool::Class<'static>>| {
                 Ok::<String, Unusable>(file.pool().retrieve(class)?.name.chars_lossy().collect())
@@ -164,7 +180,7 @@ impl Program {
 
     fn new_field(&self, class: &'static Class, name: String, descriptor: String, flags: AccessFlags) -> Field {
         let (id, kind) = (self.field_count.fetch_add(1, Ordering::Relaxed), Kind::of(&descriptor));
-        let access = if class.origin == Origin::Library { models::access(&class.name, &name) } else { Access::Plain };
+        let access = if class.origin == Origin::Library { sealed::access(&class.name, &name) } else { Access::Plain };
         Field { id, class, name, descriptor, kind, flags, constant: None, access }
     }
 
@@ -207,7 +223,7 @@ impl Program {
 
     #[inline]
     pub fn body(&self, method: &'static Method) -> &'static Body {
-        method.body.get_or_init(|| match natives::find(method) {
+        method.body.get_or_init(|| match (self.bind)(method) {
             Some(native) => Body::Native(native),
             None => self.code_of(method).map_or_else(|Unusable(why)| Body::Missing(why), Body::Code),
         })

@@ -7,42 +7,32 @@
 
 use super::Program;
 use super::blocks::Draft;
-use super::class::{Access, Class, Method, Origin};
+use super::class::{Class, Method, Origin};
 use super::code::{Dispatch, Instruction, Link, Member};
 use super::generate::Writer;
 use super::pool::Unusable;
 use super::types::Kind;
 
-const PACKAGE: &str = "everypath/";
-
-pub fn access(class: &str, field: &str) -> Access {
-    match (class, field) {
-        ("java/lang/String", "value") => Access::StringValue,
-        ("java/lang/System", "in" | "out" | "err") | (_, "$assertionsDisabled") => Access::Plain,
-        ("java/lang/Class", "name" | "enumConstants" | "enumConstantDirectory") => Access::Plain,
-        ("java/text/DecimalFormatSymbols", "locale") => Access::Plain,
-        ("java/io/InputStreamReader", "sd") => Access::SealedIfNull,
-        ("java/lang/String", "coder") => Access::StringCoder,
-        (
-            "java/lang/AbstractStringBuilder"
-            | "java/lang/Class"
-            | "java/lang/ClassLoader"
-            | "java/lang/Module"
-            | "java/lang/System"
-            | "java/lang/Thread"
-            | "java/lang/ThreadGroup"
-            | "java/lang/reflect/Field"
-            | "java/lang/reflect/Method"
-            | "java/net/Socket"
-            | "java/text/DecimalFormatSymbols"
-            | "jdk/internal/reflect/Reflection"
-            | "jdk/internal/misc/UnsafeConstants"
-            | "jdk/internal/misc/VM",
-            _,
-        ) => Access::Sealed,
-        _ => Access::Plain,
-    }
+macro_rules! sources {
+    ($($name:literal),*) => {
+        &[$(($name, include_str!(concat!("../../java/models/", $name)))),*]
+    };
 }
+
+/// The name and text of each file of models.
+pub const MODELS: &[(&str, &str)] = sources!(
+    "Builders.java",
+    "Host.java",
+    "Numbers.java",
+    "Objects.java",
+    "Reflection.java",
+    "Settings.java",
+    "Strings.java",
+    "Tokens.java",
+    "Vm.java"
+);
+
+const PACKAGE: &str = "everypath/";
 
 /// Whether the static method `ours` has the parameters of `theirs`. Any reference may stand for the receiver.
 fn mirrors(ours: &Method, theirs: &Method) -> bool {
@@ -58,7 +48,7 @@ impl Program {
     pub fn model_of(&self, method: &'static Method) -> Option<&'static Method> {
         *method.model.get_or_init(|| {
             let name = format!("{PACKAGE}{}", method.class.name.replace('/', "_"));
-            let is_modelled = method.class.origin == Origin::Library && self.path.has_model(&name);
+            let is_modelled = method.class.origin == Origin::Library && self.source.has_model(&name);
             let models = is_modelled.then(|| self.class(&name).ok())??;
             models
                 .methods()

@@ -1,7 +1,9 @@
 //! Reads a class file's constant pool.
 
+use super::class::Class;
 use super::code::{Constant, Link, Member};
 use noak::error::DecodeError;
+use noak::reader::attributes::InnerClasses;
 use noak::reader::cpool::{self, ConstantPool, Index, Item, MethodKind};
 
 /// Why a class cannot be used, as a whole sentence.
@@ -90,4 +92,19 @@ fn utf16(bytes: &[u8]) -> Vec<u16> {
         }
     }
     units
+}
+
+impl Class {
+    pub fn simple_name(&'static self) -> String {
+        if let Some(component) = self.component {
+            return component.simple_name() + "[]";
+        }
+        let nested = self.file.as_ref().and_then(|file| {
+            let (pool, table) = (Pool(file.pool()), file.attributes().find_attribute::<InnerClasses>(file.pool()));
+            let mut entries = table.ok()??.classes().into_iter().flatten();
+            let own = entries.find(|entry| pool.class(entry.inner_class()).is_ok_and(|name| name == self.name))?;
+            Some(own.inner_name().and_then(|name| pool.text(name).ok()).unwrap_or_default())
+        });
+        nested.unwrap_or_else(|| self.name.rsplit('/').next().unwrap_or_default().into())
+    }
 }

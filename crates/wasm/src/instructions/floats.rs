@@ -3,9 +3,8 @@
 //! The specification leaves the sign and payload of a computed NaN open, and hosts do differ. Terms always compute the
 //! canonical NaN, so it is replaced by an unknown one wherever its bits can be seen.
 
-use super::{Fault, trap_if};
 use crate::instruction::Trap;
-use crate::machine::{Cell, Context, Purpose, Wasm};
+use crate::machine::{Cell, Context, Fault, Purpose, Wasm, trap_if};
 use everypath_term::{FloatOp, Op, Role, Sort, Term, Terms, canonical_nan};
 
 fn is_canonical_nan(terms: &mut Terms, a: Term) -> Term {

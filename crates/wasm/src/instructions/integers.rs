@@ -1,28 +1,12 @@
 //! The unbounded integers of laws about modules. Each is a signed term that is as wide as its value may need, though
 //! its WebAssembly type is `i64`. A value past the widest term is outside the bounds of the proof.
 
-use super::{Fault, floats, operands, trap_if};
-use crate::instruction::Trap;
-use crate::machine::Context;
+use super::floats;
+use crate::instruction::{IntegerOp, Trap};
+use crate::machine::{Context, Fault, operands, trap_if};
 use crate::{Kind, Signature};
 use everypath_exec::Stop;
 use everypath_term::{FloatOp, MAX_WIDTH, Op, Term, Terms, is_negative, mask};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IntegerOp {
-    Add,
-    Sub,
-    Mul,
-    Rem,
-    Pow,
-    Less,
-    Equal,
-    Wrap(u16),
-    /// From a machine integer, which already is one.
-    Widen,
-    ToFloat,
-    FromFloat,
-}
 
 impl IntegerOp {
     pub fn named(name: &str) -> Option<(IntegerOp, Signature)> {

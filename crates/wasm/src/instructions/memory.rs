@@ -1,8 +1,8 @@
 //! Linear memory: one array of bytes, read and written at symbolic addresses as they are.
 
-use super::{Fault, floats, operands, trap_if};
+use super::floats;
 use crate::instruction::{Access, MemoryOp, Trap};
-use crate::machine::{Cell, Context, Wasm};
+use crate::machine::{Cell, Context, Fault, Wasm, operands, trap_if};
 use crate::program::Program;
 use everypath_exec::Stop;
 use everypath_term::{Term, Terms, U256};

@@ -6,43 +6,12 @@ mod memory;
 mod numeric;
 mod table;
 
+use crate::Value;
 use crate::instruction::{Branch, Instruction, LOCALS, Trap};
-use crate::machine::{Cell, Context, Event, Exit, Purpose, Wasm, all_shown, fail};
-use crate::{Outcome, Value};
+use crate::machine::{Cell, Context, Event, Exit, Fault, Outcome, Purpose, Wasm, all_shown, fail, operands};
 use everypath_exec::{Flow, Pc, Step, Stop};
 use everypath_term::Term;
 use std::sync::PoisonError;
-
-/// Why an instruction did not complete.
-pub enum Fault {
-    Trap(Trap),
-    Stop(Stop),
-}
-
-impl From<Trap> for Fault {
-    fn from(trap: Trap) -> Fault {
-        Fault::Trap(trap)
-    }
-}
-
-impl From<Stop> for Fault {
-    fn from(stop: Stop) -> Fault {
-        Fault::Stop(stop)
-    }
-}
-
-#[inline]
-pub fn trap_if(cx: Context<'_, '_>, condition: Term, trap: Trap) -> Result<(), Fault> {
-    if cx.decide(condition)? { Err(trap.into()) } else { Ok(()) }
-}
-
-/// In the order in which they were pushed. Validation has shown that they are there.
-#[inline]
-pub fn operands<const N: usize>(cx: Context<'_, '_>) -> [Term; N] {
-    let mut operands = [Term::FALSE; N];
-    operands.iter_mut().rev().for_each(|operand| *operand = cx.pop());
-    operands
-}
 
 fn pop_many(cx: Context<'_, '_>, count: usize) -> Vec<Term> {
     let mut values: Vec<Term> = (0..count).map(|_| cx.pop()).collect();
@@ -178,7 +147,7 @@ pub fn resume(wasm: &Wasm, function: u32, pc: Pc, exit: Exit, results: &[Term], 
             outcomes.lock().unwrap_or_else(PoisonError::into_inner).push(outcome);
         }
         (_, _, Exit::Return) => results.iter().for_each(|&result| cx.push(result)),
-        (_, Purpose::Compare(comparison), Exit::Trap(trap)) if function == comparison.set_up => {
+        (_, Purpose::Compare(comparison), Exit::Trap(trap)) if function == comparison.set_up() => {
             return Ok(fail(cx, format!("a module cannot be instantiated: {trap}")));
         }
         _ => return Ok(Flow::Exit(exit, [].into())),

@@ -1,8 +1,8 @@
 //! Operators on numbers.
 
-use super::{Fault, floats, trap_if};
+use super::floats;
 use crate::instruction::{Binary, Order, Trap, Unary};
-use crate::machine::{Context, Wasm};
+use crate::machine::{Context, Fault, Wasm, trap_if};
 use everypath_term::{FloatOp, Op, Term, Terms, U256};
 
 pub fn unary(wasm: &Wasm, cx: Context<'_, '_>, op: Unary, a: Term) -> Result<Term, Fault> {

@@ -1,9 +1,8 @@
 //! Tables: arrays of references, in which null is zero.
 
 use super::memory::{bulk_length, grow, read_all, require_within, segment_part, write_all};
-use super::{Fault, operands};
 use crate::instruction::{TableOp, Trap};
-use crate::machine::{Cell, Context};
+use crate::machine::{Cell, Context, Fault, operands};
 use crate::program::Program;
 use everypath_term::Term;
 

@@ -1,0 +1,151 @@
+//! The properties of one program, or the equivalence of two.
+
+use crate::narrate::Narration;
+use crate::simulation::Simulation;
+use everypath_exec::{Backend, Engine, Options, Start, Verdict};
+use everypath_iam::laws::check_output;
+use everypath_iam::machine::{Claim, FinalClock, Iam};
+use everypath_iam::program::{Input, Program};
+use everypath_report::{Figure, Finding, Level, Playback, Suite};
+use everypath_syntax::{Expr, Mistake, Parser, Source};
+use std::sync::Arc;
+
+pub struct IamSuite {
+    engine: Arc<Engine<Iam>>,
+    properties: Vec<Property>,
+}
+
+struct Property {
+    name: String,
+    claim: Claim,
+    is_timed: bool,
+}
+
+fn output(source: &Source, programs: &[Program]) -> Result<Expr, Mistake> {
+    let mut parser = Parser::new(&source.text)?;
+    let output = parser.expression()?;
+    parser.end_statement()?;
+    programs.iter().try_for_each(|program| check_output(program, &output)).map(|()| output)
+}
+
+/// The inputs that both programs accept.
+fn shared_inputs(programs: &[Program; 2]) -> Result<Vec<Input>, String> {
+    let shared = |own: &Program, other: &Program| {
+        let narrowed = |input: &Input| {
+            let lacks = || {
+                format!(
+                    "{} has the input `{}`, but {} does not. Give both the same inputs",
+                    own.source.name, input.name, other.source.name
+                )
+            };
+            let twin = &other.inputs.iter().find(|twin| twin.name == input.name).ok_or_else(lacks)?.range;
+            let range = *input.range.start().max(twin.start())..=*input.range.end().min(twin.end());
+            if range.is_empty() {
+                Err(format!("no value of `{}` is within both of its ranges", input.name))
+            } else {
+                Ok(Input { range, ..input.clone() })
+            }
+        };
+        own.inputs.iter().map(narrowed).collect::<Result<Vec<Input>, String>>()
+    };
+    shared(&programs[1], &programs[0]).and(shared(&programs[0], &programs[1]))
+}
+
+impl IamSuite {
+    pub fn of_laws(
+        program: Program,
+        is_timed: bool,
+        backend: Arc<Backend>,
+        options: Options,
+    ) -> Result<IamSuite, String> {
+        let law = |(index, law)| Property { name: program.name_of_law(law), claim: Claim::Law(index), is_timed: false };
+        let mut properties: Vec<Property> = program.laws.iter().enumerate().map(law).collect();
+        let other_claim =
+            program.most_steps.map(|(_, span)| span).or(program.invariants.first().map(|(_, claim)| claim.span));
+        let other_name = other_claim.filter(|_| properties.is_empty()).map(|span| program.source.excerpt(span));
+        properties.extend(other_name.map(|name| Property { name, claim: Claim::Nothing, is_timed: false }));
+        properties.extend(is_timed.then(|| Property { name: "timing".into(), claim: Claim::Nothing, is_timed }));
+        if properties.is_empty() {
+            return Err(format!(
+                "no property was found in {}. Add a `law` line, or pass --timing",
+                program.source.name
+            ));
+        }
+        let inputs = program.inputs.clone();
+        Ok(IamSuite {
+            engine: Arc::new(Engine::new(Iam::new(vec![program], inputs, Vec::new()), backend, options)),
+            properties,
+        })
+    }
+
+    /// Each of `outputs` is an expression, as in a law.
+    pub fn of_equivalence(
+        programs: [Program; 2],
+        outputs: &[String],
+        backend: Arc<Backend>,
+        options: Options,
+    ) -> Result<IamSuite, String> {
+        if outputs.is_empty() {
+            return Err("name what the programs must agree on, as in --output r0 --output 'mem[3]'".into());
+        }
+        let parsed = |text: &String| {
+            let source = Source::new("--output", text);
+            output(&source, &programs).map_err(|mistake| source.render(&mistake)).map(|output| (source.clone(), output))
+        };
+        let (inputs, parsed) = (shared_inputs(&programs)?, outputs.iter().map(parsed).collect::<Result<_, _>>()?);
+        let property =
+            Property { name: format!("same {}", outputs.join(", ")), claim: Claim::SameOutputs, is_timed: false };
+        Ok(IamSuite {
+            engine: Arc::new(Engine::new(Iam::new(programs.into(), inputs, parsed), backend, options)),
+            properties: vec![property],
+        })
+    }
+
+    fn time(&self) -> Finding {
+        let narration = Narration(&self.engine.machine);
+        let (report, extremes) = self.engine.extremes(&Start::empty(), &Claim::Nothing, FinalClock);
+        let finding = Finding::of(report, &narration);
+        let Some(extremes) = extremes else {
+            let doubt =
+                || Finding::unknown("it halts on every input, but its best and worst clock were not found".into());
+            return if finding.level == Level::Proved { doubt() } else { finding };
+        };
+        let figure = |(name, extreme): (&str, everypath_exec::Extreme)| Figure {
+            name: name.into(),
+            value: extreme.value.to_string(),
+            inputs: narration.spell(&extreme.inputs),
+        };
+        Finding { figures: ["best clock", "worst clock"].into_iter().zip(extremes).map(figure).collect(), ..finding }
+    }
+}
+
+impl Suite for IamSuite {
+    fn names(&self) -> Vec<String> {
+        self.properties.iter().map(|property| property.name.clone()).collect()
+    }
+
+    fn verify(&self, index: usize) -> Finding {
+        let Property { claim, is_timed, .. } = &self.properties[index];
+        if *is_timed {
+            self.time()
+        } else {
+            Finding::of(self.engine.verify(&Start::empty(), claim), &Narration(&self.engine.machine))
+        }
+    }
+
+    fn playback(&self, index: usize) -> Result<Box<dyn Playback + '_>, Box<Finding>> {
+        let claim = self.properties[index].claim;
+        let report = self.engine.verify(&Start::empty(), &claim);
+        match &report.verdict {
+            Verdict::Refuted(refutation) => {
+                Ok(Box::new(Simulation { engine: self.engine.clone(), claim, inputs: refutation.inputs().clone() }))
+            }
+            _ => Err(Box::new(Finding::of(report, &Narration(&self.engine.machine)))),
+        }
+    }
+
+    fn fingerprint(&self, index: usize) -> Option<[u8; 32]> {
+        let sources: Vec<&Source> = self.engine.machine.programs.iter().map(|program| &program.source).collect();
+        Some(blake3::hash(format!("iam {index} {:?} {sources:?}", self.properties[index].name).as_bytes()).into())
+    }
+}

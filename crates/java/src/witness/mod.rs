@@ -1,0 +1,14 @@
+//! Violation witnesses: read, placed in the bytecode, woven into source, and written.
+
+mod claim;
+mod evaluate;
+mod expression;
+mod guide;
+pub mod place;
+pub mod read;
+mod spot;
+pub mod weave;
+mod write;
+
+pub use guide::visits;
+pub use write::write;

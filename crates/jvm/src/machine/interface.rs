@@ -1,0 +1,72 @@
+//! What the engine needs to know about the JVM.
+
+use super::heap::{self, Cell};
+use super::{Event, Exit, Failure, Jvm, Run, is_in_program};
+use crate::natives::FUNCTIONS;
+use crate::program::class::Method;
+use crate::program::types::REFERENCE_WIDTH;
+use everypath_exec::{At, Cx, Ending, Machine, Place, Rank, Step, Subject};
+use everypath_term::{Term, Terms};
+
+impl Machine for Jvm {
+    type Routine = &'static Method;
+    type Cell = Cell;
+    type Exit = Exit;
+    type Failure = Failure;
+    type Event = Event;
+
+    const BLANK: Term = Term::FALSE;
+    const MOST_STACK_ITEMS: usize = 1 << 16;
+    const MOST_FRAMES: usize = 16_000;
+
+    fn terms(&self) -> Terms {
+        Terms::new(FUNCTIONS)
+    }
+
+    fn initial(&self, cell: Cell, terms: &mut Terms) -> Term {
+        heap::initial(self.program, cell, terms)
+    }
+
+    #[inline(always)]
+    fn step(&self, at: At<'_, Self>, cx: &mut Cx<'_, Self>) -> Step<Self> {
+        let mut run = Run::at(self, at, cx);
+        run.step().or_else(|trap| run.spring(trap))
+    }
+
+    fn resume(&self, at: At<'_, Self>, ending: &Ending<Self>, cx: &mut Cx<'_, Self>) -> Step<Self> {
+        let Ending::Exit(exit, results) = ending else { unreachable!("the JVM has no subroutines") };
+        let mut run = Run::at(self, at, cx);
+        run.resume(*exit, results).or_else(|trap| run.spring(trap))
+    }
+
+    fn rolls_back(_: Exit) -> bool {
+        false
+    }
+
+    fn survives_rollback(_: Cell) -> bool {
+        false
+    }
+
+    fn rank(&self, at: At<'_, Self>, _: isize) -> Option<Rank> {
+        Some(self.program.code(at.routine)?.blocks[at.pc as usize].as_ref()?.rank)
+    }
+
+    /// A run that never ends breaks neither property.
+    fn claims_termination(&self) -> bool {
+        false
+    }
+
+    fn name_of_subject(&self, subject: &Subject<Self>) -> Option<String> {
+        is_in_program(subject.routine).then(|| subject.routine.title())
+    }
+
+    fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool {
+        // A merged reference is split again at each use, and lists and trees never merge back.
+        a.width() == REFERENCE_WIDTH
+            || match place {
+                Place::Cell(Cell::ClassState(_) | Cell::AssumptionsMet) => true,
+                Place::Cell(Cell::Length(_)) => a.is_constant() && b.is_constant() && !a.is_zero() && !b.is_zero(),
+                _ => false,
+            }
+    }
+}
