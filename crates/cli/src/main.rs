@@ -1,43 +1,28 @@
 //! The `everypath` command.
 
 mod arguments;
-mod cache;
+mod batch;
+mod clean;
 mod cluster;
 mod doctor;
+mod error;
 mod graph;
-mod html;
-mod jobs;
-mod json;
-mod junit;
 mod machines;
-mod session;
+mod programs;
+mod status;
 mod stepper;
-mod text;
 mod verify;
+mod work;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
 use everypath_exec::Metered;
+use everypath_report::terminal::ALARM;
+use status::Status;
 use std::process::ExitCode;
 
 #[global_allocator]
 static ALLOCATOR: Metered<mimalloc::MiMalloc> = Metered(mimalloc::MiMalloc);
-
-/// The release, and a digest of its source.
-const ENGINE_VERSION: &str = env!("ENGINE_VERSION");
-
-/// The exit statuses, which scripts rely on.
-#[derive(Clone, Copy)]
-enum Status {
-    Passed = 0,
-    Refuted = 1,
-    BadInput = 2,
-    Short = 3,
-    Interrupted = 130,
-}
-
-/// A message for the user, which says what to do.
-type Complaint = Box<dyn std::error::Error>;
 
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
@@ -56,12 +41,12 @@ fn obey(command: Command) -> ExitCode {
         Command::Java(command) => machines::java::command(&command),
         Command::Graph(arguments) => graph::run(&arguments),
         Command::Show(arguments) => graph::show(&arguments),
-        Command::Clean(arguments) => cache::clean(&arguments),
-        Command::Work => cluster::worker::run(),
+        Command::Clean(arguments) => clean::run(&arguments),
+        Command::Work => work::run(),
         Command::Doctor => Ok(doctor::run()),
     };
-    ExitCode::from(status.unwrap_or_else(|complaint| {
-        anstream::eprintln!("{}error{0:#}: {complaint}", text::ALARM);
+    ExitCode::from(status.unwrap_or_else(|error| {
+        anstream::eprintln!("{ALARM}error{ALARM:#}: {error}");
         Status::BadInput
     }) as u8)
 }

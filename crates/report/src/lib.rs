@@ -3,9 +3,19 @@
 //! This crate is internal to Everypath and has no stable interface.
 
 mod finding;
+mod graph;
+pub mod html;
+pub mod json;
+pub mod junit;
+mod outcome;
+pub mod rules;
 mod stepping;
 mod suite;
+pub mod terminal;
+pub mod text;
 
 pub use finding::{Counterexample, Figure, Finding, Level, Lifetime, Narrator, SourceLine};
+pub use graph::CallGraph;
+pub use outcome::{PropertyResult, Stats};
 pub use stepping::{Moment, Panel, Playback, Position, View};
-pub use suite::{CONFIGURATION, Suite};
+pub use suite::{CONFIGURATION, Suite, Suites};

@@ -8,6 +8,8 @@ use std::path::PathBuf;
 /// The [`Suite::digest`] of how a property is set up, which a worker and its client must agree on.
 pub const CONFIGURATION: &str = "configuration";
 
+pub type Suites = Vec<Box<dyn Suite>>;
+
 /// The properties of one input, ready to be verified from any thread.
 pub trait Suite: Sync {
     /// In a stable order.

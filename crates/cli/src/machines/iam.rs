@@ -1,35 +1,18 @@
 //! IAM programs on the command line.
 
-use super::Suites;
 use crate::arguments::{Equiv, Run, Verify};
-use crate::session::Session;
-use crate::{Complaint, Status, text};
-use clap::Args;
+use crate::error::Error;
+use crate::status::Status;
+use everypath_driver::Session;
 use everypath_assembly::{Ending, IamSuite, Simulation};
 use everypath_exec::has_extension;
 use everypath_iam::{Program, Snapshot};
-use everypath_report::Suite;
+use everypath_report::{Suite, Suites, terminal};
 use everypath_syntax::Source;
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
 
 const MOST_STEPS_BY_DEFAULT: u64 = 10_000_000;
-
-#[derive(Args, Default)]
-#[command(next_help_heading = "IAM")]
-pub struct IamOptions {
-    /// Also find the exact best and worst clock, each with an input that reaches it
-    #[arg(long)]
-    pub timing: bool,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "IAM")]
-pub struct IamEquivOptions {
-    /// What the programs must agree on: a register, a cell, or any expression of a law. Give it once for each
-    #[arg(long = "output", alias = "outputs", value_name = "EXPRESSION", value_delimiter = ',')]
-    pub outputs: Vec<String>,
-}
 
 pub fn takes(path: &Path) -> bool {
     has_extension(path, &["iam"])
@@ -39,8 +22,8 @@ fn read(path: &Path) -> Result<Program, String> {
     Program::assemble(&Source::read(path)?)
 }
 
-pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<Suites, Complaint> {
-    let suite = |path: &PathBuf| -> Result<Box<dyn Suite>, Complaint> {
+pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<Suites, Error> {
+    let suite = |path: &PathBuf| -> Result<Box<dyn Suite>, Error> {
         Ok(Box::new(IamSuite::of_laws(
             read(path)?,
             arguments.iam.timing,
@@ -51,7 +34,7 @@ pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<
     paths.iter().map(suite).collect()
 }
 
-pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Complaint> {
+pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Error> {
     // A comma between a call's arguments does not end an output.
     let mut outputs = Vec::<String>::new();
     for piece in &arguments.iam.outputs {
@@ -82,7 +65,7 @@ fn as_json(state: &Snapshot) -> Value {
     })
 }
 
-pub fn run(path: &Path, arguments: &Run) -> Result<Status, Complaint> {
+pub fn run(path: &Path, arguments: &Run) -> Result<Status, Error> {
     let most_steps = arguments.steps.unwrap_or(MOST_STEPS_BY_DEFAULT);
     let (ending, state) = simulation(path, &arguments.words[1..])?.run(most_steps);
     let (outcome, reason, status) = match ending {
@@ -98,7 +81,7 @@ pub fn run(path: &Path, arguments: &Run) -> Result<Status, Complaint> {
         Ending::Failed(why) => ("failed", why, Status::Refuted),
         Ending::Unchecked(why) => ("unknown", why, Status::Short),
     };
-    text::print(match arguments.json {
+    terminal::print(match arguments.json {
         true => format!(
             "{:#}\n",
             json!({ "schema": 1, "outcome": outcome, "reason": reason, "state": state.as_ref().map(as_json) })

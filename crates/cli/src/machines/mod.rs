@@ -1,4 +1,4 @@
-//! Chooses the machine for a path. Each has a module here with its options and commands.
+//! Chooses the machine for a path. Each has a module here that opens its inputs and runs its commands.
 
 pub mod foundry;
 pub mod iam;
@@ -6,17 +6,16 @@ pub mod java;
 pub mod wasm;
 
 use crate::arguments::{Equiv, Run, Verify};
-use crate::session::Session;
-use crate::{Complaint, Status};
-use everypath_report::Suite;
+use crate::error::Error;
+use crate::status::Status;
+use everypath_driver::Session;
+use everypath_report::{Suite, Suites};
 use std::path::{Path, PathBuf};
-
-pub type Suites = Vec<Box<dyn Suite>>;
 
 struct Verifier {
     takes: fn(&Path) -> bool,
     /// Gets all the paths that it takes at once, since several may make up one program.
-    open: fn(&[PathBuf], &Verify, &Session) -> Result<Suites, Complaint>,
+    open: fn(&[PathBuf], &Verify, &Session) -> Result<Suites, Error>,
 }
 
 /// The first that takes a path gets it.
@@ -27,14 +26,14 @@ const VERIFIERS: &[Verifier] = &[
     Verifier { takes: java::takes, open: java::open },
 ];
 
-fn unrecognised(path: &Path, wanted: &str) -> Complaint {
+fn unrecognised(path: &Path, wanted: &str) -> Error {
     match path.metadata() {
         Ok(_) => format!("{} is not {wanted}", path.display()).into(),
         Err(cause) => format!("cannot read {}: {cause}", path.display()).into(),
     }
 }
 
-pub fn open(arguments: &Verify, session: &Session) -> Result<Suites, Complaint> {
+pub fn open(arguments: &Verify, session: &Session) -> Result<Suites, Error> {
     let mut suites = wasm::open_inline(arguments, session)?;
     let here = (arguments.paths.is_empty() && suites.is_empty()).then(|| PathBuf::from("."));
     let here = arguments.foundry.root.clone().or(here);
@@ -54,12 +53,10 @@ pub fn is_project(path: &Path) -> bool {
     path.join("foundry.toml").is_file()
 }
 
-/// The first Foundry project among the inputs.
-pub fn project(arguments: &Verify) -> Option<&Path> {
-    if let Some(root) = &arguments.foundry.root {
-        return Some(root);
-    }
-    arguments.paths.iter().map(PathBuf::as_path).find(|path| is_project(path))
+/// The first Foundry project among the inputs keeps the cache in its own folder.
+pub fn session(arguments: &Verify) -> Result<Session, Error> {
+    let project = arguments.foundry.root.as_ref().or_else(|| arguments.paths.iter().find(|path| is_project(path)));
+    Ok(arguments.common.session(project.map_or(Path::new("."), PathBuf::as_path))?)
 }
 
 /// Whether proofs would run programs or write files, which a cluster's worker must not.
@@ -69,7 +66,7 @@ pub fn needs_this_machine(arguments: &Verify) -> bool {
     arguments.foundry.ffi || files.iter().any(|file| file.is_some())
 }
 
-pub fn run(arguments: &Run) -> Result<Status, Complaint> {
+pub fn run(arguments: &Run) -> Result<Status, Error> {
     if wasm::takes_run(arguments) {
         return wasm::run(arguments);
     }
@@ -81,7 +78,7 @@ pub fn run(arguments: &Run) -> Result<Status, Complaint> {
     }
 }
 
-pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Complaint> {
+pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Error> {
     match &arguments.first {
         path if iam::takes(path) => iam::equiv(arguments, session),
         path if wasm::takes(path) => wasm::equiv(arguments, session),

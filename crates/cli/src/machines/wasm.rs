@@ -1,14 +1,15 @@
 //! Laws and WebAssembly on the command line.
 
-use super::Suites;
-use crate::arguments::{Common, Equiv, Run, Verify};
-use crate::session::Session;
-use crate::{Complaint, Status, doctor, jobs, text};
-use clap::{Args, Subcommand};
+use crate::arguments::wasm::{Command, LawOptions, RANDOM_TESTS, WasmOptions};
+use crate::arguments::{Equiv, Reports, Run, Verify};
+use crate::error::Error;
+use crate::status::Status;
+use crate::{batch, programs};
+use everypath_driver::{Batch, GET_Z3, Job, Session};
 use everypath_cargo::{EquivSuite, ModuleSuite};
 use everypath_exec::{Backend, Options, has_extension};
 use everypath_laws::{LawFile, LawSuite, RunFailure, Settings};
-use everypath_report::{Finding, Suite};
+use everypath_report::{Finding, Suite, Suites, terminal};
 use everypath_solver::find_program;
 use everypath_wasm::{Module, Script, Trap, Value};
 use serde_json::json;
@@ -16,69 +17,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-const TRIALS: usize = 64;
 const FUEL: u64 = 2_000_000_000;
 const TIME_TO_RUN_A_MODULE: Duration = Duration::from_secs(60);
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Compile a law file to WebAssembly, with its verdicts and a script for Node
-    Build(Build),
-}
-
-#[derive(Args)]
-pub struct Build {
-    /// The law file
-    file: PathBuf,
-    /// Where to write the module [default: FILE with the extension .wasm]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Leave out the checks of laws
-    #[arg(long)]
-    release: bool,
-    #[command(flatten)]
-    common: Common,
-    #[command(flatten)]
-    laws: LawOptions,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Laws and WebAssembly")]
-pub struct LawOptions {
-    /// How many generated inputs each law is tested on before it is proved
-    #[arg(long, value_name = "N", default_value_t = TRIALS)]
-    trials: usize,
-    /// Have Lean confirm what the solver proved
-    #[arg(long)]
-    lean: bool,
-    /// Write the functions and laws as Lean source
-    #[arg(long, value_name = "FILE")]
-    pub emit_lean: Option<PathBuf>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Laws and WebAssembly")]
-pub struct WasmOptions {
-    /// Verify this code in the law language
-    #[arg(short = 'e', long = "eval", value_name = "CODE", allow_hyphen_values = true)]
-    code: Option<String>,
-    /// Also prove that this export of a module never traps
-    #[arg(long = "export", value_name = "NAME")]
-    exports: Vec<String>,
-    #[command(flatten)]
-    pub laws: LawOptions,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Laws and WebAssembly")]
-pub struct WasmRunOptions {
-    /// Run this code in the law language
-    #[arg(short = 'e', long = "eval", value_name = "CODE", allow_hyphen_values = true)]
-    code: Option<String>,
-    /// Leave out the checks of laws
-    #[arg(long)]
-    release: bool,
-}
 
 fn is_module(path: &Path) -> bool {
     has_extension(path, &["wasm", "wat"])
@@ -88,7 +28,7 @@ pub fn takes(path: &Path) -> bool {
     is_module(path) || has_extension(path, &["wasp", "warp"])
 }
 
-fn law_suite(file: LawFile, options: &LawOptions, session: &Session) -> Result<LawSuite, Complaint> {
+fn law_suite(file: LawFile, options: &LawOptions, session: &Session) -> Result<LawSuite, Error> {
     let settings = Settings { trials: options.trials, confirms: options.lean, emit_lean: options.emit_lean.clone() };
     let (backend, options) = (session.backend.clone(), session.options.clone());
     Ok(LawSuite::new(file, backend, options, settings)?)
@@ -99,7 +39,7 @@ fn selected(mut suite: LawSuite, arguments: &Verify) -> Box<dyn Suite> {
     Box::new(suite)
 }
 
-pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<Suites, Complaint> {
+pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<Suites, Error> {
     let WasmOptions { code, exports, laws } = &arguments.wasm;
     if laws.emit_lean.is_some()
         && paths.iter().filter(|path| !is_module(path)).count() + usize::from(code.is_some()) != 1
@@ -127,12 +67,12 @@ pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<
 }
 
 /// The suite that `-e` gives, if any.
-pub fn open_inline(arguments: &Verify, session: &Session) -> Result<Suites, Complaint> {
+pub fn open_inline(arguments: &Verify, session: &Session) -> Result<Suites, Error> {
     let Some(code) = &arguments.wasm.code else { return Ok(Suites::new()) };
     Ok(vec![selected(law_suite(LawFile::inline(code)?, &arguments.wasm.laws, session)?, arguments)])
 }
 
-pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Complaint> {
+pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Error> {
     if let Some(other) = [&arguments.first, &arguments.second].into_iter().find(|path| !is_module(path)) {
         return Err(format!("{} is not a WebAssembly module", other.display()).into());
     }
@@ -145,19 +85,18 @@ pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Com
     Ok(Box::new(EquivSuite::new([&first, &second], session.backend.clone(), session.options.clone())?))
 }
 
-pub fn command(Command::Build(arguments): &Command) -> Result<Status, Complaint> {
+pub fn command(Command::Build(arguments): &Command) -> Result<Status, Error> {
     let output = arguments.output.clone().unwrap_or_else(|| arguments.file.with_extension("wasm"));
     if is_module(&arguments.file) || output.extension().is_none_or(|extension| extension != "wasm") {
         return Err("`build` takes a law file, and writes a file whose name ends in .wasm".into());
     }
-    let session = Session::new(&arguments.common)?;
+    let session = arguments.common.session(Path::new("."))?;
     let suite = law_suite(LawFile::read(&arguments.file)?, &arguments.laws, &session)?;
     if suite.file().uses(&output) {
         return Err(format!("{} is a module that the file uses. Name another with --output", output.display()).into());
     }
-    let all: Vec<jobs::Job<'_>> =
-        suite.names().into_iter().enumerate().map(|(index, name)| jobs::Job { name, suite: &suite, index }).collect();
-    let (status, results) = crate::verify::carry_out(&all, &[&suite], &arguments.common, &session)?;
+    let all = Batch { jobs: &Vec::from_iter(Job::all(&suite)), suites: &[&suite], cluster: None };
+    let (status, results) = batch::run(&all, &arguments.common, &Reports::default(), &session)?;
     let findings: Vec<&Finding> = results.iter().map(|done| &done.finding).collect();
     if matches!(status, Status::Refuted | Status::Interrupted) {
         anstream::eprintln!("nothing was written");
@@ -182,7 +121,7 @@ fn assignments(words: &[String]) -> Result<Vec<(&str, &str)>, String> {
         .collect()
 }
 
-pub fn run(arguments: &Run) -> Result<Status, Complaint> {
+pub fn run(arguments: &Run) -> Result<Status, Error> {
     let outcome = match (&arguments.wasm.code, &arguments.words[..]) {
         (Some(code), words) => run_laws(LawFile::inline(code), words, arguments),
         (_, [path, words @ ..]) if is_module(Path::new(path)) => run_module(Path::new(path), words),
@@ -192,12 +131,12 @@ pub fn run(arguments: &Run) -> Result<Status, Complaint> {
         Ok(value) => ("returned", "result", value, Status::Passed),
         Err(RunFailure::Failed(why)) => ("failed", "reason", why, Status::Refuted),
         Err(RunFailure::RanOut(why)) => ("stopped", "reason", why, Status::Short),
-        Err(RunFailure::BadInput(complaint)) => return Err(complaint.into()),
+        Err(RunFailure::BadInput(message)) => return Err(message.into()),
     };
     match status {
-        _ if arguments.json => text::print(format!("{:#}\n", json!({ "schema": 1, "outcome": name, key: words }))),
-        Status::Passed => text::print(words + "\n"),
-        _ => anstream::eprintln!("{}error{0:#}: {words}", text::ALARM),
+        _ if arguments.json => terminal::print(format!("{:#}\n", json!({ "schema": 1, "outcome": name, key: words }))),
+        Status::Passed => terminal::print(words + "\n"),
+        _ => anstream::eprintln!("{}error{0:#}: {words}", terminal::ALARM),
     }
     Ok(status)
 }
@@ -213,8 +152,8 @@ fn run_laws(file: Result<LawFile, String>, words: &[String], arguments: &Run) ->
         return run(&file);
     }
     let z3 = find_program("z3")
-        .map_err(|missing| bad(format!("broadcasting needs a proof, and {missing}. {}", doctor::GET_Z3)))?;
-    let settings = Settings { trials: TRIALS, confirms: false, emit_lean: None };
+        .map_err(|missing| bad(format!("broadcasting needs a proof, and {missing}. {GET_Z3}")))?;
+    let settings = Settings { trials: RANDOM_TESTS, confirms: false, emit_lean: None };
     run(LawSuite::new(file, Arc::new(Backend::new(z3, 2048, Arc::default())), Options::default(), settings)
         .map_err(bad)?
         .file())
@@ -268,5 +207,5 @@ fn run_module(path: &Path, words: &[String]) -> Result<String, RunFailure> {
 }
 
 pub fn doctor() {
-    doctor::examine("lean", "It is optional: a second prover for laws. Install conda-forge's lean4, or use elan");
+    programs::examine("lean", "It is optional: a second prover for laws. Install conda-forge's lean4, or use elan");
 }

@@ -5,16 +5,18 @@ mod cursor;
 mod screen;
 
 use crate::arguments::Step;
-use crate::session::Session;
-use crate::{Complaint, Status, jobs, machines, text, verify};
+use crate::error::Error;
+use crate::status::Status;
+use crate::{batch, machines};
+use everypath_driver::progress;
 use commands::Reply;
 use console::{Key, Term};
 use cursor::Cursor;
-use everypath_report::Playback;
+use everypath_report::{Playback, terminal};
 use std::io::{BufRead, IsTerminal};
 use std::path::Path;
 
-pub fn run(arguments: &Step) -> Result<Status, Complaint> {
+pub fn run(arguments: &Step) -> Result<Status, Error> {
     let paths = &arguments.verify.paths;
     let wants_failure = arguments.counterexample || arguments.verify.common.filter.is_some();
     if let Some((program, settings)) =
@@ -23,11 +25,11 @@ pub fn run(arguments: &Step) -> Result<Status, Complaint> {
         let settings: Vec<String> = settings.iter().map(|setting| setting.display().to_string()).collect();
         return browse(&machines::iam::simulation(Path::new(program), &settings)?, &program.display().to_string());
     }
-    let session = Session::for_input(&arguments.verify)?;
+    let session = machines::session(&arguments.verify)?;
     let suites = machines::open(&arguments.verify, &session)?;
     let mut others = Vec::new();
-    for job in verify::select(&arguments.verify.common, &suites)? {
-        let spinner = jobs::progress("{spinner} {elapsed} {wide_msg}").with_message(job.name.clone());
+    for job in batch::select(&arguments.verify.common, &suites)? {
+        let spinner = progress("{spinner} {elapsed} {wide_msg}").with_message(job.name.clone());
         let playback = job.suite.playback(job.index);
         spinner.finish_and_clear();
         match playback {
@@ -38,21 +40,21 @@ pub fn run(arguments: &Step) -> Result<Status, Complaint> {
     Err(format!("there is no counterexample to step through:{}", others.concat()).into())
 }
 
-fn browse(playback: &dyn Playback, title: &str) -> Result<Status, Complaint> {
+fn browse(playback: &dyn Playback, title: &str) -> Result<Status, Error> {
     let mut cursor = Cursor::new(playback)?;
     if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
-        return on_terminal(&mut cursor, title).map(|()| Status::Passed).map_err(Complaint::from);
+        return on_terminal(&mut cursor, title).map(|()| Status::Passed).map_err(Error::from);
     }
-    let show = |cursor: &Cursor<'_>| text::print(screen::plain(cursor).join("\n") + "\n");
+    let show = |cursor: &Cursor<'_>| terminal::print(screen::plain(cursor).join("\n") + "\n");
     let mut status = Status::Passed;
     show(&cursor);
     for line in std::io::stdin().lock().lines() {
         match commands::obey(&mut cursor, &line?) {
             Ok(Reply::Moved) => show(&cursor),
-            Ok(Reply::Said(words)) => text::print(words.lines().map(|line| format!("{line}\n")).collect()),
+            Ok(Reply::Said(words)) => terminal::print(words.lines().map(|line| format!("{line}\n")).collect()),
             Ok(Reply::Quit) => break,
-            Err(complaint) => {
-                eprintln!("error: {complaint}");
+            Err(message) => {
+                eprintln!("error: {message}");
                 status = Status::BadInput;
             }
         }

@@ -1,7 +1,7 @@
 //! Draws a cursor: as a few lines for a pipe, or as a whole terminal.
 
 use super::cursor::Cursor;
-use crate::text::harmless;
+use everypath_report::terminal::harmless;
 use console::{Alignment, pad_str, style, truncate_str};
 use everypath_report::Panel;
 

@@ -1,6 +1,6 @@
 //! Bytes on disk, by key. An entry is a checksum and a payload in a file, which is renamed into place when whole.
 
-use crate::ENGINE_VERSION;
+use crate::version::ENGINE_VERSION;
 use everypath_exec::Store;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};

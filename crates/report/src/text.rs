@@ -1,34 +1,14 @@
 //! The report for people.
 
-use crate::jobs::Done;
-use anstyle::{AnsiColor, Style};
+use crate::finding::{Figure, Finding, Level};
+use crate::outcome::{PropertyResult, Stats};
+use crate::terminal::{ALARM, DOUBT, FAINT, GOOD, harmless};
+use anstyle::Style;
 use everypath_exec::{Effort, Scheduled, SummaryUse};
-use everypath_report::{Figure, Finding, Level};
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::time::Duration;
 
-pub const ALARM: Style = AnsiColor::Red.on_default().bold();
-pub const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub const DOUBT: Style = AnsiColor::Yellow.on_default().bold();
-const FAINT: Style = Style::new().dimmed();
 const INDENT: &str = "         ";
-
-/// A reader that has gone away changes neither the work nor the exit status.
-pub fn print(text: String) {
-    anstream::stdout().write_all(text.as_bytes()).ok();
-}
-
-pub fn warn(warning: &str) {
-    anstream::eprintln!("{DOUBT}warning{DOUBT:#}: {}", harmless(warning));
-}
-
-/// What `--stats` adds, beside the effort for each property.
-#[derive(Default)]
-pub struct Stats {
-    pub summaries: Vec<SummaryUse>,
-    pub schedule: Vec<Scheduled>,
-}
 
 fn style(level: Level) -> Style {
     match level {
@@ -36,14 +16,6 @@ fn style(level: Level) -> Style {
         Level::Refuted => ALARM,
         _ => DOUBT,
     }
-}
-
-/// Text from the code under analysis must not steer the terminal, nor hold what XML forbids.
-pub fn harmless(text: &str) -> String {
-    let is_special = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
-    text.chars()
-        .map(|letter| if is_special(letter) { letter.escape_default().to_string() } else { letter.into() })
-        .collect()
 }
 
 fn counted(count: usize, noun: &str) -> String {
@@ -84,7 +56,7 @@ pub fn details(finding: &Finding) -> Vec<String> {
     details
 }
 
-pub fn result(Done { name, finding, took }: &Done) -> String {
+pub fn result(PropertyResult { name, finding, took }: &PropertyResult) -> String {
     let discarded = match finding.rejected_paths {
         0 => String::new(),
         count => format!(", {} discarded", counted(count, "reverting path")),
@@ -95,7 +67,7 @@ pub fn result(Done { name, finding, took }: &Done) -> String {
     details(finding).iter().fold(heading, |text, line| text + INDENT + &harmless(line) + "\n")
 }
 
-fn stats(results: &[Done], Stats { summaries, schedule }: &Stats) -> Vec<String> {
+fn stats(results: &[PropertyResult], Stats { summaries, schedule }: &Stats) -> Vec<String> {
     let mut lines = vec![
         String::new(),
         format!(
@@ -103,7 +75,7 @@ fn stats(results: &[Done], Stats { summaries, schedule }: &Stats) -> Vec<String>
             "steps", "splits", "merges", "queries", "to solver", "waited"
         ),
     ];
-    for Done { name, finding, .. } in results {
+    for PropertyResult { name, finding, .. } in results {
         let Effort { steps, splits, merges, solver } = finding.effort;
         let (queries, sent, waited) = (solver.queries, solver.sent, solver.waited.as_secs_f64());
         lines.push(format!(
@@ -129,7 +101,7 @@ fn stats(results: &[Done], Stats { summaries, schedule }: &Stats) -> Vec<String>
 }
 
 /// Each with the names of the proofs that rest on it.
-pub fn assumptions(results: &[Done]) -> BTreeMap<&str, Vec<&str>> {
+pub fn assumptions(results: &[PropertyResult]) -> BTreeMap<&str, Vec<&str>> {
     let mut assumed = BTreeMap::<&str, Vec<&str>>::new();
     for done in results.iter().filter(|done| done.finding.level >= Level::Bounded) {
         done.finding.assumptions.iter().for_each(|assumption| assumed.entry(assumption).or_default().push(&done.name));
@@ -137,14 +109,14 @@ pub fn assumptions(results: &[Done]) -> BTreeMap<&str, Vec<&str>> {
     assumed
 }
 
-pub fn tally(results: &[Done]) -> BTreeMap<Level, usize> {
+pub fn tally(results: &[PropertyResult]) -> BTreeMap<Level, usize> {
     let mut counts = BTreeMap::<Level, usize>::new();
     results.iter().for_each(|done| *counts.entry(done.finding.level).or_default() += 1);
     counts
 }
 
 /// What follows the last result.
-pub fn ending(results: &[Done], wanted: Option<&Stats>, unfinished: usize, took: Duration) -> String {
+pub fn ending(results: &[PropertyResult], wanted: Option<&Stats>, unfinished: usize, took: Duration) -> String {
     let mut lines = wanted.map_or_else(Vec::new, |wanted| stats(results, wanted));
     let (assumed, proofs) =
         (assumptions(results), results.iter().filter(|done| done.finding.level >= Level::Bounded).count());

@@ -1,9 +1,10 @@
 //! The report as one page, which loads nothing and runs no script.
 
+use crate::finding::{Counterexample, Level};
 use crate::graph::CallGraph;
-use crate::jobs::Done;
-use crate::text::{self, harmless};
-use everypath_report::{Counterexample, Level};
+use crate::outcome::PropertyResult;
+use crate::terminal::harmless;
+use crate::text;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -28,11 +29,11 @@ fn seconds(time: Duration) -> String {
     format!("{:.2} s", time.as_secs_f64())
 }
 
-fn verdicts(results: &[Done]) -> Markup {
+fn verdicts(results: &[PropertyResult]) -> Markup {
     html! {
         table #verdicts {
             tr { th { "Verdict" } th { "Property" } th { "Details" } th.number { "Time" } }
-            @for (position, Done { name, finding, took }) in results.iter().enumerate() {
+            @for (position, PropertyResult { name, finding, took }) in results.iter().enumerate() {
                 tr {
                     td { (badge(finding.level, None)) }
                     td { code { @if finding.counterexample.is_some() { a href={ "#failure-" (position) } { (harmless(name)) } } @else { (harmless(name)) } } }
@@ -49,7 +50,7 @@ fn verdicts(results: &[Done]) -> Markup {
 
 fn counterexample(
     position: usize,
-    Done { name, finding, .. }: &Done,
+    PropertyResult { name, finding, .. }: &PropertyResult,
     Counterexample { inputs, trace }: &Counterexample,
 ) -> Markup {
     html! {
@@ -72,10 +73,10 @@ fn counterexample(
     }
 }
 
-fn times(results: &[Done]) -> Markup {
-    let mut slowest: Vec<&Done> = results.iter().filter(|done| !done.finding.is_cached).collect();
+fn times(results: &[PropertyResult]) -> Markup {
+    let mut slowest: Vec<&PropertyResult> = results.iter().filter(|done| !done.finding.is_cached).collect();
     slowest.sort_by_key(|done| std::cmp::Reverse(done.took));
-    let waited = |done: &Done| done.finding.effort.solver.waited.min(done.took);
+    let waited = |done: &PropertyResult| done.finding.effort.solver.waited.min(done.took);
     let (total, in_solver) =
         (slowest.iter().map(|done| done.took).sum::<Duration>(), slowest.iter().map(|done| waited(done)).sum());
     let width = |time: Duration| {
@@ -99,7 +100,7 @@ fn times(results: &[Done]) -> Markup {
     }
 }
 
-pub fn report(results: &[Done], unfinished: usize, took: Duration, graph: &CallGraph) -> String {
+pub fn report(results: &[PropertyResult], unfinished: usize, took: Duration, graph: &CallGraph, version: &str) -> String {
     let levels: BTreeMap<&str, Level> = results.iter().map(|done| (&done.name[..], done.finding.level)).collect();
     let assumed = text::assumptions(results);
     let page = html! {
@@ -117,7 +118,7 @@ pub fn report(results: &[Done], unfinished: usize, took: Duration, graph: &CallG
                 p {
                     @for (&level, &count) in text::tally(results).iter().rev() { (badge(level, Some(count))) " " }
                     @if unfinished > 0 { (unfinished) " interrupted " }
-                    span.faint { "in " (seconds(took)) ", by Everypath " (crate::ENGINE_VERSION) }
+                    span.faint { "in " (seconds(took)) ", by Everypath " (version) }
                 }
                 h2 { "Verdicts" }
                 (verdicts(results))

@@ -1,9 +1,10 @@
 //! Runs properties on several threads, and hands their results back in order.
 
+use crate::job::Job;
+use crate::progress::progress;
 use crate::session::Session;
 use everypath_exec::STACK_BYTES;
-use everypath_report::{Finding, Suite};
-use indicatif::{ProgressBar, ProgressStyle};
+use everypath_report::{Finding, PropertyResult};
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -11,32 +12,10 @@ use std::sync::mpsc::channel;
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub struct Job<'s> {
-    pub name: String,
-    pub suite: &'s dyn Suite,
-    pub index: usize,
-}
-
-pub struct Done {
-    pub name: String,
-    pub finding: Finding,
-    pub took: Duration,
-}
-
 enum News<T> {
     Started(usize),
     /// `None` if it panicked.
     Finished(usize, Option<T>, Duration),
-}
-
-/// Draws only on a terminal.
-pub fn progress(template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("the template is well formed");
-    let bar = ProgressBar::no_length().with_style(style);
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(120));
-    }
-    bar
 }
 
 /// Does `work` on the session's threads, and tells `hear` on this one. What is cut short by Ctrl-C is never finished.
@@ -46,8 +25,8 @@ fn share<T: Send>(
     work: &(dyn Fn(&Job<'_>) -> T + Sync),
     hear: impl FnMut(News<T>),
 ) -> std::io::Result<()> {
-    let (next, cancelled, (sender, news)) = (&AtomicUsize::new(0), &session.cancelled, channel());
-    let goes_on = || (!cancelled.load(Ordering::Relaxed)).then_some(());
+    let (next, (sender, news)) = (&AtomicUsize::new(0), channel());
+    let goes_on = || (!session.is_cancelled()).then_some(());
     thread::scope(|scope| {
         for sender in vec![sender; session.threads.min(jobs.len())] {
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || -> Option<()> {
@@ -95,12 +74,12 @@ pub fn run(
     known: BTreeMap<usize, (Finding, Duration)>,
     session: &Session,
     decide: &(dyn Fn(&Job<'_>) -> Finding + Sync),
-    mut show: impl FnMut(&Done),
-) -> std::io::Result<Vec<Done>> {
+    mut show: impl FnMut(&PropertyResult),
+) -> std::io::Result<Vec<PropertyResult>> {
     let (positions, open): (Vec<usize>, Vec<&Job<'_>>) =
         jobs.iter().enumerate().filter(|(at, _)| !known.contains_key(at)).unzip();
-    let done = |position: usize, (finding, took)| (position, Done { name: jobs[position].name.clone(), finding, took });
-    let mut waiting: BTreeMap<usize, Done> =
+    let done = |position: usize, (finding, took)| (position, PropertyResult { name: jobs[position].name.clone(), finding, took });
+    let mut waiting: BTreeMap<usize, PropertyResult> =
         known.into_iter().map(|(position, result)| done(position, result)).collect();
     let (bar, mut shown, mut running) =
         (progress("{spinner} {pos}/{len} {elapsed} {wide_msg}"), Vec::new(), BTreeSet::new());

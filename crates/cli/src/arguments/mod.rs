@@ -1,14 +1,14 @@
 //! The command line.
 
-use crate::machines;
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use everypath_report::Level;
-use regex::Regex;
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
-use std::time::Duration;
+pub mod common;
+pub mod foundry;
+pub mod iam;
+pub mod java;
+pub mod wasm;
 
-const MOST_SECONDS: f64 = 1e7;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use common::Common;
+use std::path::PathBuf;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -30,9 +30,9 @@ pub enum Command {
     /// Prove that two programs agree, or show where they differ
     Equiv(Equiv),
     #[command(flatten)]
-    Wasm(machines::wasm::Command),
+    Wasm(wasm::Command),
     #[command(flatten)]
-    Java(machines::java::Command),
+    Java(java::Command),
     /// Print the call graph of the properties, by depth
     Graph(Graph),
     /// Print a function's summary as rules
@@ -129,13 +129,13 @@ pub struct Verify {
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
-    pub foundry: machines::foundry::FoundryOptions,
+    pub foundry: foundry::FoundryOptions,
     #[command(flatten)]
-    pub wasm: machines::wasm::WasmOptions,
+    pub wasm: wasm::WasmOptions,
     #[command(flatten)]
-    pub java: machines::java::JavaOptions,
+    pub java: java::JavaOptions,
     #[command(flatten)]
-    pub iam: machines::iam::IamOptions,
+    pub iam: iam::IamOptions,
 }
 
 #[derive(Args)]
@@ -160,7 +160,7 @@ pub struct Run {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub wasm: machines::wasm::WasmRunOptions,
+    pub wasm: wasm::WasmRunOptions,
 }
 
 #[derive(Args)]
@@ -174,82 +174,7 @@ pub struct Equiv {
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
-    pub iam: machines::iam::IamEquivOptions,
-}
-
-/// The options of every command that proves something.
-#[derive(Args)]
-pub struct Common {
-    /// Only properties whose name matches
-    #[arg(long = "match", value_name = "REGEX")]
-    pub filter: Option<Regex>,
-    /// The time for each property
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
-    pub timeout: Duration,
-    /// How many properties to work on at once [default: all cores]
-    #[arg(long, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
-    /// The lowest verdict that passes
-    #[arg(long, value_name = "LEVEL", default_value = "bounded", ignore_case = true)]
-    pub require: Required,
-    /// Print the report as JSON, and nothing else on standard output
-    #[arg(long)]
-    pub json: bool,
-    /// Print the work done, and how often each summary was made and reused
-    #[arg(long)]
-    pub stats: bool,
-    /// Neither read nor write results on disk
-    #[arg(long)]
-    pub no_cache: bool,
-    /// Where results are kept [default: .everypath in a Foundry project, or else in the current folder]
-    #[arg(long, value_name = "DIR", env = "EVERYPATH_CACHE_DIR")]
-    pub cache_dir: Option<PathBuf>,
-    /// Past this size, the results that were least recently used are dropped
-    #[arg(long, value_name = "MEGABYTES", default_value = "512", value_parser = clap::value_parser!(u64).range(1..=1 << 24))]
-    pub cache_limit: u64,
-    /// Run each function's body at every call
-    #[arg(long)]
-    pub no_summaries: bool,
-    /// Summarise every function first, the deepest layer first, even where running it would be cheaper
-    #[arg(long, conflicts_with = "no_summaries")]
-    pub summarise_all: bool,
-    /// Keep paths apart where they meet
-    #[arg(long)]
-    pub no_merge: bool,
-    /// Give words to the solver as bit-vectors only
-    #[arg(long)]
-    pub no_integers: bool,
-    /// Have a second solver confirm each proof: Yices, Bitwuzla or cvc5
-    #[arg(long)]
-    pub cross_check: bool,
-    /// Keep each query to a solver, with its reply, in this folder
-    #[arg(long, value_name = "DIR")]
-    pub dump_smt: Option<PathBuf>,
-    /// The memory for each solver process
-    #[arg(long, value_name = "MEGABYTES", default_value = "2048", value_parser = clap::value_parser!(u64).range(64..=1 << 24))]
-    pub solver_memory: u64,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Required {
-    Tested,
-    Bounded,
-    Proved,
-}
-
-impl From<Required> for Level {
-    fn from(required: Required) -> Level {
-        match required {
-            Required::Tested => Level::Tested,
-            Required::Bounded => Level::Bounded,
-            Required::Proved => Level::Proved,
-        }
-    }
-}
-
-fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse::<f64>().ok().filter(|&seconds| seconds > 0.0 && seconds <= MOST_SECONDS);
-    seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("give a number above 0 and at most {MOST_SECONDS}"))
+    pub iam: iam::IamEquivOptions,
 }
 
 fn shard(text: &str) -> Result<Shard, String> {

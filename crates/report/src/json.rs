@@ -1,7 +1,6 @@
 //! The JSON report. Fields may be added, but never renamed or removed.
 
-use crate::jobs::Done;
-use crate::text::Stats;
+use crate::outcome::{PropertyResult, Stats};
 use everypath_exec::{Effort, Scheduled, SummaryUse};
 use serde_json::{Map, Value, json};
 
@@ -9,7 +8,7 @@ fn by_name(inputs: &[(String, String)]) -> Map<String, Value> {
     inputs.iter().map(|(name, value)| (name.clone(), json!(value))).collect()
 }
 
-fn result(Done { name, finding, took }: &Done, with_effort: bool) -> Value {
+fn result(PropertyResult { name, finding, took }: &PropertyResult, with_effort: bool) -> Value {
     let inputs = finding.counterexample.as_ref().map(|counterexample| by_name(&counterexample.inputs));
     let mut result = json!({
         "name": name,
@@ -43,7 +42,7 @@ fn result(Done { name, finding, took }: &Done, with_effort: bool) -> Value {
     result
 }
 
-pub fn report(results: &[Done], stats: Option<&Stats>, unfinished: usize) -> String {
+pub fn report(results: &[PropertyResult], stats: Option<&Stats>, unfinished: usize) -> Value {
     let results: Vec<Value> = results.iter().map(|done| result(done, stats.is_some())).collect();
     let mut report = json!({ "schema": 1, "results": results });
     if unfinished > 0 {
@@ -55,5 +54,5 @@ pub fn report(results: &[Done], stats: Option<&Stats>, unfinished: usize) -> Str
         let row = |Scheduled { function, began, ready }: &Scheduled| json!({ "function": function, "began": began, "ready": ready });
         report["schedule"] = schedule.iter().map(row).collect();
     }
-    format!("{report:#}\n")
+    report
 }

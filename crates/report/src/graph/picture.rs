@@ -46,8 +46,12 @@ impl CallGraph {
         placed
     }
 
+    pub fn svg(&self) -> String {
+        self.picture(&|_| None).into_string() + "\n"
+    }
+
     /// `colour` may give one for a function's name.
-    pub fn picture(&self, colour: &dyn Fn(&str) -> Option<&'static str>) -> Markup {
+    pub(crate) fn picture(&self, colour: &dyn Fn(&str) -> Option<&'static str>) -> Markup {
         let placed = self.place();
         let width = placed.values().map(|node| node.x + node.width).max().unwrap_or(0) + MARGIN;
         let height = placed.values().map(|node| node.y + BOX).max().unwrap_or(0) + MARGIN;

@@ -2,14 +2,13 @@
 
 mod folder;
 
-use crate::arguments::{Clean, Common};
-use crate::jobs::Job;
-use crate::{Complaint, Status, text};
+use crate::job::Job;
+use crate::settings::Switches;
 use everypath_exec::Store;
 use everypath_report::{Finding, Lifetime};
 use folder::Folder;
 use serde::{Deserialize, Serialize};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -50,30 +49,19 @@ impl Record {
 
 pub struct Cache {
     pub folder: Arc<Folder>,
-    options: [u8; 5],
+    switches: Switches,
     timeout: Duration,
 }
 
-fn place(chosen: Option<&PathBuf>, project: &Path) -> PathBuf {
-    chosen.cloned().unwrap_or_else(|| project.join(".everypath"))
-}
-
 impl Cache {
-    /// There is none with `--dump-smt`, since a cached result asks the solver nothing.
-    pub fn open(arguments: &Common, project: &Path) -> Option<Cache> {
-        let Common { no_merge, no_integers, no_summaries, summarise_all, cross_check, timeout, cache_limit, .. } =
-            *arguments;
-        (!arguments.no_cache && arguments.dump_smt.is_none()).then(|| Cache {
-            folder: Arc::new(Folder::new(&place(arguments.cache_dir.as_ref(), project), cache_limit << 20)),
-            options: [no_merge, no_integers, no_summaries, summarise_all, cross_check].map(u8::from),
-            timeout,
-        })
+    pub fn open(place: &Path, most_bytes: u64, switches: Switches, timeout: Duration) -> Cache {
+        Cache { folder: Arc::new(Folder::new(place, most_bytes)), switches, timeout }
     }
 
     /// The property's key and its records, the newest first.
     fn records(&self, job: &Job<'_>) -> Option<(Digest, Vec<Record>)> {
         let mut key = blake3::Hasher::new_keyed(&job.suite.fingerprint(job.index)?);
-        let key = key.update(&self.options).update(job.name.as_bytes()).finalize().into();
+        let key = key.update(&postcard::to_stdvec(&(self.switches, &job.name)).ok()?).finalize().into();
         Some((key, self.folder.load(&key).and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default()))
     }
 
@@ -97,10 +85,7 @@ impl Cache {
     }
 }
 
-pub fn clean(Clean { project, cache_dir }: &Clean) -> Result<Status, Complaint> {
-    project.metadata().map_err(|cause| format!("cannot read {}: {cause}", project.display()))?;
-    let place = place(cache_dir.as_ref(), project);
-    let bytes = Folder::new(&place, 0).empty().map_err(|cause| format!("cannot empty {}: {cause}", place.display()))?;
-    text::print(format!("removed {:.1} MB from {}\n", bytes as f64 / f64::from(1 << 20), place.display()));
-    Ok(Status::Passed)
+/// Returns how many bytes the cache at `place` held.
+pub fn empty_cache(place: &Path) -> std::io::Result<u64> {
+    Folder::new(place, 0).empty()
 }

@@ -1,25 +1,33 @@
 //! Hands properties to a Dask cluster, through the adapter in `integrations/dask`.
 
-pub mod worker;
+mod protocol;
 
-use crate::arguments::Verify;
-use crate::jobs::{self, Job};
+pub use protocol::{Invocation, Order, Reply};
+
+use crate::error::Error;
+use crate::job::Job;
+use crate::progress::progress;
 use crate::session::Session;
-use crate::{Complaint, ENGINE_VERSION, machines, text};
-use everypath_report::{Finding, Suite};
+use crate::version::ENGINE_VERSION;
+use everypath_report::{Finding, Suite, terminal};
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::atomic::Ordering;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
-use worker::{Order, Reply};
 
 const ADAPTER: &str = include_str!("../../../../integrations/dask/adapter.py");
 const GET_DASK: &str = "Install it with `pip install 'everypath[cluster]'`";
+
+/// Where to send the jobs, and what a worker needs to open the same suites.
+pub struct Cluster {
+    pub address: String,
+    pub invocation: Invocation,
+    pub files: BTreeSet<PathBuf>,
+}
 
 /// One line of the adapter's output.
 #[derive(Deserialize)]
@@ -29,39 +37,13 @@ struct News {
     failure: Option<String>,
 }
 
-/// What the suites read, and every file that the command line names.
-fn files(arguments: &Verify, words: &[String], suites: &[&dyn Suite]) -> BTreeSet<PathBuf> {
-    let named = words.iter().map(|word| Path::new(word.split_once('=').map_or(&word[..], |(_, value)| value)));
-    let folders = arguments.paths.iter().filter(|path| !machines::is_project(path));
-    let is_visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let within = folders
-        .flat_map(|path| walkdir::WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_visible).flatten());
-    let all = named.map(Path::to_owned).chain(within.map(|entry| entry.into_path()));
-    all.chain(suites.iter().flat_map(|suite| suite.files()))
-        .filter(|path| path.is_file())
-        .filter_map(|path| std::path::absolute(path).ok())
-        .collect()
-}
-
-/// Foundry's settings, without keys and without the addresses of nodes, which often hold one.
-fn environment() -> BTreeMap<String, String> {
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    let is_secret =
-        |name: &str| ["KEY", "TOKEN", "SECRET", "JWT", "URL", "HEADERS"].iter().any(|word| name.contains(word));
-    variables.filter(|(name, _)| name.starts_with("FOUNDRY_") && !is_secret(name)).collect()
-}
-
 /// The findings that the cluster gave, by position among `jobs`. The others are left for this machine.
-pub fn run(
-    address: &str,
+pub(crate) fn run(
+    Cluster { address, invocation, files }: &Cluster,
     jobs: &[(usize, &Job<'_>)],
     suites: &[&dyn Suite],
-    arguments: &Verify,
     session: &Session,
-) -> Result<BTreeMap<usize, (Finding, Duration)>, Complaint> {
-    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into()).collect();
+) -> Result<BTreeMap<usize, (Finding, Duration)>, Error> {
     let order = |&(_, job): &(usize, &Job<'_>)| Order {
         engine: ENGINE_VERSION.into(),
         suite: suites.iter().position(|&suite| std::ptr::addr_eq(suite, job.suite)).expect("each job has its suite"),
@@ -70,13 +52,13 @@ pub fn run(
     };
     let request = json!({
         "scheduler": address,
-        "files": files(arguments, &words[1..], suites),
-        "command": worker::Invocation { words, folder: std::env::current_dir()?, environment: environment() },
+        "files": files,
+        "command": invocation,
         "orders": jobs.iter().map(order).collect::<Vec<_>>(),
         "remedy": GET_DASK,
     });
     let python = everypath_solver::find_program("python3")
-        .map_err(|missing| format!("{missing}. --scheduler needs it, with Dask"))?;
+        .map_err(|missing| Error::NoPython(missing.to_string()))?;
     // Python would import modules from the current folder, which is the code under analysis.
     let elsewhere = tempfile::tempdir()?;
     let mut adapter = (Command::new(python).args(["-c", ADAPTER]).current_dir(elsewhere.path()))
@@ -90,10 +72,10 @@ pub fn run(
         BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
     });
 
-    let bar = jobs::progress("{spinner} {pos}/{len} {elapsed} on the cluster");
+    let bar = progress("{spinner} {pos}/{len} {elapsed} on the cluster");
     bar.set_length(jobs.len() as u64);
     let (mut findings, mut failures) = (BTreeMap::new(), BTreeMap::<String, usize>::new());
-    while !session.cancelled.load(Ordering::Relaxed) {
+    while !session.is_cancelled() {
         let line = match lines.recv_timeout(Duration::from_millis(100)) {
             Err(RecvTimeoutError::Timeout) => continue,
             Err(RecvTimeoutError::Disconnected) => break,
@@ -118,14 +100,14 @@ pub fn run(
         }
     }
     bar.finish_and_clear();
-    if session.cancelled.load(Ordering::Relaxed) {
+    if session.is_cancelled() {
         adapter.kill()?;
     }
-    if !adapter.wait()?.success() && !session.cancelled.load(Ordering::Relaxed) {
-        return Err(format!("cannot use the scheduler at {address}").into());
+    if !adapter.wait()?.success() && !session.is_cancelled() {
+        return Err(Error::Scheduler(address.clone()));
     }
     for (why, count) in failures {
-        text::warn(&format!("{count} of the properties will be verified here, and not on the cluster: {why}"));
+        terminal::warn(&format!("{count} of the properties will be verified here, and not on the cluster: {why}"));
     }
     Ok(findings)
 }

@@ -1,0 +1,67 @@
+//! Selects properties, has them verified, and turns the results into reports and an exit status.
+
+use crate::arguments::Reports;
+use crate::arguments::common::Common;
+use crate::error::Error;
+use crate::status::Status;
+use everypath_driver::{Batch, ENGINE_VERSION, Job, Session, call_graph};
+use everypath_report::{Level, PropertyResult, Suite, html, json, junit, terminal, text};
+use std::path::Path;
+use std::time::Instant;
+
+pub fn select<'s>(arguments: &Common, suites: &'s [Box<dyn Suite>]) -> Result<Vec<Job<'s>>, Error> {
+    let mut jobs: Vec<Job<'_>> = suites.iter().flat_map(|suite| Job::all(&**suite)).collect();
+    let (count, example) = (jobs.len(), jobs.first().ok_or("no property was found")?.name.clone());
+    if let Some(filter) = &arguments.filter {
+        jobs.retain(|job| filter.is_match(&job.name));
+        if jobs.is_empty() {
+            return Err(
+                format!("none of the {count} properties matches `{filter}`. Their names are like {example}").into()
+            );
+        }
+    }
+    Ok(jobs)
+}
+
+fn write(path: &Path, text: &str) -> Result<(), Error> {
+    let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    Ok(folder
+        .and_then(|()| std::fs::write(path, text))
+        .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?)
+}
+
+pub fn run(
+    batch: &Batch<'_>,
+    arguments: &Common,
+    reports: &Reports,
+    session: &Session,
+) -> Result<(Status, Vec<PropertyResult>), Error> {
+    // A path that cannot be written should be refused before the work, and not after it.
+    [&reports.junit, &reports.html].into_iter().flatten().try_for_each(|path| write(path, ""))?;
+    let started = Instant::now();
+    let (results, stats) = batch.run(session, |result| {
+        if !arguments.json {
+            terminal::print(text::result(result));
+        }
+    })?;
+    let stats = arguments.stats.then_some(&stats);
+    let (unfinished, took) = (batch.jobs.len() - results.len(), started.elapsed());
+    terminal::print(match arguments.json {
+        true => format!("{:#}\n", json::report(&results, stats, unfinished)),
+        false => text::ending(&results, stats, unfinished, took),
+    });
+    batch.suites.iter().try_for_each(|suite| suite.finish())?;
+    if let Some(path) = &reports.junit {
+        write(path, &junit::report(&results, arguments.require.into()))?;
+    }
+    if let Some(path) = &reports.html {
+        write(path, &html::report(&results, unfinished, took, &call_graph(batch.jobs, session), ENGINE_VERSION))?;
+    }
+    let status = match results.iter().map(|result| result.finding.level).min() {
+        _ if unfinished > 0 => Status::Interrupted,
+        Some(Level::Refuted) => Status::Refuted,
+        Some(lowest) if lowest < arguments.require.into() => Status::Short,
+        _ => Status::Passed,
+    };
+    Ok((status, results))
+}

@@ -1,0 +1,18 @@
+//! What a run hands to the output formats.
+
+use crate::finding::Finding;
+use everypath_exec::{Scheduled, SummaryUse};
+use std::time::Duration;
+
+pub struct PropertyResult {
+    pub name: String,
+    pub finding: Finding,
+    pub took: Duration,
+}
+
+/// What `--stats` adds, beside the effort for each property.
+#[derive(Default)]
+pub struct Stats {
+    pub summaries: Vec<SummaryUse>,
+    pub schedule: Vec<Scheduled>,
+}
