@@ -4,6 +4,8 @@ mod claim;
 mod evaluate;
 mod expression;
 mod guide;
+mod literal;
+mod parse;
 pub mod place;
 pub mod read;
 mod spot;

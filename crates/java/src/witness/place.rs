@@ -3,6 +3,7 @@
 use super::claim::{Claim, variable_at};
 use super::expression::{Expression, RESULT};
 use super::guide::{Guide, Place};
+use super::parse::parse;
 use super::read::{Assumption, Timing, Witness};
 use super::spot::{Spot, nondet_columns};
 use crate::input::Subject;
@@ -75,7 +76,7 @@ const OWN_VARIABLE: &str = "it is about a variable of the producer's own";
 
 impl Placer<'_> {
     fn place(&mut self, assumption: &Assumption) -> Result<(Place, Claim), &'static str> {
-        let expression = Expression::parse(&assumption.text).ok_or("it is no Java expression that can be read")?;
+        let expression = parse(&assumption.text).ok_or("it is no Java expression that can be read")?;
         if self.lists_assignments && assumption.text.contains(" = null") {
             return Err("JBMC writes null for references that it does not know");
         }

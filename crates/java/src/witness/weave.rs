@@ -1,5 +1,6 @@
 //! Writes the program with a witness's assumptions as calls of `Witness.assume`, for a person to read and run.
 
+use super::parse::java_parser;
 use super::claim::Claim;
 use super::guide::{Guide, Place};
 use super::read::Timing;
@@ -12,7 +13,7 @@ use crate::suite::Outcome;
 use everypath_jvm::program::types::Kind;
 use std::collections::BTreeMap;
 use std::path::Path;
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
 const IMPORT: &str = "import tools.aqua.concolic.Witness;";
 /// The name of a call's result in the test of it.
@@ -36,8 +37,7 @@ pub fn weave(subject: &Subject, guide: &Guide, outcome: &Outcome, folder: &Path)
     if subject.sources.is_empty() {
         return Err(Error("only sources can be woven, and none were given".into()));
     }
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_java::LANGUAGE.into()).expect("the grammar fits the library");
+    let mut parser = java_parser();
     let classes = subject.program.source.program_classes().filter_map(|name| subject.program.class(name).ok());
     let files: BTreeMap<&str, _> =
         classes.filter_map(|class| Some((class.source()?, subject.source_of(class)?))).collect();
