@@ -173,7 +173,7 @@ impl Moment for Instant<'_, '_> {
         let mut bytes = self.code.bytes().iter().copied().skip(self.pc);
         let code = bytes.next().unwrap_or(opcode::STOP);
         let immediate: Vec<u8> = bytes.take(opcode::immediate_length(code)).collect();
-        let mut instruction = opcode::name(code);
+        let mut instruction = opcode::name(code).to_owned();
         instruction.extend((!immediate.is_empty()).then(|| format!(" {}", hex::encode_prefixed(immediate))));
         let sources = &self.replay.engine.machine.host.project.sources;
         let text = self.position().and_then(|position| sources.text(Path::new(&*position.file)));
