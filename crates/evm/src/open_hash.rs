@@ -3,11 +3,13 @@
 //! That allows more than Keccak does, so a proof holds, and a failure counts only once it is replayed.
 
 use crate::layers::in_order;
-use crate::{Cx, Data, Host, Layer, Opaque, OpenData, ZERO, word};
+use crate::{Cx, Data, Host, Layer, OpenData, ZERO, word};
 use everypath_exec::Stop;
-use everypath_term::{HASH_MARGIN_BITS, Op, Role, Sort, Term, U256, Var};
+use everypath_term::{HASH_MARGIN_BITS, Op, Sort, Term, U256};
 
 const MOST_LITERAL_BYTES: u64 = 1 << 16;
+/// The declared function from a recipe to the hash of its bytes.
+const HASH_OF_RECIPE: u32 = 0;
 
 /// The first word of each entry in a recipe, so that two recipes are equal only if their bytes are.
 enum Entry {
@@ -15,16 +17,15 @@ enum Entry {
     Literal,
     /// A length.
     Zeros,
-    /// A length, the number and width of an input array, and an offset in it.
-    Input,
+    /// A length, an array, and an offset in it.
+    Array,
 }
 
 pub(crate) fn of<H: Host>(cx: &mut Cx<'_, H>, data: &OpenData) -> Result<Term, Stop> {
     // A term of its parts, unlike a new variable, follows them when a loop is generalised or paths are merged.
     let recipe = recipe(cx, data)?;
-    let recipe = Opaque::Keccak.of_words(cx, &recipe);
-    let hashes = cx.terms.var(Role::Unknown, u32::MAX, Sort::Array { index: 256, value: 256 });
-    let (hash, least) = (cx.terms.select(hashes, recipe), cx.terms.constant(256, U256::ONE << HASH_MARGIN_BITS));
+    let hash = cx.terms.declared(HASH_OF_RECIPE, &recipe, Sort::Bits(256));
+    let least = cx.terms.constant(256, U256::ONE << HASH_MARGIN_BITS);
     let is_large = cx.terms.ule(least, hash);
     cx.assume(is_large).map(|()| hash)
 }
@@ -46,7 +47,7 @@ fn piece_at<H: Host>(cx: &mut Cx<'_, H>, data: &OpenData, position: Term) -> Res
     Err(unreadable())
 }
 
-/// Words that say what the bytes are, and not where in memory they were put together.
+/// Terms that say what the bytes are, and not where in memory they were put together.
 fn recipe<H: Host>(cx: &mut Cx<'_, H>, data: &OpenData) -> Result<Vec<Term>, Stop> {
     let (mut recipe, mut literal, mut position) = (Vec::new(), Data::default(), ZERO);
     let entry_of = |bytes: Data| [word(Entry::Literal as usize), word(bytes.length)].into_iter().chain(bytes.words);
@@ -68,21 +69,15 @@ fn recipe<H: Host>(cx: &mut Cx<'_, H>, data: &OpenData) -> Result<Vec<Term>, Sto
             literal.append(cx.terms, &bytes);
         } else {
             recipe.extend(entry_of(std::mem::take(&mut literal)));
-            match (cx.terms.op(layer.source), cx.terms.sort(layer.source)) {
-                (Some(Op::Filled), _) if cx.terms.args(layer.source)[0].is_zero() => {
-                    recipe.extend([word(Entry::Zeros as usize), length])
-                }
-                (Some(Op::Var(Var { role: Role::Input, index })), Sort::Array { value: width, .. }) => {
-                    let offset = cx.terms.sub(position, layer.origin);
-                    recipe.extend([
-                        word(Entry::Input as usize),
-                        length,
-                        word(index as usize),
-                        word(width.into()),
-                        offset,
-                    ])
-                }
-                _ => return Err(unreadable()),
+            if cx.terms.matching(layer.source, Op::Filled).is_some_and(|[value]| value.is_zero()) {
+                recipe.extend([word(Entry::Zeros as usize), length]);
+            } else {
+                recipe.extend([
+                    word(Entry::Array as usize),
+                    length,
+                    layer.source,
+                    cx.terms.sub(position, layer.origin),
+                ]);
             }
         }
         position = end;

@@ -67,6 +67,7 @@ impl Inputs {
                     terms.store(array, at, value)
                 })
             }
+            Sort::Int | Sort::List(_) | Sort::Function => unreachable!("no machine has an input of {sort:?}"),
         })
     }
 }
@@ -76,5 +77,6 @@ fn draw(rng: &mut SmallRng, sort: Sort, most_bits: u16, choices: &[u64]) -> U256
         _ if !choices.is_empty() => U256::from(choices[rng.random_range(0..choices.len())]),
         Sort::Bool => U256::from(rng.random::<bool>()),
         Sort::Bits(width) | Sort::Array { value: width, .. } => interesting_value(rng, width.min(most_bits)),
+        Sort::Int | Sort::List(_) | Sort::Function => unreachable!("no machine has an input of {sort:?}"),
     }
 }

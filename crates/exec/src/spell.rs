@@ -192,6 +192,7 @@ impl Speller<'_> {
                 (format!("{}[{}]", self.at(array, Level::Atom), self.at(index, Level::Choice)), Level::Atom)
             }
             (Op::Apply(function), _) => self.call(terms.function(function).name, args),
+            (Op::Declared, [function, args @ ..]) => self.call(&self.bare(*function).0, args),
             (Op::ProductOverflows, _) => self.call("product_overflows", args),
             _ => self.call(&format!("{op:?}").to_lowercase(), args),
         }

@@ -1,6 +1,6 @@
 //! What sets the solvers apart. Scripts are written for Z3, and translated for the others.
 
-use crate::encode::Encoding;
+use crate::encode::{Encoding, Tactic};
 use crate::process::RESET;
 
 const PRODUCT_FITS: &str = "(bvumul_noovfl ";
@@ -39,7 +39,8 @@ impl Brand {
         match encoding {
             Encoding::BitVectors if has_floats => &[Brand::Bitwuzla, Brand::Z3, Brand::Cvc5],
             Encoding::BitVectors => &[Brand::Yices, Brand::Bitwuzla, Brand::Z3, Brand::Cvc5],
-            Encoding::Integers => &[Brand::Z3, Brand::Cvc5, Brand::Yices],
+            Encoding::Integers | Encoding::Unbounded(Tactic::Expand) => &[Brand::Z3, Brand::Cvc5, Brand::Yices],
+            Encoding::Unbounded(_) => &[Brand::Z3],
         }
     }
 

@@ -1,4 +1,5 @@
 //! Replaces array reads and function applications by variables, so that solvers see pure arithmetic.
+//! Beside unbounded integers, declared functions stay: there are hundreds of applications, and solvers have a theory.
 
 use everypath_term::{Anchor, Evaluator, HASH_MARGIN_BITS, Model, Op, Role, Substitution, Term, Terms, U256, mask};
 use std::collections::BTreeSet;
@@ -7,8 +8,8 @@ use std::collections::BTreeSet;
 struct Site {
     original: Term,
     op: Op,
-    /// The array that is read, if any.
-    array: Option<Term>,
+    /// The array that is read or the declared function that is applied, and any arrays among the arguments.
+    heads: Vec<Term>,
     args: Vec<Term>,
     variable: Term,
 }
@@ -27,6 +28,15 @@ fn far_apart(terms: &mut Terms, a: Term, b: Term) -> Term {
     terms.or(below, above)
 }
 
+fn is_site(terms: &Terms, term: Term) -> bool {
+    matches!(terms.op(term), Some(Op::Select | Op::Apply(_) | Op::Declared)) && !term.is_array()
+}
+
+fn have_same_sorts(terms: &Terms, a: Term, b: Term) -> bool {
+    let sorts = |term: Term| terms.args(term).iter().map(|&arg| terms.sort(arg));
+    terms.sort(a) == terms.sort(b) && sorts(a).eq(sorts(b))
+}
+
 impl Flattened {
     pub fn new(terms: &mut Terms, query: &[Term]) -> Flattened {
         let nodes = terms.nodes(query);
@@ -34,14 +44,21 @@ impl Flattened {
         let mut sites: Vec<Site> = Vec::new();
         let mut axioms = Vec::new();
         let mut anchors = Vec::new();
+        let keeps_declared = nodes.iter().any(|node| node.is_unbounded());
         for &original in &nodes {
-            let Some(op @ (Op::Select | Op::Apply(_))) = terms.op(original) else { continue };
+            let Some(op) = terms.op(original).filter(|_| is_site(terms, original)) else { continue };
+            let (args, heads): (Vec<Term>, Vec<Term>) =
+                terms.args(original).iter().partition(|arg| arg.is_scalar() || arg.is_unbounded());
+            if op == Op::Declared && keeps_declared && heads.len() == 1 {
+                continue;
+            }
             let variable = terms.var(Role::Auxiliary, sites.len() as u32, terms.sort(original));
-            let mut args = terms.args(original).to_vec();
-            let array = (op == Op::Select).then(|| args.remove(0));
             let args: Vec<Term> = args.into_iter().map(|arg| substitution.apply(terms, arg)).collect();
             let is_hash = terms.is_hash(original);
-            for other in sites.iter().filter(|other| other.array == array) {
+            for other in sites.iter().filter(|other| other.heads == heads) {
+                if op == Op::Declared && !have_same_sorts(terms, original, other.original) {
+                    continue;
+                }
                 if other.op == op || (is_hash && terms.is_hash(other.original)) {
                     let same = if other.op == op { terms.same_input(&args, &other.args) } else { Term::FALSE };
                     let equal = terms.eq(variable, other.variable);
@@ -56,7 +73,7 @@ impl Flattened {
                 anchors.push((original, variable));
             }
             substitution.insert(original, variable);
-            sites.push(Site { original, op, array, args, variable });
+            sites.push(Site { original, op, heads, args, variable });
         }
         let compared = if anchors.is_empty() { BTreeSet::new() } else { compared_constants(terms, &nodes) };
         for (original, variable) in anchors {
@@ -67,7 +84,6 @@ impl Flattened {
                     _ => continue,
                 };
                 // Only what is already flat can be said here; anything else is left open, which is safe.
-                let is_site = |terms: &Terms, term: Term| matches!(terms.op(term), Some(Op::Select | Op::Apply(_)));
                 let same_input = substitution.apply(terms, same_input);
                 if terms.nodes(&[same_input]).iter().all(|&term| !is_site(terms, term)) {
                     let constant = terms.constant(variable.width(), constant);
@@ -84,7 +100,7 @@ impl Flattened {
     /// For each two applications of a function that is no hash, the condition that they have the same input.
     pub fn coincidences(&self, terms: &mut Terms) -> Vec<Term> {
         let sites: Vec<&Site> =
-            self.sites.iter().filter(|it| it.array.is_none() && !terms.is_hash(it.original)).collect();
+            self.sites.iter().filter(|it| it.heads.is_empty() && !terms.is_hash(it.original)).collect();
         let pairs = sites.iter().enumerate().flat_map(|(at, a)| sites[..at].iter().map(move |b| (a, b)));
         let same = pairs.filter(|(a, b)| a.op == b.op).map(|(a, b)| terms.same_input(&a.args, &b.args));
         same.filter(|condition| !condition.is_constant()).collect()
@@ -97,7 +113,10 @@ impl Flattened {
         // Indices are computed with the real functions, inner reads first, so that an invented hash does no harm.
         let mut on_real = Evaluator::default();
         for site in &self.sites {
-            if let Some(array) = site.array {
+            if site.op == Op::Declared {
+                let value = on_flat.any_value(terms, flat, site.variable);
+                model.set(terms, &mut on_real, site.original, value);
+            } else if let [array] = site.heads[..] {
                 let index = on_real.value(terms, &model, terms.args(site.original)[1]);
                 let value = on_flat.value(terms, flat, site.variable);
                 model.tables.entry(array).or_default().entry(index).or_insert(value);

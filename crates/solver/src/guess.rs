@@ -2,7 +2,7 @@
 
 use crate::slice::Part;
 use everypath_term::{
-    Evaluator, Facts, FloatOp, Model, Op, Term, Terms, U256, interesting_value, mask, special_floats,
+    Evaluator, Facts, FloatOp, Model, Op, Term, Terms, U256, Value, interesting_value, mask, special_floats,
 };
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
@@ -62,7 +62,7 @@ impl Guesser {
             model.adopt(&self.latest, &part.variables);
             return model;
         }
-        for (position, &variable) in part.variables.iter().enumerate().filter(|(_, variable)| !variable.is_array()) {
+        for (position, &variable) in part.variables.iter().enumerate().filter(|(_, variable)| variable.is_scalar()) {
             let range = facts.range(terms, variable);
             let value = match start {
                 0 => range.low,
@@ -113,6 +113,7 @@ impl Repair<'_> {
         let holds = !wanted.is_zero();
         match (op, self.terms.args(term)) {
             (Op::Var(_), _) => drop(self.model.values.insert(term, wanted)),
+            (Op::Declared, _) => self.model.set(self.terms, self.evaluator, term, Value::Word(wanted)),
             (Op::Select, &[array, index]) => {
                 let index = self.value(index);
                 self.model.tables.entry(array).or_default().insert(index, wanted);

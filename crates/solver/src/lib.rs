@@ -25,7 +25,7 @@ mod transcript;
 
 pub use diagram::decide as decide_by_diagrams;
 pub use dialect::Brand;
-pub use encode::Encoding;
+pub use encode::{Encoding, Tactic};
 pub use process::{Backend, NotFound, find_program};
 pub use query::{Answer, Doubt, Solver, SolverStats};
 pub use race::Outcome;

@@ -3,7 +3,9 @@
 //! The score of a model says how far each false comparison is from holding, in the logarithm of ulps.
 
 use crate::slice::Part;
-use everypath_term::{Evaluator, FloatOp, Model, Op, Term, Terms, U256, float_bits, float_value, mask, special_floats};
+use everypath_term::{
+    Evaluator, FloatOp, Model, Op, Term, Terms, U256, Value, float_bits, float_value, mask, special_floats,
+};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -35,7 +37,8 @@ pub fn local_search(terms: &Terms, part: &Part, timeout: Duration) -> Option<Mod
         let converts = |&node: &Term| terms.matching(node, Op::Float(FloatOp::FromSigned)) == Some([variable]);
         !matches!(variable.width(), 32 | 64) || floats().any(converts)
     };
-    let numbers = part.variables.iter().filter(|variable| !variable.is_array() && variable.width() <= 64);
+    let applications = nodes.iter().filter(|&&node| terms.op(node) == Some(Op::Declared));
+    let numbers = part.variables.iter().chain(applications).filter(|variable| variable.width() <= 64);
     let variables: Vec<(Term, bool)> = numbers.map(|&variable| (variable, !is_integer(variable))).collect();
     let constants = floats().flat_map(|&node| terms.args(node));
     let landmarks: Vec<f64> =
@@ -111,12 +114,14 @@ impl Search<'_> {
         target.wrapping_sub(bits) as i64
     }
 
+    /// An application of a declared function counts as a variable.
     fn get(&self, variable: Term) -> u64 {
-        self.model.values.get(&variable).map_or(0, |value| value.to())
+        Evaluator::default().value(self.terms, &self.model, variable).to()
     }
 
     fn set(&mut self, variable: Term, bits: u64) {
-        self.model.values.insert(variable, U256::from(bits) & mask(variable.width().max(1)));
+        let value = Value::Word(U256::from(bits) & mask(variable.width().max(1)));
+        self.model.set(self.terms, &mut Evaluator::default(), variable, value);
     }
 
     /// Zero exactly if every condition holds.

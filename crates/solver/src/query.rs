@@ -121,16 +121,18 @@ impl Solver {
             Some((answer, _)) => return answer.clone(),
             None => false,
         };
+        // Guesses are made of words.
+        let may_guess = self.only.is_none() && !part.is_unbounded;
         let mut facts = Facts::default();
         let answer = if !part.conjuncts.iter().all(|&conjunct| facts.assume(terms, conjunct)) {
             Answer::Unsat
         } else if let Some(model) =
-            (self.only.is_none() && !tried_before).then(|| self.guesser.guess(terms, part, &facts)).flatten()
+            (may_guess && !tried_before).then(|| self.guesser.guess(terms, part, &facts)).flatten()
         {
             Answer::Sat(Rc::new(model))
         } else if timeout.is_zero() {
             Answer::Unknown(Doubt::TimedOut)
-        } else if let Some(model) = self.only.is_none().then(|| local_search(terms, part, timeout)).flatten() {
+        } else if let Some(model) = may_guess.then(|| local_search(terms, part, timeout)).flatten() {
             Answer::Sat(Rc::new(model))
         } else if let Some(answer) = self.by_shift_amount(terms, part, &facts, timeout) {
             answer
@@ -168,7 +170,12 @@ impl Solver {
             match self.check(terms, &case, deadline.saturating_duration_since(Instant::now())) {
                 Answer::Unsat => {}
                 Answer::Unknown(_) => return None,
-                found @ Answer::Sat(_) => return Some(found),
+                Answer::Sat(model) => {
+                    // The substitution may have changed an array that a declared function is applied to.
+                    let mut evaluator = Evaluator::default();
+                    let holds = part.conjuncts.iter().all(|&conjunct| evaluator.holds(terms, &model, conjunct));
+                    return holds.then_some(Answer::Sat(model));
+                }
             }
         }
         Some(Answer::Unsat)

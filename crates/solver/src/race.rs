@@ -43,7 +43,7 @@ fn contestants(backend: &Backend, profile: &Profile, encodings: &[Encoding]) -> 
     all.into_iter().map(|(_, contestant)| contestant).collect()
 }
 
-/// `conditions` hold no arrays and no functions.
+/// `conditions` hold no arrays, and no functions but declared ones beside unbounded integers or lists.
 pub fn race(
     backend: &Backend,
     terms: &mut Terms,
@@ -56,12 +56,13 @@ pub fn race(
         return Outcome::Unsat;
     }
     let profile = Profile::of(terms, conditions);
-    let may_draw = only.is_none() && !backend.cross_checks && !profile.has_floats();
+    let may_draw = only.is_none() && !backend.cross_checks && !profile.has_floats() && !profile.is_unbounded();
     let suits_diagrams = may_draw && profile.encodings()[0] == Encoding::BitVectors;
     if suits_diagrams && let Some(outcome) = decide(terms, conditions, &facts, STEPS_ALONE, &mut || true) {
         return outcome;
     }
     let only = only.or((!backend.uses_integers).then_some(Encoding::BitVectors));
+    let only = only.filter(|only| matches!(only, Encoding::Unbounded(_)) || !profile.is_unbounded());
     let mut race = Race {
         backend,
         over_bits: spread_comparisons(terms, conditions),
@@ -147,11 +148,14 @@ impl Race<'_> {
         let encoded = encode(self.terms, conditions, self.facts, encoding);
         let (script, get_values) = (encoded.script.clone(), encoded.get_values());
         let request = Request { script, get_values, tag: self.runners.len(), reply_to: self.replies.0.clone() };
-        match self.backend.submit(brand, request, encoding == Encoding::Integers && self.profile.is_linear()) {
+        match self.backend.submit(brand, request, self.profile.is_easy_in(encoding)) {
             Ok(worker) => self.runners.push((brand, encoded, Some(worker))),
             Err(cause) => self.doubt = Doubt::Failed(format!("it could not be started: {cause}")),
         }
         let head_start = if self.profile.is_mixed() { HEAD_START_WHEN_MIXED } else { HEAD_START };
+        // Which tactic suits a query is anyone's guess, so even a short timeout must leave time for both.
+        let half = self.deadline.saturating_duration_since(Instant::now()) / 2;
+        let head_start = if self.profile.is_unbounded() { HEAD_START.min(half) } else { head_start };
         let is_crowded = self.runners.len() > 1 && self.first_to_refute.is_none();
         self.next_start = Instant::now() + if is_crowded { INTERVAL } else { head_start };
     }
@@ -172,7 +176,10 @@ impl Race<'_> {
                 self.next_start = Instant::now();
             }
             Reply::Sat(text) => {
-                match encoded.read_model(&text).filter(|model| satisfies(self.terms, model, self.conditions)) {
+                match encoded
+                    .read_model(self.terms, &text)
+                    .filter(|model| satisfies(self.terms, model, self.conditions))
+                {
                     Some(model) => return Some(Outcome::Sat(model)),
                     None if encoded.is_exact => {
                         self.doubt = Doubt::Failed("its model does not satisfy the query".into())

@@ -237,7 +237,7 @@ impl Terms {
         }
         let index = self.nodes.len() as u32;
         let term = Term::node(sort, index);
-        let range = if term.is_array() {
+        let range = if !term.is_scalar() {
             Range::full(1)
         } else {
             let ranges: SmallVec<[Range; 3]> = args.iter().map(|&arg| self.range(arg)).collect();
@@ -257,7 +257,7 @@ impl Terms {
                 let leaves = if both { self.leaves(a).saturating_add(self.leaves(b)) } else { 0 };
                 (leaves, self.is_finite(a) && self.is_finite(b))
             }
-            (Op::Var(_), _) => (0, false),
+            (Op::Var(_) | Op::Int(_) | Op::List(_), _) => (0, false),
             _ => (0, args.iter().all(|&arg| self.is_finite(arg))),
         };
         let args = args.into();

@@ -57,7 +57,7 @@ impl Facts {
         if let Some(&(low, high)) = self.bounds.get(&term) {
             range = narrowed(range, Range::between(terms.range(low).low, terms.range(high).low));
         }
-        if depth == 0 || range.single().is_some() || matches!(node.op, Op::Var(_) | Op::Select | Op::Apply(_)) {
+        if depth == 0 || range.single().is_some() || node.op.hides_ranges() || !term.is_scalar() {
             return range;
         }
         let below: SmallVec<[Range; 3]> =

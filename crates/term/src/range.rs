@@ -160,7 +160,8 @@ impl Terms {
                 let margin = U256::ONE << HASH_MARGIN_BITS;
                 return Range::between(margin, mask(width) - margin);
             }
-            Op::Var(_) | Op::Select | Op::Apply(_) | Op::Filled | Op::Store | Op::Copy => return Range::full(width),
+            Op::Filled | Op::Store | Op::Copy => return Range::full(width),
+            _ if op.hides_ranges() => return Range::full(width),
             _ => {}
         }
         if let Some(values) = ranges.iter().map(Range::single).collect::<Option<SmallVec<[U256; 3]>>>() {

@@ -1,6 +1,6 @@
 //! The vocabulary: handles, sorts and operators.
 
-use crate::FloatOp;
+use crate::{FloatOp, IntOp, ListOp};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::num::NonZeroU64;
@@ -12,7 +12,22 @@ pub const MAX_WIDTH: u16 = 256;
 pub enum Sort {
     Bool,
     Bits(u16),
-    Array { index: u16, value: u16 },
+    Array {
+        index: u16,
+        value: u16,
+    },
+    /// Unbounded.
+    Int,
+    List(Item),
+    /// Of the variable that names a declared function.
+    Function,
+}
+
+/// What a list holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Item {
+    Int,
+    Bits(u16),
 }
 
 /// Who chooses a variable's value.
@@ -26,6 +41,8 @@ pub enum Role {
     Parameter,
     /// The solver, inside one query.
     Auxiliary,
+    /// Nobody we know of, once for all its arguments: a declared function.
+    Function,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -76,6 +93,17 @@ pub enum Op {
     Float(FloatOp),
     /// Arguments: a target array and index, a source array and index, and a count.
     Copy,
+    /// Arguments: the variable that names a declared function, then what it is applied to.
+    Declared,
+    Int(IntOp),
+    List(ListOp),
+}
+
+impl Op {
+    /// Whether the ranges of the arguments say nothing about the result's.
+    pub(crate) fn hides_ranges(self) -> bool {
+        matches!(self, Op::Var(_) | Op::Select | Op::Apply(_) | Op::Declared | Op::Int(_) | Op::List(_))
+    }
 }
 
 /// A handle into one arena. Small constants need no arena: the handle holds the value.
@@ -88,6 +116,8 @@ const SMALL: u64 = 1;
 const LARGE: u64 = 2;
 const NODE: u64 = 3;
 const ARRAY_WIDTH: u16 = 1023;
+const FUNCTION_WIDTH: u16 = 1022;
+const UNBOUNDED_WIDTH: u16 = 1021;
 
 impl Term {
     pub const FALSE: Term = Term::pack(SMALL, 0, 0);
@@ -126,6 +156,8 @@ impl Term {
             Sort::Bool => 0,
             Sort::Bits(width) => width,
             Sort::Array { .. } => ARRAY_WIDTH,
+            Sort::Function => FUNCTION_WIDTH,
+            Sort::Int | Sort::List(_) => UNBOUNDED_WIDTH,
         };
         Term::pack(NODE, width, index.into())
     }
@@ -139,6 +171,18 @@ impl Term {
     #[inline(always)]
     pub const fn is_bool(self) -> bool {
         self.width() == 0
+    }
+
+    /// Whether it is a Bool or a bit-vector.
+    #[inline(always)]
+    pub const fn is_scalar(self) -> bool {
+        self.width() <= MAX_WIDTH
+    }
+
+    /// Whether it is an integer or a list.
+    #[inline(always)]
+    pub const fn is_unbounded(self) -> bool {
+        self.width() == UNBOUNDED_WIDTH
     }
 
     pub const fn is_array(self) -> bool {

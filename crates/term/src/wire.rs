@@ -1,6 +1,6 @@
 //! Terms as one flat list, for crossing between arenas. Equal terms give equal bytes, whatever their arena.
 
-use crate::{MAX_WIDTH, Op, Sort, Term, Terms, U256, mask};
+use crate::{IntOp, Item, ListOp, MAX_WIDTH, Op, Role, Sort, Term, Terms, U256, mask};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -105,15 +105,29 @@ impl Terms {
     }
 
     fn is_well_sorted(&self, op: Op, sort: Sort, args: &[Term]) -> bool {
-        use Sort::{Array, Bits, Bool};
+        use Sort::{Array, Bits, Bool, Function, Int, List};
         let sorts: Vec<Sort> = args.iter().map(|&arg| self.sort(arg)).collect();
         let is_width = |width: u16| (1..=MAX_WIDTH).contains(&width);
         let uniform = sorts.iter().all(|&arg| arg == sort);
         let all_bits = sorts.iter().all(|arg| matches!(arg, Bits(_)));
         match (op, sort, &sorts[..]) {
-            (_, Bits(width), _) if !is_width(width) => false,
+            (_, Bits(width) | List(Item::Bits(width)), _) if !is_width(width) => false,
             (_, Array { index, value }, _) if !is_width(index) || !is_width(value) => false,
-            (Op::Var(_), _, []) | (Op::Not, Bool, [Bool]) => true,
+            (Op::Var(var), _, []) => (var.role == Role::Function) == (sort == Function),
+            (_, Function, _) => false,
+            (Op::Not, Bool, [Bool]) => true,
+            (Op::Declared, _, [Function, rest @ ..]) => !rest.contains(&Function),
+            (Op::Int(IntOp::Numeral { .. }), Int, _) => {
+                args.iter().all(|digit| digit.is_constant() && digit.width() == MAX_WIDTH)
+            }
+            (Op::Int(IntOp::Add | IntOp::Sub | IntOp::Mul | IntOp::Rem), Int, [Int, Int]) => true,
+            (Op::Int(IntOp::Wrap(width)), Int, [Int]) => is_width(width),
+            (Op::Int(IntOp::Eq | IntOp::Lt), Bool, [Int, Int]) => true,
+            (Op::List(ListOp::Nil), List(_), []) | (Op::List(ListOp::IsNil), Bool, [List(_)]) => true,
+            (Op::List(ListOp::Cons), List(item), _) => sorts == [item.sort(), sort],
+            (Op::List(ListOp::First), _, [List(item)]) => item.sort() == sort,
+            (Op::List(ListOp::Rest), List(_), [_]) => uniform,
+            (Op::List(ListOp::Eq), Bool, [List(a), List(b)]) => a == b,
             (Op::All, Bool, _) | (Op::AddMod | Op::MulMod, Bits(_), [_, _, _]) => uniform,
             (Op::Ite, _, &[Bool, a, b]) => a == sort && b == sort,
             (Op::Eq | Op::Ult | Op::ProductOverflows | Op::SignedProductOverflows, Bool, [Bits(a), Bits(b)]) => a == b,

@@ -1,7 +1,9 @@
 //! Calls, exceptions, and the two ways in which a property fails.
 
 use super::step::STACK_MARK;
-use super::{Cell, Exit, Failure, Jvm, LOCALS, Preference, Property, Run, Trap, frames, ill_typed, is_in_program};
+use super::{
+    Cell, Exit, Failure, Jvm, LOCALS, Preference, Property, Run, Trap, Unmodelled, frames, ill_typed, is_in_program,
+};
 use crate::natives;
 use crate::program::address::Address;
 use crate::program::class::{Class, Method, Origin};
@@ -112,8 +114,11 @@ impl Run<'_, '_> {
             }
             Body::Code(_) if self.approximates_call(method, arguments) => {
                 self.jvm.has_approximated.store(true, Ordering::Relaxed);
-                let name = Term::small(64, std::ptr::from_ref(method).addr() as u64 % Term::SMALL_LIMIT);
-                let result = self.unknown(&[&[name], arguments].concat(), Sort::Bits(method.result.width()))?;
+                let position = method.class.methods().iter().position(|other| std::ptr::eq(other, method));
+                let name = [u64::from(method.class.id), position.expect("it is its class's") as u64]
+                    .map(|it| Term::small(32, it));
+                let sort = Sort::Bits(method.result.width());
+                let result = self.unknown(Unmodelled::Result, &[&name, arguments].concat(), sort)?;
                 if method.result != Kind::Void {
                     self.cx.push(result);
                 }

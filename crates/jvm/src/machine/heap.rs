@@ -6,7 +6,7 @@ use crate::program::address::{Address, CLASS_SHIFT, LOOSE};
 use crate::program::class::{Access, Class, Field, Origin};
 use crate::program::types::{Kind, REFERENCE_WIDTH};
 use everypath_exec::Stop;
-use everypath_term::{Op, Role, Sort, Term, Terms};
+use everypath_term::{Op, Sort, Term, Terms};
 
 pub const NULL: Term = Term::zero(REFERENCE_WIDTH);
 
@@ -14,8 +14,25 @@ pub const NULL: Term = Term::zero(REFERENCE_WIDTH);
 const SMALL_ARRAY: u64 = 64;
 /// The most elements that one instruction handles one by one.
 pub const MOST_ELEMENTS: u64 = 1 << 20;
-/// Keeps clear of the unknowns that the engine numbers.
-const FIRST_UNKNOWN: u32 = 0x4000_0000;
+
+/// The declared functions that stand for what is not modelled.
+#[derive(Clone, Copy)]
+pub enum Unmodelled {
+    /// Of two strings.
+    IsShared,
+    /// Of an object.
+    IdentityHash,
+    /// Of a method and its arguments.
+    Result,
+    /// Of two ranges of elements: a position at which they differ, if there is one.
+    Difference,
+    /// Of a text and what is sought in it: the first position at which that stands, if there is one.
+    Match,
+    /// This and the next two are of a topic, a number and a text, as the models in Java give them.
+    Long,
+    Length,
+    Elements,
+}
 
 /// What a counterexample should be, in this order. The cells only decide which failing input is looked at first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -239,13 +256,11 @@ impl Run<'_, '_> {
         }
     }
 
-    /// A value that is not modelled, but is the same for the same `key`.
-    pub fn unknown(&mut self, key: &[Term], sort: Sort) -> Result<Term, Trap> {
-        // A summary's parameters would name the same value for every caller.
+    /// A value that is not modelled, but is the same for equal `arguments`.
+    pub fn unknown(&mut self, function: Unmodelled, arguments: &[Term], sort: Sort) -> Result<Term, Trap> {
+        // A summary would not record that the run has approximated.
         self.cx.refuse_in_summary()?;
-        let mut numbers = self.jvm.unknowns.lock().expect("nothing here panics");
-        let next = FIRST_UNKNOWN + numbers.len() as u32;
-        Ok(self.cx.terms.var(Role::Unknown, *numbers.entry(key.into()).or_insert(next), sort))
+        Ok(self.cx.terms.declared(function as u32, arguments, sort))
     }
 
     /// The `==` of references.
@@ -261,8 +276,10 @@ impl Run<'_, '_> {
         let is_interned =
             |run: &mut Self| [(a, b), (b, a)].iter().any(|&(x, y)| run.read(Cell::Attachment(x)) == y.term());
         if class.id == self.jvm.program.string_class().id && (a.is_loose() || b.is_loose() || is_interned(self)) {
-            let (is_shared, [x, y]) =
-                (self.unknown(&[a.term(), b.term()], Sort::Bool)?, [a, b].map(|s| self.length(s)));
+            let (is_shared, [x, y]) = (
+                self.unknown(Unmodelled::IsShared, &[a.term(), b.term()], Sort::Bool)?,
+                [a, b].map(|s| self.length(s)),
+            );
             let same_length = self.cx.terms.eq(x, y);
             return Ok(self.cx.terms.and(is_shared, same_length));
         }

@@ -12,7 +12,7 @@ mod step;
 mod value;
 
 pub use arithmetic::{compute, convert, holds};
-pub use heap::{Cell, MOST_ELEMENTS, NULL, Preference, array_of, element_kind, int};
+pub use heap::{Cell, MOST_ELEMENTS, NULL, Preference, Unmodelled, array_of, element_kind, int};
 pub use value::Value;
 
 use crate::program::Program;
@@ -23,11 +23,9 @@ use crate::program::pool::Unusable;
 use crate::program::types::Kind;
 use everypath_exec::{At, Cx, Pc, Site, Stop};
 use everypath_term::Term;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
 
 /// The one bank of locals.
 pub const LOCALS: usize = 0;
@@ -74,8 +72,6 @@ pub struct Jvm {
     pub has_approximated: AtomicBool,
     /// Whether a replay read input or used the network, so that it must not be repeated on a real JVM.
     pub has_touched_host: AtomicBool,
-    /// Numbers the unknown values, by what they are a function of.
-    unknowns: Mutex<FxHashMap<SmallVec<[Term; 6]>, u32>>,
 }
 
 impl Jvm {
@@ -85,8 +81,8 @@ impl Jvm {
         monitor: Option<Arc<dyn Monitor>>,
         approximates: bool,
     ) -> Jvm {
-        let (has_approximated, has_touched_host, unknowns) = Default::default();
-        Jvm { program, property, monitor, approximates, has_approximated, has_touched_host, unknowns }
+        let (has_approximated, has_touched_host) = Default::default();
+        Jvm { program, property, monitor, approximates, has_approximated, has_touched_host }
     }
 }
 

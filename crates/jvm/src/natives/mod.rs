@@ -7,7 +7,7 @@ mod sequences;
 
 pub use math::FUNCTIONS;
 
-use crate::machine::{Cell, Event, NULL, Preference, Run, Trap, element_kind};
+use crate::machine::{Cell, Event, Preference, Run, Trap, Unmodelled, element_kind};
 use crate::natives::native::{Native, VOID, words};
 use crate::program::class::{Method, Origin};
 use crate::program::pool::Unusable;
@@ -115,15 +115,17 @@ fn control(name: &str) -> Option<Native> {
         "fresh" => |run, _, _| Ok(run.cx.unknown(Sort::Bits(64))?),
         "unknownLong" => |run, _, arguments| {
             let key = key_of(run, arguments)?;
-            run.unknown(&key, Sort::Bits(64))
+            run.unknown(Unmodelled::Long, &key, Sort::Bits(64))
         },
         "unknownString" | "freshString" | "freshBytes" => |run, method, arguments| {
             let class = run.jvm.program.class(class_name(method.signature().1))?;
             let (string, value) = (run.allocate(class)?.loose(), element_kind(class).packed_width());
-            let key = if arguments.is_empty() { vec![string.term(), NULL] } else { key_of(run, arguments)? };
-            let length = run.unknown(&key, Sort::Bits(31))?;
-            let (length, text) =
-                (run.cx.terms.resize(length, 32), run.unknown(&key, Sort::Array { index: 32, value })?);
+            let key = if arguments.is_empty() { vec![string.term()] } else { key_of(run, arguments)? };
+            let length = run.unknown(Unmodelled::Length, &key, Sort::Bits(31))?;
+            let (length, text) = (
+                run.cx.terms.resize(length, 32),
+                run.unknown(Unmodelled::Elements, &key, Sort::Array { index: 32, value })?,
+            );
             run.cx.set(Cell::Length(string), length);
             run.cx.set(Cell::Elements(string), text);
             Ok(string.term())

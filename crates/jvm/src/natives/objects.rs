@@ -1,7 +1,7 @@
 //! Objects, classes and their members, as the JVM's own natives see them.
 
 use super::native::{Native, VOID, words};
-use crate::machine::{Cell, NULL, Run, Trap, element_kind, int};
+use crate::machine::{Cell, NULL, Run, Trap, Unmodelled, element_kind, int};
 use crate::program::address::Address;
 use crate::program::class::{Class, Field, Method, Origin};
 use crate::program::types::{Kind, class_name, descriptor_of};
@@ -93,7 +93,7 @@ pub fn find_in_library(class: &str, name: &str) -> Option<Native> {
         },
         ("java/lang/Object", "hashCode") | ("java/lang/System", "identityHashCode") => |run, _, arguments| {
             let Some(object) = run.nullable(arguments[0])? else { return Ok(int(0)) };
-            let hash = run.unknown(&[object.term()], Sort::Bits(31))?;
+            let hash = run.unknown(Unmodelled::IdentityHash, &[object.term()], Sort::Bits(31))?;
             Ok(run.cx.terms.resize(hash, 32))
         },
         ("java/lang/Class", "initClassName") => |run, _, arguments| {

@@ -4,7 +4,7 @@
 //! over the first few, and an unknown position stands for the rest: whatever the true answer is, some position gives it.
 
 use super::native::{Native, VOID};
-use crate::machine::{Cell, MOST_ELEMENTS, Preference, Run, Trap, array_of, int};
+use crate::machine::{Cell, MOST_ELEMENTS, Preference, Run, Trap, Unmodelled, array_of, int};
 use crate::program::address::Address;
 use crate::program::types::Kind;
 use everypath_term::{Op, Sort, Term, Terms};
@@ -121,20 +121,21 @@ impl Run<'_, '_> {
     }
 
     /// How many of `count` things to look at, and an unknown position that stands for any further ones.
-    fn unrolling(&mut self, count: Term, key: &[Term]) -> Result<(u64, Option<Term>), Trap> {
+    fn unrolling(&mut self, count: Term, position: Unmodelled, key: &[Term]) -> Result<(u64, Option<Term>), Trap> {
         if let Some(most) = self.bound(count) {
             return Ok((most, None));
         }
         self.jvm.has_approximated.store(true, Ordering::Relaxed);
         self.prefer_at_most(Preference::Exact, count, EXACT_PREFIX);
-        Ok((EXACT_PREFIX, Some(self.unknown(key, Sort::Bits(32))?)))
+        Ok((EXACT_PREFIX, Some(self.unknown(position, key, Sort::Bits(32))?)))
     }
 
     fn same(&mut self, a: View, b: View, count: Term) -> Result<Term, Trap> {
         if (a.elements, a.start) == (b.elements, b.start) {
             return Ok(Term::TRUE);
         }
-        let (unrolled, further) = self.unrolling(count, &[a.elements, a.start, b.elements, b.start, count])?;
+        let (unrolled, further) =
+            self.unrolling(count, Unmodelled::Difference, &[a.elements, a.start, b.elements, b.start, count])?;
         let (terms, mut agreements) = (&mut *self.cx.terms, Vec::new());
         for offset in (0..unrolled).map(int).chain(further) {
             let (x, y) = (a.at(terms, offset), b.at(terms, offset));
@@ -149,8 +150,8 @@ impl Run<'_, '_> {
 
     /// The first of `places` positions, `step` apart from the start of `text`, at which `wanted` stands; or -1.
     fn search(&mut self, text: View, (wanted, length): (View, Term), step: Term, places: Term) -> Result<Term, Trap> {
-        let key = [text.elements, text.start, wanted.elements, length, step, places];
-        let (unrolled, further) = self.unrolling(places, &key)?;
+        let key = [text.elements, text.start, wanted.elements, wanted.start, length, step, places];
+        let (unrolled, further) = self.unrolling(places, Unmodelled::Match, &key)?;
         let mut hits = Vec::new();
         for place in (0..unrolled).map(int).chain(further) {
             let offset = self.cx.terms.mul(place, step);

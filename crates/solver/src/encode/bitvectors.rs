@@ -24,8 +24,13 @@ fn unless_zero(divisor: &str, width: u16, result: String) -> String {
 }
 
 impl Theory for BitVectors {
-    const PREAMBLE: &str = "(set-logic QF_BV)\n";
-    const CHECK: &str = "(check-sat)";
+    fn preamble(has_floats: bool) -> &'static str {
+        if has_floats { "(set-logic QF_BVFP)\n" } else { "(set-logic QF_BV)\n" }
+    }
+
+    fn check(&self) -> &'static str {
+        "(check-sat)"
+    }
 
     fn sort(width: u16) -> String {
         format!("(_ BitVec {width})")

@@ -45,11 +45,11 @@ impl Number {
     }
 }
 
-fn numeral(value: &BigInt) -> String {
+pub fn numeral(value: &BigInt) -> String {
     if value.is_negative() { format!("(- {})", -value) } else { value.to_string() }
 }
 
-fn power(bits: impl Into<usize>) -> BigInt {
+pub fn power(bits: impl Into<usize>) -> BigInt {
     BigInt::one() << bits.into()
 }
 
@@ -68,8 +68,13 @@ pub struct Integers {
 }
 
 impl Theory for Integers {
-    const PREAMBLE: &str = "";
-    const CHECK: &str = "(check-sat-using (then simplify propagate-values solve-eqs smt))";
+    fn preamble(_: bool) -> &'static str {
+        ""
+    }
+
+    fn check(&self) -> &'static str {
+        "(check-sat-using (then simplify propagate-values solve-eqs smt))"
+    }
 
     fn sort(_: u16) -> String {
         "Int".into()

@@ -4,17 +4,22 @@ mod bitvectors;
 mod choices;
 mod floats;
 mod integers;
+mod reply;
+mod unbounded;
 
 use crate::process::RESET;
 pub use choices::spread_comparisons;
-use everypath_term::{Facts, Model, Op, Range, RangeCache, Term, Terms, U256, mask};
+use everypath_term::{Evaluator, Facts, Model, Op, Range, RangeCache, Sort, Term, Terms, U256};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::{Arguments, Write};
+pub use unbounded::Tactic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Integers,
     BitVectors,
+    /// For a query with unbounded integers or lists. Its words are bit-vectors.
+    Unbounded(Tactic),
 }
 
 /// What kinds of operation a query holds.
@@ -25,13 +30,18 @@ pub struct Profile {
     arithmetic: usize,
     products: usize,
     floats: usize,
+    unbounded: usize,
+    declared: usize,
 }
 
 impl Profile {
     pub fn of(terms: &Terms, conditions: &[Term]) -> Profile {
         let mut profile = Profile::default();
         for term in terms.nodes(conditions) {
+            profile.unbounded += usize::from(term.is_unbounded());
             match terms.op(term) {
+                Some(Op::Declared) => profile.declared += 1,
+                Some(Op::Int(_) | Op::List(_)) => {}
                 Some(Op::And | Op::Or | Op::Xor | Op::Shl | Op::Lshr | Op::Ashr) => profile.bitwise += 1,
                 Some(Op::Extract(_)) => profile.slices += 1,
                 Some(Op::Float(_)) => profile.floats += 1,
@@ -51,8 +61,18 @@ impl Profile {
         self.bitwise > 0 || self.slices > 4
     }
 
-    pub fn is_linear(&self) -> bool {
-        self.products + self.bitwise + self.floats == 0
+    /// Whether it needs the theories that only [`Encoding::Unbounded`] has.
+    pub fn is_unbounded(&self) -> bool {
+        self.unbounded + self.declared > 0
+    }
+
+    /// Whether a reset of the solver is likely to cost more than the query.
+    pub fn is_easy_in(&self, encoding: Encoding) -> bool {
+        match encoding {
+            Encoding::Integers => self.products + self.bitwise + self.floats == 0,
+            Encoding::BitVectors => false,
+            Encoding::Unbounded(_) => true,
+        }
     }
 
     pub fn is_mixed(&self) -> bool {
@@ -61,7 +81,9 @@ impl Profile {
 
     /// The likelier encoding first.
     pub fn encodings(&self) -> [Encoding; 2] {
-        if self.has_floats() || (self.works_on_bits() && self.products == 0) {
+        if self.is_unbounded() {
+            Tactic::ranked(self.has_floats(), self.declared > 0).map(Encoding::Unbounded)
+        } else if self.has_floats() || (self.works_on_bits() && self.products == 0) {
             [Encoding::BitVectors, Encoding::Integers]
         } else {
             [Encoding::Integers, Encoding::BitVectors]
@@ -71,6 +93,7 @@ impl Profile {
 
 pub struct Encoded {
     pub script: String,
+    /// With the applications of declared functions, each after those in its arguments.
     variables: Vec<(Term, String)>,
     /// An inexact encoding allows more models than the query has, never fewer.
     pub is_exact: bool,
@@ -83,24 +106,17 @@ impl Encoded {
     }
 
     /// Reads `((name value) ...)`.
-    pub fn read_model(&self, reply: &str) -> Option<Model> {
-        let mut tokens =
-            reply.split(|c: char| c.is_whitespace() || c == '(' || c == ')').filter(|token| !token.is_empty());
-        let mut model = Model::default();
+    pub fn read_model(&self, terms: &Terms, reply: &str) -> Option<Model> {
+        let (mut tokens, mut model, mut evaluator) = (reply::tokens(reply), Model::default(), Evaluator::default());
         for (variable, name) in &self.variables {
             tokens.next().filter(|token| token == name)?;
-            let value = match tokens.next()? {
-                "true" => U256::ONE,
-                "false" => U256::ZERO,
-                numeral => numeral.replacen('#', "0", 1).parse().ok()?,
-            };
-            model.values.insert(*variable, value & mask(variable.width().max(1)));
+            model.set(terms, &mut evaluator, *variable, reply::value(&mut tokens, terms.sort(*variable))?);
         }
         Some(model)
     }
 }
 
-/// What both encodings share: names, ranges under the query's own facts, and the connectives.
+/// What the encodings share: names, ranges under the query's own facts, and the connectives.
 struct Script<'a> {
     terms: &'a Terms,
     facts: &'a Facts,
@@ -150,9 +166,13 @@ impl Script<'_> {
 
 /// The part of an encoding that deals with numbers.
 trait Theory {
-    const PREAMBLE: &str;
-    const CHECK: &str;
+    fn preamble(has_floats: bool) -> &'static str;
+    fn check(&self) -> &'static str;
     fn sort(width: u16) -> String;
+    /// The name of a sort, which is declared if it must be.
+    fn declare_sort(&mut self, _: &mut Script<'_>, sort: Sort) -> String {
+        if let Sort::Bits(width) = sort { Self::sort(width) } else { "Bool".into() }
+    }
     fn numeral(width: u16, value: U256) -> String;
     fn at_most(a: &str, b: &str) -> String;
     fn restrict_to_width(script: &mut Script<'_>, name: &str, width: u16);
@@ -163,14 +183,15 @@ pub fn encode(terms: &Terms, conditions: &[Term], facts: &Facts, encoding: Encod
     match encoding {
         Encoding::Integers => encode_in(integers::Integers::default(), terms, conditions, facts),
         Encoding::BitVectors => encode_in(bitvectors::BitVectors::default(), terms, conditions, facts),
+        Encoding::Unbounded(tactic) => encode_in(unbounded::Unbounded::new(tactic), terms, conditions, facts),
     }
 }
 
 fn encode_in<T: Theory>(mut theory: T, terms: &Terms, conditions: &[Term], facts: &Facts) -> Encoded {
-    let nodes = terms.nodes(conditions);
+    let nodes = terms.below(conditions, |terms, term| terms.sort(term) != Sort::Function);
     let is_float = |term: &Term| matches!(terms.op(*term), Some(Op::Float(_)));
     let has_floats = nodes.iter().any(is_float);
-    let preamble = if has_floats { T::PREAMBLE.replace("QF_BV", "QF_BVFP") } else { T::PREAMBLE.into() };
+    let preamble = T::preamble(has_floats);
     let readers = nodes.iter().filter(|&&term| has_floats && !terms.op(term).is_some_and(floats::takes_numbers));
     let bits_are_read = readers.flat_map(|&term| terms.args(term)).copied().filter(is_float).collect();
     let out = Encoded { script: format!("{RESET}{preamble}"), variables: Vec::new(), is_exact: true };
@@ -182,12 +203,13 @@ fn encode_in<T: Theory>(mut theory: T, terms: &Terms, conditions: &[Term], facts
         None => script.names[&term].clone(),
     };
     for term in nodes {
-        let sort = if term.is_bool() { "Bool".into() } else { T::sort(term.width()) };
-        let args: Vec<String> = terms.args(term).iter().map(|&arg| name(&script, arg)).collect();
+        let sort = theory.declare_sort(&mut script, terms.sort(term));
+        let args = terms.as_declared(term).map_or(terms.args(term), |(_, args)| args);
+        let args: Vec<String> = args.iter().map(|&arg| name(&script, arg)).collect();
         let body = match terms.op(term).expect("a node") {
             Op::Var(_) => {
                 let name = script.declare(&sort);
-                if !term.is_bool() {
+                if !term.is_bool() && term.is_scalar() {
                     T::restrict_to_width(&mut script, &name, term.width());
                 }
                 script.out.variables.push((term, name.clone()));
@@ -218,6 +240,6 @@ fn encode_in<T: Theory>(mut theory: T, terms: &Terms, conditions: &[Term], facts
             script.assert(format_args!("(and {} {})", T::at_most(&low, &bounded), T::at_most(&bounded, &high)));
         }
     }
-    script.line(format_args!("{}", T::CHECK));
+    script.line(format_args!("{}", theory.check()));
     script.out
 }

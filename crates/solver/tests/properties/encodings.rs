@@ -1,8 +1,8 @@
 //! Z3, through either encoding, agrees with running the formula.
 
 use crate::formula::{Formula, Node};
-use crate::rounds;
-use everypath_solver::{Answer, Backend, Encoding, Solver, find_program};
+use crate::{answer_within, backend, rounds};
+use everypath_solver::{Backend, Encoding};
 use everypath_term::{Term, Terms, U256};
 use rand::Rng;
 use std::sync::Arc;
@@ -10,19 +10,9 @@ use std::time::Duration;
 
 const ENCODINGS: [Encoding; 2] = [Encoding::Integers, Encoding::BitVectors];
 
-fn backend() -> Arc<Backend> {
-    Arc::new(Backend::new(find_program("z3").unwrap(), 2048, Arc::default()))
-}
-
 /// `None` if the solver does not know.
 fn is_satisfiable(backend: &Arc<Backend>, encoding: Encoding, terms: &mut Terms, conditions: &[Term]) -> Option<bool> {
-    let mut solver = Solver::new(backend.clone());
-    solver.use_only(encoding);
-    match solver.check(terms, conditions, Duration::from_millis(500)) {
-        Answer::Sat(_) => Some(true),
-        Answer::Unsat => Some(false),
-        Answer::Unknown(_) => None,
-    }
+    answer_within(Duration::from_millis(500), backend, Some(encoding), terms, conditions)
 }
 
 #[test]

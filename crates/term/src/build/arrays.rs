@@ -125,6 +125,9 @@ impl Terms {
                     }
                 }
             }
+            (Some(Op::Declared), Sort::Array { value, .. }) => {
+                self.intern(Op::Declared, Sort::Bits(value), &[self.args(array), &[index]].concat())
+            }
             (_, Sort::Array { value, .. }) => self.intern(Op::Select, Sort::Bits(value), &[array, index]),
             (_, sort) => unreachable!("a read from {sort:?}"),
         };

@@ -1,7 +1,7 @@
 //! Equality and order. Signed order is unsigned order after adding half the modulus.
 
 use crate::fold::{is_negative, mask};
-use crate::{Op, Sort, Term, Terms, U256};
+use crate::{IntOp, Op, Sort, Term, Terms, U256};
 
 impl Terms {
     #[inline]
@@ -75,6 +75,8 @@ impl Terms {
         } else if a.is_bool() {
             let not_a = self.not(a);
             return self.ite(b, a, not_a);
+        } else if a.is_unbounded() {
+            return if self.sort(a) == Sort::Int { self.int(IntOp::Eq, &[a, b]) } else { self.eq_of_lists(a, b) };
         } else if self.range(a).meet(&self.range(b)).is_none() {
             return Term::FALSE;
         }

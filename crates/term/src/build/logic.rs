@@ -129,7 +129,7 @@ impl Terms {
             return b;
         }
         if !a.is_bool()
-            && !a.is_array()
+            && a.is_scalar()
             && let Some(lifted) = self.lift_shared_summands(condition, a, b)
         {
             return lifted;

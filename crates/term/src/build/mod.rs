@@ -5,11 +5,14 @@ pub(crate) mod arrays;
 mod bitwise;
 mod compare;
 mod congruence;
+mod declared;
 mod floats;
 pub(crate) mod functions;
 pub(crate) mod hashes;
 mod identities;
+mod integers;
 pub(crate) mod linear;
+mod lists;
 mod logic;
 mod polynomial;
 mod slices;
@@ -40,6 +43,9 @@ impl Terms {
             (Op::Apply(function), ..) => self.apply(function, args),
             (Op::Float(op), Sort::Bits(width), _) => self.float_node(op, width, args),
             (Op::Float(op), ..) => self.float_node(op, 0, args),
+            (Op::Declared, ..) => self.intern(op, sort, args),
+            (Op::Int(op), ..) => self.int(op, args),
+            (Op::List(op), ..) => self.list_node(op, sort, args),
             (_, _, &[a, b]) => self.binary(op, a, b),
             _ => unreachable!("{op:?} with {} arguments", args.len()),
         }

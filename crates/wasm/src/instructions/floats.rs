@@ -5,7 +5,10 @@
 
 use crate::instruction::Trap;
 use crate::machine::{Cell, Context, Fault, Purpose, Wasm, trap_if};
-use everypath_term::{FloatOp, Op, Role, Sort, Term, Terms, canonical_nan};
+use everypath_term::{FloatOp, Op, Sort, Term, Terms, canonical_nan};
+
+/// The declared function that gives the bits of each NaN that is seen.
+const NAN_BITS: u32 = 0;
 
 fn is_canonical_nan(terms: &mut Terms, a: Term) -> Term {
     let (magnitude, nan) = (terms.float_abs(a), terms.number(a.width(), canonical_nan(a.width())));
@@ -28,8 +31,8 @@ pub fn as_bits(wasm: &Wasm, cx: Context<'_, '_>, a: Term) -> Term {
     let next = cx.terms.add(seen, Term::small(32, 1));
     cx.set(Cell::NansSeen, next);
     let terms = &mut *cx.terms;
-    let choices = terms.var(Role::Unknown, u32::MAX, Sort::Array { index: 32, value: 64 });
-    let (chosen, payload_bits) = (terms.select(choices, seen), if a.width() == 32 { 22 } else { 51 });
+    let (chosen, payload_bits) =
+        (terms.declared(NAN_BITS, &[seen], Sort::Bits(64)), if a.width() == 32 { 22 } else { 51 });
     let quiet = terms.ones(a.width() - 1 - payload_bits);
     let parts = [terms.extract(chosen, 63, 1), quiet, terms.extract(chosen, 0, payload_bits)];
     let any_nan = terms.concat(&parts);
