@@ -1,12 +1,13 @@
-//! Takes one law up the ladder: tests, then the solver, with more tests and more patience in turn.
+//! Takes one law up the ladder: tests, then the solver, with more tests and more time in turn.
 
 use crate::LawSuite;
 use crate::lean::Lean;
 use crate::program::Op;
 use crate::prove::{Prover, Recursion};
-use crate::trials::{Tester, Violation};
+use crate::random_tests::{Tester, Violation};
 use everypath_report::{Finding, Level};
 use everypath_solver::Doubt;
+use everypath_term::ResourceExhausted;
 use everypath_wasm::Kind;
 use std::time::{Duration, Instant};
 
@@ -39,9 +40,11 @@ impl LawSuite {
     pub(crate) fn decide(&self, number: usize) -> Decision {
         let mut recursion = Vec::new();
         let mut finding = match Tester::new(&self.file.program, number, &self.backend) {
-            Ok(mut tester) => {
-                self.climb(number, &mut tester, &mut recursion).unwrap_or_else(|v| self.file.refuted(number, &v))
-            }
+            Ok(mut tester) => match ResourceExhausted::catch(|| self.escalate(number, &mut tester, &mut recursion)) {
+                Ok(Ok(finding)) => finding,
+                Ok(Err(violation)) => self.file.refuted(number, &violation),
+                Err(why) => open(&tester, why),
+            },
             Err(cause) => Finding::unknown(cause),
         };
         for variable in self.file.program.laws[number].variables.iter().filter(|_| finding.level >= Level::Bounded) {
@@ -52,7 +55,7 @@ impl LawSuite {
         Decision { finding, recursion }
     }
 
-    fn climb<'p>(
+    fn escalate<'p>(
         &'p self,
         number: usize,
         tester: &mut Tester<'p>,
@@ -60,7 +63,7 @@ impl LawSuite {
     ) -> Result<Finding, Violation> {
         let (program, timeout, started) = (&self.file.program, self.options.timeout, Instant::now());
         let law = &program.laws[number];
-        tester.test(self.settings.trials, started + timeout / 2)?;
+        tester.test(self.settings.random_tests, started + timeout / 2)?;
         if program.calls_module(law) {
             tester.catch_up(started + timeout / 2)?;
             return self.on_machine(number, tester, timeout.saturating_sub(started.elapsed()));
@@ -113,11 +116,11 @@ impl LawSuite {
         Ok(finding)
     }
 
-    /// More trials than were asked for, unless none were.
+    /// More random tests than were asked for, unless none were.
     fn search(&self, tester: &mut Tester<'_>, time: Duration) -> Result<(), Violation> {
         tester.catch_up(Instant::now() + self.options.timeout / 20)?;
-        tester.test(self.settings.trials.saturating_mul(300), Instant::now() + time / 4)?;
-        if self.settings.trials > 0 { tester.sweep(Instant::now() + time) } else { Ok(()) }
+        tester.test(self.settings.random_tests.saturating_mul(300), Instant::now() + time / 4)?;
+        if self.settings.random_tests > 0 { tester.sweep(Instant::now() + time) } else { Ok(()) }
     }
 
     /// The time that the earlier laws take is their own.

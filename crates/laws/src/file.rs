@@ -3,8 +3,8 @@
 use crate::compile::Target;
 use crate::host::Stopped;
 use crate::program::Program;
+use crate::random_tests::Violation;
 use crate::runner::Runner;
-use crate::trials::Violation;
 use crate::value::Value;
 use everypath_report::{Counterexample, Finding, Level, SourceLine};
 use everypath_syntax::Source;

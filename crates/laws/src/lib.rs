@@ -1,5 +1,5 @@
 //! The law language: `check` types it, `compile` makes WebAssembly of it, and each law is then asserted by `file`,
-//! tested by `trials`, and proved by `prove` or `lean`.
+//! tested by `random_tests`, and proved by `prove` or `lean`.
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
@@ -14,9 +14,9 @@ mod lean;
 mod on_machine;
 mod program;
 mod prove;
+mod random_tests;
 mod runner;
 mod suite;
-mod trials;
 mod value;
 
 pub use file::{LawFile, RunFailure};

@@ -5,7 +5,7 @@ use crate::compile::{Target, compile};
 use crate::decide::open;
 use crate::program::{Op, Type, Variable};
 use crate::prove::confined;
-use crate::trials::{Tester, Violation};
+use crate::random_tests::{Tester, Violation};
 use crate::value::Value;
 use everypath_cargo::verify_linked;
 use everypath_exec::Options;
@@ -37,7 +37,7 @@ impl LawSuite {
         let modules = if program.calls_module(law) { &program.modules[..] } else { &[] };
         let names: Vec<String> = (0..modules.len()).map(|module| format!("use{module}")).collect();
         let used: Vec<(&str, &Module)> = names.iter().map(String::as_str).zip(modules).collect();
-        let options = Options { trials: self.settings.trials, timeout: time, ..self.options.clone() };
+        let options = Options { trials: self.settings.random_tests, timeout: time, ..self.options.clone() };
         let verified = Module::new(&self.file.source.name, &compile(program, Target::Prove(number)))
             .and_then(|module| verify_linked(&used, &module, "law", parameters, self.backend.clone(), options));
         let mut finding = verified.unwrap_or_else(|cause| Finding::unknown(cause.to_string()));

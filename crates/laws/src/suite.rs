@@ -14,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
-    pub trials: usize,
+    pub random_tests: usize,
     /// Whether Lean is also to confirm what the solver proved.
     pub confirms: bool,
     pub emit_lean: Option<PathBuf>,
@@ -148,10 +148,10 @@ impl Suite for LawSuite {
     }
 
     fn fingerprint(&self, index: usize) -> Option<[u8; 32]> {
-        let Settings { trials, confirms, .. } = &self.settings;
+        let Settings { random_tests, confirms, .. } = &self.settings;
         // Only a confirmation rests on Lean for certain, and asking for its version takes longer than most proofs.
         let lean = if *confirms { Lean::find().map(|lean| lean.version.clone()) } else { Lean::identity() };
-        Some(fingerprint(&self.file.program, index, (trials, confirms, lean, self.file.line_of(index))))
+        Some(fingerprint(&self.file.program, index, (random_tests, confirms, lean, self.file.line_of(index))))
     }
 
     fn finish(&self) -> std::io::Result<()> {

@@ -107,10 +107,10 @@ fn recursive(number: u64, body: String) -> String {
     )
 }
 
-/// Without trials, so that only what the prover was told decides.
+/// Without random tests, so that only what the prover was told decides.
 fn suite(code: &str, emit_lean: Option<PathBuf>) -> LawSuite {
     let backend = Arc::new(Backend::new(find_program("z3").unwrap(), 2048, Arc::default()));
-    let settings = Settings { trials: 0, confirms: false, emit_lean };
+    let settings = Settings { random_tests: 0, confirms: false, emit_lean };
     LawSuite::new(LawFile::inline(code).unwrap(), backend, Options::default(), settings).unwrap()
 }
 

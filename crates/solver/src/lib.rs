@@ -19,7 +19,6 @@ mod local_search;
 mod process;
 mod query;
 mod race;
-mod script;
 mod slice;
 mod transcript;
 
@@ -29,4 +28,3 @@ pub use encode::{Encoding, Tactic};
 pub use process::{Backend, NotFound, find_program};
 pub use query::{Answer, Doubt, Solver, SolverStats};
 pub use race::Outcome;
-pub use script::Dialogue;

@@ -119,14 +119,6 @@ impl Backend {
         Ok(worker)
     }
 
-    /// Asks a worker again after `undo`, which the transcript leaves out so that it can be run alone.
-    pub(crate) fn follow_up(&self, worker: Worker, undo: &str, mut request: Request) -> io::Result<Worker> {
-        self.transcripts.iter().try_for_each(|transcripts| transcripts.record(&mut request))?;
-        request.script.insert_str(0, undo);
-        worker.requests.send(request).map_err(|_| io::Error::from(io::ErrorKind::BrokenPipe))?;
-        Ok(worker)
-    }
-
     /// Only for a worker that has replied in good order.
     pub(crate) fn keep(&self, worker: Worker) {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);

@@ -29,7 +29,7 @@ pub fn takes(path: &Path) -> bool {
 }
 
 fn law_suite(file: LawFile, options: &LawOptions, session: &Session) -> Result<LawSuite, Error> {
-    let settings = Settings { trials: options.trials, confirms: options.lean, emit_lean: options.emit_lean.clone() };
+    let settings = Settings { random_tests: options.trials, confirms: options.lean, emit_lean: options.emit_lean.clone() };
     let (backend, options) = (session.backend.clone(), session.options.clone());
     Ok(LawSuite::new(file, backend, options, settings)?)
 }
@@ -153,7 +153,7 @@ fn run_laws(file: Result<LawFile, String>, words: &[String], arguments: &Run) ->
     }
     let z3 = find_program("z3")
         .map_err(|missing| bad(format!("broadcasting needs a proof, and {missing}. {GET_Z3}")))?;
-    let settings = Settings { trials: RANDOM_TESTS, confirms: false, emit_lean: None };
+    let settings = Settings { random_tests: RANDOM_TESTS, confirms: false, emit_lean: None };
     run(LawSuite::new(file, Arc::new(Backend::new(z3, 2048, Arc::default())), Options::default(), settings)
         .map_err(bad)?
         .file())

@@ -1,12 +1,13 @@
 //! Guesses that a recursive function is a polynomial, by fitting one to its runs. A list stands for its length.
 
 use super::goal::Claim;
-use super::logic::{FALSE, Head, Id, Logic, TRUE};
+use super::logic::Logic;
 use crate::compile::Target;
 use crate::program::{Op, Relation, Type};
+use crate::random_tests::Dice;
 use crate::runner::Runner;
-use crate::trials::Dice;
 use crate::value::Value;
+use everypath_term::{IntOp, Sort, Term};
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::Zero;
@@ -73,27 +74,22 @@ impl Logic<'_> {
         samples
     }
 
-    fn size(&mut self, value: Id) -> Id {
-        let ty = self.nodes[value.0].ty;
-        if ty.is_list() { self.build(Head::Size(ty), &[value]) } else { value }
-    }
-
     /// Premises under which the recursion is under way, the weakest first.
-    fn regions(&mut self, function: usize, variables: &[Id]) -> Vec<Id> {
+    fn regions(&mut self, function: usize, variables: &[Term]) -> Vec<Term> {
         let Some(measure) = self.recursion[function].measure.as_ref().and_then(|parts| parts.first()).cloned() else {
             return Vec::new();
         };
         let measure = self.measured(&measure, variables);
-        let integers: Vec<Id> = variables.iter().copied().filter(|id| self.nodes[id.0].ty == Type::Int).collect();
-        let mut at_least = |values: &[Id], least: i8| {
-            let least = self.int(least);
-            values.iter().fold(TRUE, |all, &value| {
+        let integers: Vec<Term> = variables.iter().copied().filter(|&it| self.terms.sort(it) == Sort::Int).collect();
+        let mut at_least = |values: &[Term], least: i8| {
+            let least = self.terms.integer(least);
+            values.iter().fold(Term::TRUE, |all, &value| {
                 let next = self.compare(value, Relation::AtLeast, least);
-                self.and(all, next)
+                self.terms.and(all, next)
             })
         };
         let all = [&[measure], &integers[..]].concat();
-        let mut regions = vec![TRUE, at_least(&[measure], 0), at_least(&all, 0), at_least(&[measure], 1)];
+        let mut regions = vec![Term::TRUE, at_least(&[measure], 0), at_least(&all, 0), at_least(&[measure], 1)];
         regions.dedup();
         regions
     }
@@ -110,17 +106,16 @@ impl Logic<'_> {
         let Some(&degree) = degree.filter(|_| is_sized && !program.reached([&call]).into_iter().any(is_free)) else {
             return Vec::new();
         };
-        let variables: Vec<Id> =
-            definition.parameters.iter().enumerate().map(|(at, p)| self.variable(at, p.1)).collect();
+        let variables = self.parameters(function);
         let (monomials, samples, mut forms) = (monomials(variables.len(), degree), self.samples(function), Vec::new());
         for region in self.regions(function, &variables) {
             let mut rows = Vec::new();
             for (sizes, result) in &samples {
                 let mut values = variables.clone();
                 for (value, &size) in values.iter_mut().zip(sizes) {
-                    *value = if self.nodes[value.0].ty == Type::Int { self.int(size) } else { *value };
+                    *value = if self.terms.sort(*value) == Sort::Int { self.terms.integer(size) } else { *value };
                 }
-                if self.substitute(region, &values) != FALSE {
+                if self.substitute(region, &variables, &values) != Term::FALSE {
                     let products =
                         monomials.iter().map(|factors| factors.iter().map(|&at| sizes[at]).product::<usize>().into());
                     rows.push(products.chain([result.clone()]).map(BigRational::from_integer).collect());
@@ -128,27 +123,33 @@ impl Logic<'_> {
             }
             if let Some(weights) = weights(rows, monomials.len()) {
                 let equation = self.equation(function, &variables, &monomials, &weights);
-                let returns = self.build(Head::Returns(function), &variables);
-                let premise = self.and(returns, region);
-                forms.push(Claim { formula: self.implies(premise, equation), variables: variables.clone() });
+                let returns = self.returns(function, &variables);
+                let premise = self.terms.and(returns, region);
+                forms.push(Claim { formula: self.terms.implies(premise, equation), variables: variables.clone() });
             }
         }
         forms
     }
 
-    fn equation(&mut self, function: usize, variables: &[Id], monomials: &[Vec<usize>], weights: &[BigRational]) -> Id {
+    fn equation(
+        &mut self,
+        function: usize,
+        variables: &[Term],
+        monomials: &[Vec<usize>],
+        weights: &[BigRational],
+    ) -> Term {
         let scale = weights.iter().fold(BigInt::from(1), |scale, weight| (weight * &scale).denom() * scale);
-        let mut sum = self.int(0);
+        let mut sum = self.terms.integer(0);
         for (factors, weight) in monomials.iter().zip(weights).filter(|(_, weight)| !weight.is_zero()) {
-            let product = factors.iter().fold(self.int((weight * &scale).to_integer()), |product, &at| {
+            let product = factors.iter().fold(self.terms.integer((weight * &scale).to_integer()), |product, &at| {
                 let factor = self.size(variables[at]);
-                self.op(Op::Multiply(Type::Int), &[product, factor])
+                self.terms.int(IntOp::Mul, &[product, factor])
             });
-            sum = self.op(Op::Add(Type::Int), &[sum, product]);
+            sum = self.terms.int(IntOp::Add, &[sum, product]);
         }
-        let result = self.op(Op::Call(function), variables);
-        let factors = [self.int(scale), self.size(result)];
-        let scaled = self.op(Op::Multiply(Type::Int), &factors);
+        let result = self.call(function, variables);
+        let factors = [self.terms.integer(scale), self.size(result)];
+        let scaled = self.terms.int(IntOp::Mul, &factors);
         self.compare(scaled, Relation::Equal, sum)
     }
 }

@@ -1,40 +1,40 @@
 //! Guesses at lemmas that a law may need. Each is used only after it is proved.
 
 use super::goal::Claim;
-use super::logic::{Head, Id, Logic, TRUE};
+use super::logic::Logic;
 use crate::program::{Expr, Op, Relation, Type};
+use everypath_term::{IntOp, Sort, Term};
 
 impl Logic<'_> {
     /// Signs, totality, and what an accumulator does to the result. `others` are the law's recursive functions.
     pub fn conjectures(&mut self, function: usize, others: &[usize]) -> Vec<Claim> {
         let definition = &self.program.functions[function];
-        let variables: Vec<Id> =
-            definition.parameters.iter().enumerate().map(|(at, p)| self.variable(at, p.1)).collect();
-        let (value, returns) =
-            (self.op(Op::Call(function), &variables), self.build(Head::Returns(function), &variables));
-        let (zero, one) = (self.int(0), self.int(1));
+        let variables = self.parameters(function);
+        let (value, returns) = (self.call(function, &variables), self.returns(function, &variables));
+        let (zero, one) = (self.terms.integer(0), self.terms.integer(1));
         let integers: Vec<usize> =
             (0..variables.len()).filter(|&at| definition.parameters[at].1 == Type::Int).collect();
         let mut formulas = Vec::new();
         if let Some(domain) = self.recursion[function].domain.clone() {
             let is_inside = self.meaning(&domain, &variables).0;
-            formulas.push(self.implies(is_inside, returns));
+            formulas.push(self.terms.implies(is_inside, returns));
         }
         if definition.result == Type::Int {
             for (least, bound) in [(None, zero), (None, one), (Some(zero), zero), (Some(one), one)] {
                 let premise = integers.iter().fold(returns, |premise, &at| {
-                    let is_enough = least.map_or(TRUE, |least| self.compare(variables[at], Relation::AtLeast, least));
-                    self.and(premise, is_enough)
+                    let is_enough =
+                        least.map_or(Term::TRUE, |least| self.compare(variables[at], Relation::AtLeast, least));
+                    self.terms.and(premise, is_enough)
                 });
                 let is_enough = self.compare(value, Relation::AtLeast, bound);
-                formulas.push(self.implies(premise, is_enough));
+                formulas.push(self.terms.implies(premise, is_enough));
             }
-            for &at in integers.iter().filter(|_| variables.len() > 1 && returns == TRUE) {
-                for (op, unit) in [(Op::Add(Type::Int), zero), (Op::Multiply(Type::Int), one)] {
+            for &at in integers.iter().filter(|_| variables.len() > 1 && returns == Term::TRUE) {
+                for (op, unit) in [(IntOp::Add, zero), (IntOp::Mul, one)] {
                     let mut args = variables.clone();
                     args[at] = unit;
-                    let from_unit = self.op(Op::Call(function), &args);
-                    let combined = self.op(op, &[variables[at], from_unit]);
+                    let from_unit = self.call(function, &args);
+                    let combined = self.terms.int(op, &[variables[at], from_unit]);
                     formulas.push(self.compare(value, Relation::Equal, combined));
                 }
             }
@@ -79,7 +79,7 @@ impl Logic<'_> {
             }
         }
         let claim = |(count, left, right): (usize, Expr, Expr)| {
-            let variables: Vec<Id> = (0..count).map(|at| self.variable(at, Type::Ints)).collect();
+            let variables = self.variables(vec![Type::Ints; count]);
             let formula = self.meaning(&Op::Compare(Relation::Equal, result).of([left, right]), &variables).0;
             Claim { formula, variables }
         };
@@ -88,24 +88,28 @@ impl Logic<'_> {
 
     /// The claim for each combination of its variables' residues, if it takes remainders by small constants.
     pub fn by_residues(&mut self, claim: &Claim) -> Vec<Claim> {
-        let divisors = self.below(&[claim.formula]).into_iter().filter_map(|id| match self.parts(id) {
-            (Some(Op::Remainder), &[_, divisor]) => u32::try_from(self.constant(divisor)?.magnitude()).ok(),
-            _ => None,
+        let divisors = self.terms.nodes(&[claim.formula]).into_iter().filter_map(|term| {
+            let [_, divisor] = self.terms.matching(term, everypath_term::Op::Int(IntOp::Rem))?;
+            u32::try_from(self.terms.integer_value(divisor)?.magnitude()).ok()
         });
         let modulus =
             divisors.fold(1u32, |all, next| if next == 0 || all % next == 0 { all } else { all.saturating_mul(next) });
-        let is_integers = claim.variables.iter().all(|id| self.nodes[id.0].ty == Type::Int);
+        let is_integers = claim.variables.iter().all(|&variable| self.terms.sort(variable) == Sort::Int);
         let count = modulus
             .checked_pow(claim.variables.len() as u32)
             .filter(|&count| is_integers && (2..=256).contains(&count));
         let case = |case: u32| {
-            let value = |(at, &variable): (usize, &Id)| {
-                let (factor, residue) = (self.int(modulus), self.int(case / modulus.pow(at as u32) % modulus));
-                let multiple = self.op(Op::Multiply(Type::Int), &[factor, variable]);
-                self.op(Op::Add(Type::Int), &[multiple, residue])
+            let value = |(at, &variable): (usize, &Term)| {
+                let (factor, residue) =
+                    (self.terms.integer(modulus), self.terms.integer(case / modulus.pow(at as u32) % modulus));
+                let multiple = self.terms.int(IntOp::Mul, &[factor, variable]);
+                self.terms.int(IntOp::Add, &[multiple, residue])
             };
-            let values: Vec<Id> = claim.variables.iter().enumerate().map(value).collect();
-            Claim { formula: self.substitute(claim.formula, &values), variables: claim.variables.clone() }
+            let values: Vec<Term> = claim.variables.iter().enumerate().map(value).collect();
+            Claim {
+                formula: self.substitute(claim.formula, &claim.variables, &values),
+                variables: claim.variables.clone(),
+            }
         };
         (0..count.unwrap_or(0)).map(case).collect()
     }

@@ -3,8 +3,9 @@
 //! Matching only chooses instances, so it cannot make a proof wrong. Every instance of a lemma is true, and a hypothesis
 //! is assumed only where a measure is smaller.
 
-use super::logic::{Id, Logic};
-use crate::program::{Op, Type};
+use super::congruences::congruences;
+use super::logic::{Application, Logic};
+use everypath_term::{IntOp, Op, Role, Term, Var};
 use rustc_hash::FxHashSet;
 
 const MOST_INSTANCES: usize = 48;
@@ -12,20 +13,18 @@ const MOST_MATCHES: usize = 3000;
 const MOST_TARGETS: usize = 64;
 const MOST_UNFOLDED: usize = 400;
 
-type Application = (usize, Vec<Id>);
-
 /// A formula that is to hold for all values of its variables.
 #[derive(Clone)]
 pub struct Claim {
-    pub formula: Id,
-    pub variables: Vec<Id>,
+    pub formula: Term,
+    pub variables: Vec<Term>,
 }
 
 /// The measure to induct on, in terms of the claim's variables.
 #[derive(Clone, PartialEq)]
 pub struct Induction {
     pub function: usize,
-    pub measure: Vec<Id>,
+    pub measure: Vec<Term>,
 }
 
 impl Logic<'_> {
@@ -34,37 +33,43 @@ impl Logic<'_> {
         let mut found = Vec::<Induction>::new();
         for (function, args) in self.applications(&[claim.formula]) {
             let parts = self.recursion[function].measure.clone().unwrap_or_default();
-            let measure: Vec<Id> = parts.iter().map(|part| self.measured(part, &args)).collect();
-            if measure.iter().any(|&part| self.constant(part).is_none())
+            let measure: Vec<Term> = parts.iter().map(|part| self.measured(part, &args)).collect();
+            if measure.iter().any(|&part| self.terms.integer_value(part).is_none())
                 && found.iter().all(|known| known.measure != measure)
             {
                 found.push(Induction { function, measure });
             }
         }
-        found.sort_by_key(|induction| self.below(&induction.measure).len());
+        found.sort_by_key(|induction| self.terms.nodes(&induction.measure).len());
         found.truncate(4);
         found
     }
 
     /// Returns false if `pattern` asks for another value of a variable than it already has.
-    fn bind(&mut self, pattern: Id, term: Id, values: &mut [Option<Id>]) -> bool {
-        let ((op, args), (other, operands)) = (self.parts(pattern), self.parts(term));
-        match (op, args) {
-            (Some(&Op::Variable(at)), _) => *values[at].get_or_insert(term) == term,
-            (Some(Op::Add(Type::Int)), &[inner, by]) if self.constant(by).is_some() => {
-                let rest = self.op(Op::Subtract(Type::Int), &[term, by]);
+    fn bind(&mut self, pattern: Term, term: Term, values: &mut [Option<Term>]) -> bool {
+        let terms = &mut self.terms;
+        let symbol = |term: Term| terms.as_declared(term).map(|(symbol, _)| symbol);
+        let is_alike = terms.op(pattern) == terms.op(term)
+            && symbol(pattern) == symbol(term)
+            && terms.args(pattern).len() == terms.args(term).len();
+        match (terms.op(pattern), terms.int_offset(pattern)) {
+            _ if terms.sort(pattern) != terms.sort(term) => true,
+            (Some(Op::Var(Var { role: Role::Input, index })), _) => *values[index as usize].get_or_insert(term) == term,
+            (_, (inner, by)) if inner != pattern => {
+                let by = terms.integer(by);
+                let rest = terms.int(IntOp::Sub, &[term, by]);
                 self.bind(inner, rest, values)
             }
-            _ if op == other && args.len() == operands.len() => {
-                let pairs: Vec<(Id, Id)> = args.iter().copied().zip(operands.iter().copied()).collect();
-                pairs.into_iter().all(|(pattern, term)| self.bind(pattern, term, values))
+            _ if is_alike => {
+                let (args, operands) = (terms.args(pattern).to_vec(), terms.args(term).to_vec());
+                args.into_iter().zip(operands).all(|(pattern, term)| self.bind(pattern, term, values))
             }
             _ => true,
         }
     }
 
     /// Values for the claim's variables that turn one or two of its calls into some of `targets`.
-    fn matches(&mut self, claim: &Claim, targets: &[Application]) -> Vec<Vec<Option<Id>>> {
+    fn matches(&mut self, claim: &Claim, targets: &[Application]) -> Vec<Vec<Option<Term>>> {
         let (patterns, targets) = (self.applications(&[claim.formula]), &targets[..targets.len().min(MOST_TARGETS)]);
         let (mut found, mut open) = (Vec::new(), vec![vec![None; claim.variables.len()]]);
         let mut seen = FxHashSet::default();
@@ -87,17 +92,24 @@ impl Logic<'_> {
     }
 
     /// If these cannot all hold, the claim is true.
-    pub fn denial(&mut self, claim: &Claim, induction: Option<&Induction>, lemmas: &[Claim], depth: usize) -> Vec<Id> {
-        let (mut facts, mut unfolded) = (vec![self.not(claim.formula)], FxHashSet::default());
+    pub fn denial(
+        &mut self,
+        claim: &Claim,
+        induction: Option<&Induction>,
+        lemmas: &[Claim],
+        depth: usize,
+    ) -> Vec<Term> {
+        let (mut facts, mut unfolded) = (vec![self.terms.not(claim.formula)], FxHashSet::default());
         for level in 0..depth {
             self.unfold_all(&mut facts, &mut unfolded);
             let mut targets = self.applications(&facts);
             let mut closest = FxHashSet::from_iter(targets.iter().cloned());
             if let Some(induction) = induction.filter(|_| level == 0 || (level == 1 && depth > 2)) {
                 let hypotheses = self.hypotheses(claim, induction, &targets);
-                let least = hypotheses.iter().map(|&id| self.novelty(id, &closest)).min();
-                let likely = hypotheses.iter().copied().filter(|&id| Some(self.novelty(id, &closest)) == least);
-                closest.extend(self.applications(&likely.collect::<Vec<Id>>()));
+                let least = hypotheses.iter().map(|&formula| self.novelty(formula, &closest)).min();
+                let likely =
+                    hypotheses.iter().copied().filter(|&formula| Some(self.novelty(formula, &closest)) == least);
+                closest.extend(self.applications(&likely.collect::<Vec<Term>>()));
                 facts.extend(hypotheses);
                 targets = self.applications(&facts);
                 targets.sort_by_key(|target| !closest.contains(target));
@@ -105,38 +117,42 @@ impl Logic<'_> {
             for lemma in lemmas.iter().filter(|_| level < 2) {
                 let complete =
                     self.matches(lemma, &targets).into_iter().filter_map(|values| values.into_iter().collect());
-                let complete: Vec<Vec<Id>> = complete.collect();
-                let mut instances: Vec<Id> = complete.iter().map(|it| self.substitute(lemma.formula, it)).collect();
-                instances.sort_by_cached_key(|&id| self.novelty(id, &closest));
+                let complete: Vec<Vec<Term>> = complete.collect();
+                let mut instances: Vec<Term> =
+                    complete.iter().map(|it| self.substitute(lemma.formula, &lemma.variables, it)).collect();
+                instances.sort_by_cached_key(|&formula| self.novelty(formula, &closest));
                 facts.extend(instances.into_iter().take(MOST_INSTANCES / 3));
             }
         }
-        facts.extend(self.congruences(&facts));
+        facts.extend(congruences(&mut self.terms, &facts));
         facts.sort_unstable();
         facts.dedup();
         facts
     }
 
     /// The instances that are likeliest to help speak of the fewest new calls.
-    fn novelty(&self, instance: Id, known: &FxHashSet<Application>) -> usize {
+    fn novelty(&self, instance: Term, known: &FxHashSet<Application>) -> usize {
         self.applications(&[instance]).iter().filter(|call| !known.contains(call)).count()
     }
 
-    fn hypotheses(&mut self, claim: &Claim, induction: &Induction, targets: &[Application]) -> Vec<Id> {
+    fn hypotheses(&mut self, claim: &Claim, induction: &Induction, targets: &[Application]) -> Vec<Term> {
         let mut hypotheses = Vec::new();
         for values in self.matches(claim, targets).into_iter().take(MOST_INSTANCES) {
-            let values: Vec<Id> = values.iter().zip(&claim.variables).map(|(new, old)| new.unwrap_or(*old)).collect();
-            let measure: Vec<Id> = induction.measure.iter().map(|&part| self.substitute(part, &values)).collect();
+            let values: Vec<Term> = values.iter().zip(&claim.variables).map(|(new, old)| new.unwrap_or(*old)).collect();
+            let measure: Vec<Term> =
+                induction.measure.iter().map(|&part| self.substitute(part, &claim.variables, &values)).collect();
             if measure != induction.measure {
-                let (is_smaller, holds) =
-                    (self.precedes(&measure, &induction.measure), self.substitute(claim.formula, &values));
-                hypotheses.push(self.implies(is_smaller, holds));
+                let (is_smaller, holds) = (
+                    self.precedes(&measure, &induction.measure),
+                    self.substitute(claim.formula, &claim.variables, &values),
+                );
+                hypotheses.push(self.terms.implies(is_smaller, holds));
             }
         }
         hypotheses
     }
 
-    fn unfold_all(&mut self, facts: &mut Vec<Id>, unfolded: &mut FxHashSet<Application>) {
+    fn unfold_all(&mut self, facts: &mut Vec<Term>, unfolded: &mut FxHashSet<Application>) {
         let mut pending = self.applications(facts);
         pending.reverse();
         while let Some((function, args)) = pending.pop() {
@@ -144,8 +160,9 @@ impl Logic<'_> {
                 let fact = self.unfold(function, &args);
                 facts.push(fact);
                 // A call on constants is followed to its end.
-                let is_closed =
-                    |args: &[Id]| self.below(args).iter().all(|&id| !matches!(self.parts(id).0, Some(Op::Variable(_))));
+                let is_input =
+                    |term: &Term| matches!(self.terms.op(*term), Some(Op::Var(Var { role: Role::Input, .. })));
+                let is_closed = |args: &[Term]| !self.terms.nodes(args).iter().any(is_input);
                 pending.extend(self.applications(&[fact]).into_iter().filter(|(_, args)| is_closed(args)));
             }
         }

@@ -1,37 +1,25 @@
-//! What the solver is told: shared formulas, and the meaning of expressions in them.
+//! The meaning of expressions, as terms.
 //!
 //! An expression has a value, and a condition under which it returns without a trap. Calls of recursive functions stay
 //! as applications, which `unfold` explains one at a time; all other calls are written out.
+//!
+//! A float is its bits. No expression can tell two NaNs apart, so it does not matter which of them an operator gives.
 
+use super::symbols::{FLOAT_WIDTH, Symbol, axioms};
 use crate::program::{Expr, Op, POWER, Program, Relation, Type};
-use num_bigint::BigInt;
-use num_traits::{ToPrimitive, Zero};
-use rustc_hash::FxHashMap;
+use crate::value::to_float;
+use everypath_solver::{Answer, Backend, Solver};
+use everypath_term::{FloatOp, IntOp, Item, Role, Sort, Substitution, Term, Terms};
+use num_traits::ToPrimitive;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+use std::time::Duration;
 
 /// A power with a larger exponent is an application.
 const MOST_FACTORS: u32 = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Id(pub usize);
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Head {
-    Op(Op),
-    /// Whether this call returns.
-    Returns(usize),
-    /// The number of items in a list.
-    Size(Type),
-    IsFinite,
-    /// Equality, under which a NaN is itself.
-    Same,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Node {
-    pub head: Head,
-    pub args: Vec<Id>,
-    pub ty: Type,
-}
+/// A recursive function, and its arguments.
+pub type Application = (usize, Vec<Term>);
 
 #[derive(Clone, Default)]
 pub struct Recursion {
@@ -47,190 +35,196 @@ pub struct Recursion {
 pub struct Logic<'p> {
     pub program: &'p Program,
     pub recursion: Vec<Recursion>,
-    pub nodes: Vec<Node>,
-    ids: FxHashMap<Node, Id>,
-    inlined: FxHashMap<(usize, Vec<Id>), (Id, Id)>,
+    pub terms: Terms,
+    pub solver: Solver,
+    inlined: FxHashMap<(usize, Vec<Term>), (Term, Term)>,
     /// While this is set, each application is recorded with the condition under which it is reached.
-    pub calls: Option<Vec<(Id, Id)>>,
+    pub calls: Option<Vec<(Application, Term)>>,
 }
 
-pub const FALSE: Id = Id(0);
-pub const TRUE: Id = Id(1);
+fn item(list: Type) -> Item {
+    if list.element() == Type::Float { Item::Bits(FLOAT_WIDTH) } else { Item::Int }
+}
+
+fn sort(ty: Type) -> Sort {
+    match ty {
+        Type::Bool => Sort::Bool,
+        Type::Int | Type::Unknown => Sort::Int,
+        Type::Float => Sort::Bits(FLOAT_WIDTH),
+        Type::Ints | Type::Floats | Type::Empty => Sort::List(item(ty)),
+    }
+}
 
 impl<'p> Logic<'p> {
-    pub fn new(program: &'p Program, recursion: Vec<Recursion>) -> Logic<'p> {
-        let (nodes, ids, inlined) = Default::default();
-        let mut logic = Logic { program, recursion, nodes, ids, inlined, calls: None };
-        [false, true].into_iter().for_each(|value| _ = logic.op(Op::Bool(value), &[]));
-        logic
-    }
-
-    fn intern(&mut self, head: Head, args: &[Id], ty: Type) -> Id {
-        *self.ids.entry(Node { head, args: args.into(), ty }).or_insert_with_key(|node| {
-            self.nodes.push(node.clone());
-            Id(self.nodes.len() - 1)
-        })
-    }
-
-    pub fn variable(&mut self, index: usize, ty: Type) -> Id {
-        self.intern(Head::Op(Op::Variable(index)), &[], ty)
-    }
-
-    pub fn int(&mut self, value: impl Into<BigInt>) -> Id {
-        self.intern(Head::Op(Op::Int(value.into())), &[], Type::Int)
-    }
-
-    pub fn parts(&self, id: Id) -> (Option<&Op>, &[Id]) {
-        let node = &self.nodes[id.0];
-        (if let Head::Op(op) = &node.head { Some(op) } else { None }, &node.args)
-    }
-
-    pub fn constant(&self, id: Id) -> Option<&BigInt> {
-        if let (Some(Op::Int(value)), _) = self.parts(id) { Some(value) } else { None }
-    }
-
-    pub fn not(&mut self, a: Id) -> Id {
-        self.op(Op::Not, &[a])
-    }
-
-    pub fn and(&mut self, a: Id, b: Id) -> Id {
-        self.op(Op::If(Type::Bool), &[a, b, FALSE])
-    }
-
-    pub fn implies(&mut self, a: Id, b: Id) -> Id {
-        self.op(Op::If(Type::Bool), &[a, b, TRUE])
-    }
-
-    pub fn compare(&mut self, a: Id, relation: Relation, b: Id) -> Id {
-        self.op(Op::Compare(relation, self.nodes[a.0].ty), &[a, b])
-    }
-
-    pub fn build(&mut self, head: Head, args: &[Id]) -> Id {
-        match head {
-            Head::Op(op) => self.op(op, args),
-            Head::Returns(function) if !self.recursion[function].may_fail => TRUE,
-            Head::Size(_) => self.intern(head, args, Type::Int),
-            _ => self.intern(head, args, Type::Bool),
+    pub fn new(program: &'p Program, backend: &Arc<Backend>) -> Logic<'p> {
+        Logic {
+            program,
+            recursion: vec![Recursion::default(); program.functions.len()],
+            terms: Terms::new(&[]),
+            solver: Solver::new(backend.clone()),
+            inlined: FxHashMap::default(),
+            calls: None,
         }
     }
 
-    /// Folds just enough that equal calls tend to be one node.
-    pub fn op(&mut self, op: Op, args: &[Id]) -> Id {
-        if let Some(simpler) = self.simplified(&op, args) {
-            return simpler;
-        }
-        let ty = match op {
-            Op::Bool(_) | Op::Compare(..) | Op::Not | Op::IsNil(_) => Type::Bool,
-            Op::Float(_) | Op::NegateFloat | Op::Divide | Op::ToFloat => Type::Float,
-            Op::Add(ty)
-            | Op::Subtract(ty)
-            | Op::Multiply(ty)
-            | Op::If(ty)
-            | Op::Nil(ty)
-            | Op::Cons(ty)
-            | Op::Rest(ty) => ty,
-            Op::First(ty) => ty.element(),
-            Op::Call(function) => self.program.functions[function].result,
-            _ => Type::Int,
-        };
-        self.intern(Head::Op(op), args, ty)
+    /// Whether all `facts` can hold at once.
+    pub fn check(&mut self, facts: &[Term], timeout: Duration) -> Answer {
+        let axioms = axioms(&mut self.terms, facts);
+        self.solver.check(&mut self.terms, &[facts, &axioms].concat(), timeout)
     }
 
-    fn simplified(&mut self, op: &Op, args: &[Id]) -> Option<Id> {
-        let (&a, &b) = (args.first()?, args.last()?);
-        let (x, y) = (self.constant(a).cloned(), self.constant(b).cloned());
-        let (inner, below) = (self.parts(a).0.cloned(), self.parts(a).1.to_vec());
-        Some(match (op, x, y, inner) {
-            (Op::If(_), ..) if a == TRUE || args[1] == b => args[1],
-            (Op::If(_), ..) if a == FALSE => b,
-            (Op::If(_), ..) if (args[1], b) == (TRUE, FALSE) => a,
-            (Op::Not, _, _, Some(Op::Bool(value))) => Id(usize::from(!value)),
-            (Op::Not, _, _, Some(Op::Not)) => below[0],
-            (Op::Add(_), Some(x), Some(y), _) => self.int(x + y),
-            (Op::Add(_), Some(_), None, _) => self.op(op.clone(), &[b, a]),
-            (Op::Add(_), _, Some(y), _) if y.is_zero() => a,
-            (Op::Add(_), _, Some(y), Some(Op::Add(_))) => {
-                let sum = self.int(self.constant(below[1])? + y);
-                self.op(op.clone(), &[below[0], sum])
-            }
-            (Op::Subtract(_), _, Some(y), _) => {
-                let negated = self.int(-y);
-                self.op(Op::Add(Type::Int), &[a, negated])
-            }
-            (Op::Multiply(_), Some(x), Some(y), _) if x.bits() + y.bits() < 1 << 16 => self.int(x * y),
-            (Op::Remainder, Some(x), Some(y), _) if !y.is_zero() => self.int(x % y),
-            (Op::ToFloat, Some(x), ..) => self.op(Op::Float(crate::value::to_float(&x).to_bits()), &[]),
-            (&Op::Compare(relation, _), Some(x), Some(y), _) => {
-                Id(usize::from([x < y, x <= y, x == y, x >= y, x > y][relation as usize]))
-            }
-            (Op::IsNil(_), _, _, Some(list @ (Op::Nil(_) | Op::Cons(_)))) => {
-                Id(usize::from(matches!(list, Op::Nil(_))))
-            }
-            (Op::First(_), _, _, Some(Op::Cons(_))) => below[0],
-            (Op::Rest(_), _, _, Some(Op::Cons(_))) => below[1],
-            (Op::Power, _, y, _) => match y.and_then(|y| y.to_u32()).filter(|&y| y <= MOST_FACTORS) {
-                Some(0) => self.int(1),
-                Some(count) => (1..count).fold(a, |product, _| self.op(Op::Multiply(Type::Int), &[product, a])),
-                None => self.op(Op::Call(POWER), args),
+    /// Whether `formula` is shown to hold for all values of its variables.
+    pub fn is_valid(&mut self, formula: Term, timeout: Duration) -> bool {
+        let denial = self.terms.not(formula);
+        matches!(self.check(&[denial], timeout), Answer::Unsat)
+    }
+
+    /// One of each type, numbered by its position.
+    pub fn variables(&mut self, types: impl IntoIterator<Item = Type>) -> Vec<Term> {
+        types.into_iter().zip(0..).map(|(ty, at)| self.terms.var(Role::Input, at, sort(ty))).collect()
+    }
+
+    pub fn parameters(&mut self, function: usize) -> Vec<Term> {
+        self.variables(self.program.functions[function].parameters.iter().map(|&(_, ty)| ty))
+    }
+
+    pub fn call(&mut self, function: usize, args: &[Term]) -> Term {
+        Symbol::Call(function).apply(&mut self.terms, args, sort(self.program.functions[function].result))
+    }
+
+    pub fn returns(&mut self, function: usize, args: &[Term]) -> Term {
+        match self.recursion[function].may_fail {
+            true => Symbol::Returns(function).apply(&mut self.terms, args, Sort::Bool),
+            false => Term::TRUE,
+        }
+    }
+
+    /// The length of a list, or an integer itself.
+    pub fn size(&mut self, value: Term) -> Term {
+        match self.terms.sort(value) {
+            Sort::List(_) => Symbol::Size.apply(&mut self.terms, &[value], Sort::Int),
+            _ => value,
+        }
+    }
+
+    pub fn compare(&mut self, a: Term, relation: Relation, b: Term) -> Term {
+        let terms = &mut self.terms;
+        match (relation, terms.sort(a) == sort(Type::Float)) {
+            (Relation::Greater, _) => self.compare(b, Relation::Less, a),
+            (Relation::AtLeast, _) => self.compare(b, Relation::AtMost, a),
+            (Relation::Less, true) => terms.float(FloatOp::Lt, &[a, b]),
+            (Relation::AtMost, true) => terms.float(FloatOp::Le, &[a, b]),
+            (Relation::Equal, true) => terms.float(FloatOp::Eq, &[a, b]),
+            (Relation::Less, false) => terms.int(IntOp::Lt, &[a, b]),
+            (Relation::AtMost, false) => terms.int_le(a, b),
+            (Relation::Equal, false) => terms.eq(a, b),
+        }
+    }
+
+    /// What `op` gives, if it returns.
+    fn value(&mut self, op: &Op, args: &[Term]) -> Term {
+        let terms = &mut self.terms;
+        match *op {
+            Op::Bool(value) => Term::bool(value),
+            Op::Int(ref value) => terms.integer(value.clone()),
+            Op::Float(bits) => terms.number(FLOAT_WIDTH, bits),
+            Op::Add(Type::Float) => terms.float(FloatOp::Add, args),
+            Op::Subtract(Type::Float) => terms.float(FloatOp::Sub, args),
+            Op::Multiply(Type::Float) => terms.float(FloatOp::Mul, args),
+            Op::Divide => terms.float(FloatOp::Div, args),
+            Op::NegateFloat => terms.float_neg(args[0]),
+            Op::Add(_) => terms.int(IntOp::Add, args),
+            Op::Subtract(_) => terms.int(IntOp::Sub, args),
+            Op::Multiply(_) => terms.int(IntOp::Mul, args),
+            Op::Remainder => terms.int(IntOp::Rem, args),
+            Op::Wrap(bits) => terms.int(IntOp::Wrap(bits as u16), args),
+            Op::Power => match terms.integer_value(args[1]).and_then(|exponent| exponent.to_u32()) {
+                Some(count @ ..=MOST_FACTORS) => {
+                    (0..count).fold(terms.integer(1), |product, _| terms.int(IntOp::Mul, &[product, args[0]]))
+                }
+                _ => self.call(POWER, args),
             },
-            _ => return None,
-        })
+            Op::Compare(relation, _) => self.compare(args[0], relation, args[1]),
+            Op::Not => terms.not(args[0]),
+            Op::ToFloat => match terms.integer_value(args[0]) {
+                Some(value) => terms.float_constant(FLOAT_WIDTH, to_float(&value)),
+                None => Symbol::ToFloat.apply(terms, args, sort(Type::Float)),
+            },
+            Op::Truncate => Symbol::Truncate.apply(terms, args, Sort::Int),
+            Op::Nil(list) => terms.nil(item(list)),
+            Op::Cons(_) => terms.cons(args[0], args[1]),
+            Op::First(_) => terms.first(args[0]),
+            Op::Rest(_) => terms.rest(args[0]),
+            Op::IsNil(_) => terms.is_nil(args[0]),
+            Op::Call(function) => self.call(function, args),
+            Op::Free(number) => Symbol::Free(number).apply(terms, args, Sort::Int),
+            Op::Variable(_) | Op::If(_) | Op::Import(_) => unreachable!("{op:?} is no function of its operands"),
+        }
+    }
+
+    /// Whether `op` returns, given that its operands did.
+    fn is_defined(&mut self, op: &Op, args: &[Term]) -> Term {
+        let terms = &mut self.terms;
+        let zero = terms.integer(0);
+        match *op {
+            Op::Call(function) => self.returns(function, args),
+            Op::Power => terms.int_le(zero, args[1]),
+            Op::Remainder => terms.ne(args[1], zero),
+            Op::Truncate => {
+                let [low, high] = [f64::NEG_INFINITY, f64::INFINITY].map(|it| terms.float_constant(FLOAT_WIDTH, it));
+                let is_between = [[low, args[0]], [args[0], high]].map(|pair| terms.float(FloatOp::Lt, &pair));
+                terms.all(is_between)
+            }
+            Op::First(_) | Op::Rest(_) => {
+                let is_empty = terms.is_nil(args[0]);
+                terms.not(is_empty)
+            }
+            _ => Term::TRUE,
+        }
     }
 
     /// The value of `expr` and whether it returns.
-    pub fn meaning(&mut self, expr: &Expr, variables: &[Id]) -> (Id, Id) {
-        self.meaning_where(TRUE, expr, variables)
+    pub fn meaning(&mut self, expr: &Expr, variables: &[Term]) -> (Term, Term) {
+        self.meaning_where(Term::TRUE, expr, variables)
     }
 
-    fn meaning_where(&mut self, mut reached: Id, expr: &Expr, variables: &[Id]) -> (Id, Id) {
+    fn meaning_where(&mut self, mut reached: Term, expr: &Expr, variables: &[Term]) -> (Term, Term) {
         let is_recording = self.calls.is_some();
-        let narrowed = |logic: &mut Self, reached: Id, by: Id| if is_recording { logic.and(reached, by) } else { TRUE };
+        let narrowed = |logic: &mut Self, reached: Term, by: Term| {
+            if is_recording { logic.terms.and(reached, by) } else { Term::TRUE }
+        };
         if let Op::Variable(at) = expr.op {
-            return (variables[at], TRUE);
+            return (variables[at], Term::TRUE);
         } else if let (Op::If(_), [condition, a, b]) = (&expr.op, &expr.args[..]) {
             let (condition, returns) = self.meaning_where(reached, condition, variables);
             reached = narrowed(self, reached, returns);
-            let [a, b] = [(condition, a), (self.not(condition), b)].map(|(taken, side)| {
+            let [a, b] = [(condition, a), (self.terms.not(condition), b)].map(|(taken, side)| {
                 let reached = narrowed(self, reached, taken);
                 self.meaning_where(reached, side, variables)
             });
-            let side_returns = self.op(Op::If(Type::Bool), &[condition, a.1, b.1]);
-            return (self.op(expr.op.clone(), &[condition, a.0, b.0]), self.and(returns, side_returns));
+            let side_returns = self.terms.ite(condition, a.1, b.1);
+            return (self.terms.ite(condition, a.0, b.0), self.terms.and(returns, side_returns));
         }
-        let (mut args, mut returns) = (Vec::new(), TRUE);
+        let (mut args, mut returns) = (Vec::new(), Term::TRUE);
         for arg in &expr.args {
             let (value, arg_returns) = self.meaning_where(reached, arg, variables);
-            (returns, reached) = (self.and(returns, arg_returns), narrowed(self, reached, arg_returns));
+            (returns, reached) = (self.terms.and(returns, arg_returns), narrowed(self, reached, arg_returns));
             args.push(value);
         }
-        let zero = self.int(0);
-        let defined = match expr.op {
-            Op::Call(function) if !self.recursion[function].is_recursive => {
+        if let Op::Call(function) = expr.op {
+            if !self.recursion[function].is_recursive {
                 let (value, body_returns) = self.inline(function, args);
-                return (value, self.and(returns, body_returns));
+                return (value, self.terms.and(returns, body_returns));
+            } else if let Some(calls) = &mut self.calls {
+                calls.push(((function, args.clone()), reached));
             }
-            Op::Call(function) => self.build(Head::Returns(function), &args),
-            Op::Power => self.compare(args[1], Relation::AtLeast, zero),
-            Op::Truncate => self.build(Head::IsFinite, &args),
-            Op::Remainder => {
-                let by_zero = self.compare(args[1], Relation::Equal, zero);
-                self.not(by_zero)
-            }
-            Op::First(ty) | Op::Rest(ty) => {
-                let is_empty = self.op(Op::IsNil(ty), &args);
-                self.not(is_empty)
-            }
-            _ => TRUE,
-        };
-        let value = self.op(expr.op.clone(), &args);
-        if let (Op::Call(_), Some(calls)) = (&expr.op, &mut self.calls) {
-            calls.push((value, reached));
         }
-        (value, self.and(returns, defined))
+        let is_defined = self.is_defined(&expr.op, &args);
+        (self.value(&expr.op, &args), self.terms.and(returns, is_defined))
     }
 
     /// A function that is not recursive cannot call back into its caller, so no call inside it is recorded.
-    fn inline(&mut self, function: usize, args: Vec<Id>) -> (Id, Id) {
+    fn inline(&mut self, function: usize, args: Vec<Term>) -> (Term, Term) {
         let key = (function, args);
         if let Some(&known) = self.inlined.get(&key) {
             return known;
@@ -243,75 +237,55 @@ impl<'p> Logic<'p> {
     }
 
     /// What the definition says about one application. It is true whether or not the function always returns.
-    pub fn unfold(&mut self, function: usize, args: &[Id]) -> Id {
+    pub fn unfold(&mut self, function: usize, args: &[Term]) -> Term {
         let (body, mut body_returns) = self.meaning(&self.program.functions[function].body, args);
         if let Some(domain) = self.recursion[function].domain.clone() {
             let is_inside = self.meaning(&domain, args).0;
-            body_returns = self.and(is_inside, body_returns);
+            body_returns = self.terms.and(is_inside, body_returns);
         }
-        let (value, returns) = (self.op(Op::Call(function), args), self.build(Head::Returns(function), args));
-        let (same_value, same_ending) =
-            (self.build(Head::Same, &[value, body]), self.build(Head::Same, &[returns, body_returns]));
-        let if_it_returns = self.implies(returns, same_value);
-        self.and(same_ending, if_it_returns)
+        let (value, returns) = (self.call(function, args), self.returns(function, args));
+        let (same_value, same_ending) = (self.terms.eq(value, body), self.terms.eq(returns, body_returns));
+        let if_it_returns = self.terms.implies(returns, same_value);
+        self.terms.and(same_ending, if_it_returns)
     }
 
     /// The value of one part of a measure.
-    pub fn measured(&mut self, measure: &Expr, args: &[Id]) -> Id {
+    pub fn measured(&mut self, measure: &Expr, args: &[Term]) -> Term {
         if let (Op::Add(Type::Int), [a, b]) = (&measure.op, &measure.args[..]) {
             let parts = [a, b].map(|part| self.measured(part, args));
-            return self.op(Op::Add(Type::Int), &parts);
+            return self.terms.int(IntOp::Add, &parts);
         }
         let value = self.meaning(measure, args).0;
-        let ty = self.nodes[value.0].ty;
-        if ty.is_list() { self.build(Head::Size(ty), &[value]) } else { value }
+        self.size(value)
     }
 
     /// A well-founded order: the first part that changes falls, from a value that is not negative.
-    pub fn precedes(&mut self, smaller: &[Id], larger: &[Id]) -> Id {
-        smaller.iter().zip(larger).rev().fold(FALSE, |later, (&a, &b)| {
-            let zero = self.int(0);
+    pub fn precedes(&mut self, smaller: &[Term], larger: &[Term]) -> Term {
+        smaller.iter().zip(larger).rev().fold(Term::FALSE, |later, (&a, &b)| {
+            let zero = self.terms.integer(0);
             let (is_less, is_bounded) = (self.compare(a, Relation::Less, b), self.compare(b, Relation::AtLeast, zero));
-            let (falls, stays) = (self.and(is_less, is_bounded), self.compare(a, Relation::AtMost, b));
-            let later_falls = self.and(stays, later);
-            self.op(Op::If(Type::Bool), &[falls, TRUE, later_falls])
+            let (falls, stays) = (self.terms.and(is_less, is_bounded), self.compare(a, Relation::AtMost, b));
+            let later_falls = self.terms.and(stays, later);
+            self.terms.or(falls, later_falls)
         })
     }
 
-    /// Each once, and after its arguments.
-    pub fn below(&self, roots: &[Id]) -> Vec<Id> {
-        let (mut seen, mut pending) = (std::collections::BTreeSet::new(), roots.to_vec());
-        while let Some(id) = pending.pop() {
-            if seen.insert(id) {
-                pending.extend(&self.nodes[id.0].args);
+    /// The calls of recursive functions, each once and after those in its arguments.
+    pub fn applications(&self, roots: &[Term]) -> Vec<Application> {
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        for term in self.terms.nodes(roots) {
+            if let Some((Symbol::Call(function) | Symbol::Returns(function), args)) = Symbol::of(&self.terms, term)
+                && seen.insert((function, args))
+            {
+                found.push((function, args.to_vec()));
             }
         }
-        seen.into_iter().collect()
-    }
-
-    /// The calls of recursive functions.
-    pub fn applications(&self, roots: &[Id]) -> Vec<(usize, Vec<Id>)> {
-        let mut found = Vec::new();
-        for node in self.below(roots).into_iter().map(|id| &self.nodes[id.0]) {
-            if let Head::Op(Op::Call(function)) | Head::Returns(function) = node.head {
-                found.push((function, node.args.clone()));
-            }
-        }
-        let mut seen = rustc_hash::FxHashSet::default();
-        found.retain(|application| seen.insert(application.clone()));
         found
     }
 
-    pub fn substitute(&mut self, root: Id, values: &[Id]) -> Id {
-        let mut results = FxHashMap::default();
-        for id in self.below(&[root]) {
-            let Node { head, args, .. } = self.nodes[id.0].clone();
-            let result = match head {
-                Head::Op(Op::Variable(at)) => values[at],
-                head => self.build(head, &args.iter().map(|arg| results[arg]).collect::<Vec<Id>>()),
-            };
-            results.insert(id, result);
-        }
-        results[&root]
+    /// `root`, with `values` in the places of `variables`.
+    pub fn substitute(&mut self, root: Term, variables: &[Term], values: &[Term]) -> Term {
+        let pairs = variables.iter().copied().zip(values.iter().copied());
+        Substitution::from_iter(pairs).apply(&mut self.terms, root)
     }
 }

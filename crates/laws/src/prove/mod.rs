@@ -5,80 +5,81 @@ mod congruences;
 mod conjectures;
 mod goal;
 mod logic;
-mod smt;
+mod symbols;
 mod termination;
 
 pub use logic::Recursion;
 pub use termination::groups;
 
 use crate::program::{Expr, Law, Op, POWER, Program, Relation, Type};
-use crate::trials::{Tester, Violation};
+use crate::random_tests::{Tester, Violation};
 use crate::value::{Function, Value};
-use everypath_solver::{Backend, Dialogue, Doubt};
+use everypath_solver::{Answer, Backend, Doubt};
+use everypath_term::{Evaluator, Model, Term};
 use everypath_wasm::Kind;
 use goal::{Claim, Induction};
-use logic::{Id, Logic, TRUE};
+use logic::Logic;
 use num_bigint::BigInt;
-use smt::Tactic;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
+use symbols::Symbol;
 
-const PATIENCE_FOR_GUESSES: Duration = Duration::from_millis(300);
+const TIMEOUT_FOR_GUESSES: Duration = Duration::from_millis(300);
 
 pub struct Prover<'p, 't> {
     logic: Logic<'p>,
     law: &'p Law,
     functions: BTreeSet<usize>,
-    dialogue: Dialogue<'p>,
     pub tester: &'t mut Tester<'p>,
     pub deadline: Instant,
     /// Each with its name, if it is a law.
     lemmas: Vec<(Claim, Option<&'p str>)>,
     /// The queries that had a model, which more time would not change.
-    satisfiable: BTreeSet<Vec<Id>>,
+    satisfiable: BTreeSet<Vec<Term>>,
     pub doubt: Option<Doubt>,
 }
 
 /// How a claim was proved, in words.
 type Proof = Result<Option<String>, Violation>;
 
-fn fits(logic: &mut Logic<'_>, value: Id, kind: Kind) -> Id {
+fn fits(logic: &mut Logic<'_>, value: Term, kind: Kind) -> Term {
     let half: BigInt = BigInt::from(1) << if kind == Kind::I32 { 31 } else { 63 };
-    let (least, limit) = (logic.int(-&half), logic.int(half));
+    let (least, limit) = (logic.terms.integer(-&half), logic.terms.integer(half));
     let (above, below) = (logic.compare(value, Relation::AtLeast, least), logic.compare(value, Relation::Less, limit));
-    logic.and(above, below)
+    logic.terms.and(above, below)
 }
 
 /// For each variable of `law`, whether it is an Int that the first conditions of the premise keep within 64 bits.
-pub fn confined(program: &Program, law: &Law, backend: &Backend) -> Vec<bool> {
-    let (mut logic, mut dialogue) = (Logic::new(program, Vec::new()), Dialogue::new(backend));
-    let variables: Vec<Id> = law.variables.iter().enumerate().map(|(at, v)| logic.variable(at, v.ty)).collect();
+pub fn confined(program: &Program, law: &Law, backend: &Arc<Backend>) -> Vec<bool> {
+    let mut logic = Logic::new(program, backend);
+    let variables = logic.variables(law.variables.iter().map(|variable| variable.ty));
     let is_simple = |part: &&Expr| !part.is_partial() && !matches!(part.op, Op::Call(_) | Op::Import(_) | Op::Power);
     let conditions = law.premise.conjuncts().into_iter().take_while(|it| it.parts().iter().all(is_simple));
-    let facts: Vec<Id> = conditions.map(|condition| logic.meaning(condition, &variables).0).collect();
-    let mut is_confined = |id: Id| {
-        let fits = fits(&mut logic, id, Kind::I64);
-        let facts = [&facts[..], &[logic.not(fits)]].concat();
-        smt::solve(&mut dialogue, &logic, (&facts, &[]), Tactic::Expand, Duration::from_secs(2)) == Ok(None)
+    let facts: Vec<Term> = conditions.map(|condition| logic.meaning(condition, &variables).0).collect();
+    let premise = logic.terms.all(facts);
+    let mut is_confined = |term: Term| {
+        let fits = fits(&mut logic, term, Kind::I64);
+        let claim = logic.terms.implies(premise, fits);
+        logic.is_valid(claim, Duration::from_secs(2))
     };
     let is_unbounded = law.variables.iter().map(|variable| variable.ty == Type::Int && variable.kind.is_none());
-    is_unbounded.zip(variables).map(|(is_unbounded, id)| is_unbounded && is_confined(id)).collect()
+    is_unbounded.zip(variables).map(|(is_unbounded, term)| is_unbounded && is_confined(term)).collect()
 }
 
 impl<'p, 't> Prover<'p, 't> {
     pub fn new(
         program: &'p Program,
         law: &'p Law,
-        backend: &'p Backend,
+        backend: &Arc<Backend>,
         tester: &'t mut Tester<'p>,
         deadline: Instant,
     ) -> Self {
-        let mut logic = Logic::new(program, vec![Recursion::default(); program.functions.len()]);
-        let (functions, mut dialogue) = (program.reached([&law.premise, &law.claim]), Dialogue::new(backend));
+        let (mut logic, functions) = (Logic::new(program, backend), program.reached([&law.premise, &law.claim]));
         let now = Instant::now();
-        termination::analyse(&mut logic, &functions, &mut dialogue, now + deadline.saturating_duration_since(now) / 2);
+        termination::analyse(&mut logic, &functions, now + deadline.saturating_duration_since(now) / 2);
         let (lemmas, satisfiable) = Default::default();
-        Prover { logic, law, functions, dialogue, tester, deadline, lemmas, satisfiable, doubt: None }
+        Prover { logic, law, functions, tester, deadline, lemmas, satisfiable, doubt: None }
     }
 
     pub fn recursion(&self) -> &[Recursion] {
@@ -98,19 +99,19 @@ impl<'p, 't> Prover<'p, 't> {
     /// The law, and that its premise is never true.
     fn claims(&mut self, law: &Law) -> [Claim; 2] {
         let logic = &mut self.logic;
-        let variables: Vec<Id> = law.variables.iter().enumerate().map(|(at, v)| logic.variable(at, v.ty)).collect();
-        let mut in_range = TRUE;
-        for (variable, &id) in law.variables.iter().zip(&variables) {
+        let variables = logic.variables(law.variables.iter().map(|variable| variable.ty));
+        let mut in_range = Term::TRUE;
+        for (variable, &term) in law.variables.iter().zip(&variables) {
             let Some(kind) = variable.kind else { continue };
-            let fits = fits(logic, id, kind);
-            in_range = logic.and(in_range, fits);
+            let fits = fits(logic, term, kind);
+            in_range = logic.terms.and(in_range, fits);
         }
         let (premise, premise_returns) = logic.meaning(&law.premise, &variables);
         let (claim, claim_returns) = logic.meaning(&law.claim, &variables);
-        let claim = logic.and(claim_returns, claim);
-        [logic.implies(premise, claim), logic.not(premise)].map(|formula| {
-            let formula = logic.and(premise_returns, formula);
-            Claim { formula: logic.implies(in_range, formula), variables: variables.clone() }
+        let claim = logic.terms.and(claim_returns, claim);
+        [logic.terms.implies(premise, claim), logic.terms.not(premise)].map(|formula| {
+            let formula = logic.terms.and(premise_returns, formula);
+            Claim { formula: logic.terms.implies(in_range, formula), variables: variables.clone() }
         })
     }
 
@@ -142,7 +143,7 @@ impl<'p, 't> Prover<'p, 't> {
         functions.retain(|&function| self.logic.recursion[function].is_recursive);
         for &function in &functions {
             let is_proved = |prover: &mut Self, conjecture: Claim| {
-                let is_proved = prover.search(&conjecture, &[1, 2], PATIENCE_FOR_GUESSES, false)?.is_some();
+                let is_proved = prover.search(&conjecture, &[1, 2], TIMEOUT_FOR_GUESSES, false)?.is_some();
                 prover.lemmas.extend(is_proved.then_some((conjecture, None)));
                 Ok(is_proved)
             };
@@ -159,56 +160,50 @@ impl<'p, 't> Prover<'p, 't> {
         Ok(())
     }
 
-    /// `patience` is for each query.
-    pub fn prove(&mut self, depths: &[usize], patience: Duration) -> Proof {
+    /// `timeout` is for each query.
+    pub fn prove(&mut self, depths: &[usize], timeout: Duration) -> Proof {
         let [claim, _] = self.claims(self.law);
-        let proof = self.search(&claim, depths, patience, true)?;
+        let proof = self.search(&claim, depths, timeout, true)?;
         let cases = if proof.is_none() { self.logic.by_residues(&claim) } else { Vec::new() };
         for case in &cases {
             let facts = self.logic.denial(case, None, &[], 1);
-            if !self.is_impossible(facts, None, Tactic::Expand, patience)? {
+            if !self.is_impossible(facts, None, timeout)? {
                 return Ok(None);
             }
         }
-        Ok(proof.or_else(|| (!cases.is_empty()).then(|| format!("by Z3, in {} cases of remainders", cases.len()))))
+        Ok(proof.or_else(|| {
+            (!cases.is_empty()).then(|| format!("{}, in {} cases of remainders", self.means(), cases.len()))
+        }))
     }
 
     /// Whether the premise is never true. On the way, the tester may come upon an input for which it is.
-    pub fn is_vacuous(&mut self, patience: Duration) -> Result<bool, Violation> {
+    pub fn is_vacuous(&mut self, timeout: Duration) -> Result<bool, Violation> {
         let [_, never] = self.claims(self.law);
-        Ok(self.search(&never, &[2], patience, true)?.is_some())
+        Ok(self.search(&never, &[2], timeout, true)?.is_some())
     }
 
     /// Whether the last queries about the premise showed it to be satisfiable.
     pub fn premise_has_model(&mut self) -> bool {
         let [_, never] = self.claims(self.law);
-        let denial = vec![self.logic.not(never.formula)];
-        let is_exact = self.logic.applications(&denial).is_empty()
-            && (self.logic.below(&denial).into_iter())
-                .all(|id| !matches!(self.logic.parts(id).0, Some(Op::ToFloat | Op::Truncate)));
+        let denial = vec![self.logic.terms.not(never.formula)];
+        let is_exact = Symbol::below(&self.logic.terms, &denial).iter().all(|found| matches!(found.0, Symbol::Free(_)));
         is_exact && self.satisfiable.contains(&denial)
     }
 
-    fn search(&mut self, claim: &Claim, depths: &[usize], patience: Duration, is_law: bool) -> Proof {
+    fn search(&mut self, claim: &Claim, depths: &[usize], timeout: Duration, is_law: bool) -> Proof {
         let inductions = self.logic.inductions(claim);
         let lemmas: Vec<Claim> = self.lemmas.iter().map(|(lemma, _)| lemma.clone()).collect();
         let is_plain = self.logic.applications(&[claim.formula]).is_empty();
-        let has_floats = self.logic.below(&[claim.formula]).iter().any(|id| self.logic.nodes[id.0].ty == Type::Float);
-        let tactics: &[Tactic] = match (has_floats, is_plain) {
-            (true, _) => &[Tactic::Usual, Tactic::Expand],
-            (_, true) => &[Tactic::Expand, Tactic::Usual],
-            _ => &[Tactic::Simplex, Tactic::Expand],
-        };
         let plans: Vec<Option<&Induction>> =
             if inductions.is_empty() { vec![None] } else { inductions.iter().map(Some).collect() };
         for &depth in if is_plain { &depths[..1] } else { depths } {
-            for (tactic, &plan) in tactics.iter().flat_map(|&tactic| plans.iter().map(move |plan| (tactic, plan))) {
+            for &plan in &plans {
                 if Instant::now() >= self.deadline {
                     self.doubt = Some(Doubt::TimedOut);
                     return Ok(None);
                 }
                 let facts = self.logic.denial(claim, plan, &lemmas, depth);
-                if self.is_impossible(facts, is_law.then_some(&claim.variables), tactic, patience)? {
+                if self.is_impossible(facts, is_law.then_some(&claim.variables), timeout)? {
                     return Ok(Some(self.describe(plan, is_plain)));
                 }
             }
@@ -216,8 +211,12 @@ impl<'p, 't> Prover<'p, 't> {
         Ok(None)
     }
 
+    fn means(&self) -> &'static str {
+        if self.logic.solver.stats.sent == 0 { "by simplification" } else { "by Z3" }
+    }
+
     fn describe(&self, plan: Option<&Induction>, is_plain: bool) -> String {
-        let mut words = String::from("by Z3");
+        let mut words = String::from(self.means());
         words.extend(plan.map(|plan| match plan.function {
             POWER => ", with induction on the exponent".into(),
             function => format!(", with induction along {}", self.logic.program.functions[function].name),
@@ -232,44 +231,58 @@ impl<'p, 't> Prover<'p, 't> {
     /// A model is run as a test, if there are `variables` to read from it.
     fn is_impossible(
         &mut self,
-        facts: Vec<Id>,
-        variables: Option<&[Id]>,
-        tactic: Tactic,
-        patience: Duration,
+        facts: Vec<Term>,
+        variables: Option<&[Term]>,
+        timeout: Duration,
     ) -> Result<bool, Violation> {
-        let patience = patience.min(self.deadline.saturating_duration_since(Instant::now()));
+        let timeout = timeout.min(self.deadline.saturating_duration_since(Instant::now()));
         if self.satisfiable.contains(&facts) {
             return Ok(false);
-        } else if patience.is_zero() {
+        } else if timeout.is_zero() {
             self.doubt = Some(Doubt::TimedOut);
             return Ok(false);
         }
-        let mut free_calls = if variables.is_none() { Vec::new() } else { self.logic.below(&facts) };
-        free_calls.retain(|&id| matches!(self.logic.parts(id).0, Some(Op::Free(_))));
-        let arguments = free_calls.iter().flat_map(|&call| self.logic.parts(call).1);
-        let wanted: Vec<Id> = variables.into_iter().flatten().chain(&free_calls).chain(arguments).copied().collect();
-        match smt::solve(&mut self.dialogue, &self.logic, (&facts, &wanted), tactic, patience) {
-            Ok(None) => return Ok(true),
-            Ok(Some(model)) => {
-                let values: Option<Vec<Value>> =
-                    variables.and_then(|all| all.iter().map(|id| model.get(id).cloned()).collect());
-                if let Some(values) = values.filter(|_| !wanted.is_empty()) {
-                    let tables = (0..self.law.free_functions.len()).map(|free| self.table(free, &free_calls, &model));
-                    self.tester.replay(values.into_iter().chain(tables).collect(), facts.len() == 1)?;
+        match self.logic.check(&facts, timeout) {
+            Answer::Unsat => return Ok(true),
+            Answer::Sat(model) => {
+                if let Some(variables) = variables.filter(|_| !self.law.is_closed()) {
+                    self.tester.replay(self.instance(variables, &facts, &model), facts.len() == 1)?;
                 }
                 self.satisfiable.insert(facts);
             }
-            Err(doubt) => self.doubt = Some(doubt),
+            Answer::Unknown(doubt) => self.doubt = Some(doubt),
         }
         Ok(false)
     }
 
-    /// What a model says about the free function with this number.
-    fn table(&self, number: usize, calls: &[Id], model: &BTreeMap<Id, Value>) -> Value {
-        let integer = |id: &Id| if let Some(Value::Int(value)) = model.get(id) { Some(value.clone()) } else { None };
-        let own = calls.iter().filter(|&&call| self.logic.parts(call).0 == Some(&Op::Free(number)));
-        let row =
-            |call: &Id| Some((self.logic.parts(*call).1.iter().map(integer).collect::<Option<_>>()?, integer(call)?));
-        Value::Function(Function::Table(own.filter_map(row).collect()))
+    /// What a model of `facts` says about the law's variables and free functions.
+    fn instance(&self, variables: &[Term], facts: &[Term], model: &Model) -> Vec<Value> {
+        let (terms, mut evaluator) = (&self.logic.terms, Evaluator::default());
+        let mut value = |&term: &Term| evaluator.any_value(terms, model, term);
+        let mut instance: Vec<Value> = variables.iter().map(&mut value).map(runnable).collect();
+        let mut integer = |term: &Term| match value(term) {
+            everypath_term::Value::Int(integer) => integer,
+            other => unreachable!("a free function has only integers, not {other:?}"),
+        };
+        let mut tables = vec![BTreeMap::new(); self.law.free_functions.len()];
+        for term in terms.nodes(facts) {
+            // A lemma's free functions may be more than the law's.
+            if let Some((Symbol::Free(number), args)) = Symbol::of(terms, term)
+                && let Some(table) = tables.get_mut(number)
+            {
+                table.insert(args.iter().map(&mut integer).collect(), integer(&term));
+            }
+        }
+        instance.extend(tables.into_iter().map(|table| Value::Function(Function::Table(table))));
+        instance
+    }
+}
+
+fn runnable(value: everypath_term::Value) -> Value {
+    match value {
+        everypath_term::Value::Int(integer) => Value::Int(integer),
+        everypath_term::Value::Word(bits) => Value::Float(f64::from_bits(bits.to())),
+        everypath_term::Value::List(items) => Value::List(items.into_iter().map(runnable).collect()),
+        everypath_term::Value::Opaque(_) => unreachable!("a law has no arrays"),
     }
 }

@@ -1,15 +1,14 @@
 //! Proves that recursion ends, by finding a measure that falls at every call.
 
-use super::logic::{Id, Logic, Recursion, TRUE};
-use super::smt::{Tactic, solve};
+use super::logic::{Logic, Recursion};
 use crate::program::{Expr, Function, Op, POWER, Program, Relation, Type, int};
-use everypath_solver::Dialogue;
+use everypath_term::Term;
 use petgraph::algo::{is_cyclic_directed, tarjan_scc};
 use petgraph::graphmap::DiGraphMap;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 const MOST_CANDIDATES: usize = 32;
 
 /// The groups of `functions` that call each other, callees first.
@@ -23,7 +22,7 @@ pub fn groups(program: &Program, functions: &BTreeSet<usize>) -> Vec<Vec<usize>>
 }
 
 /// Fills in what is known about `functions`, which must include all that they call.
-pub fn analyse(logic: &mut Logic<'_>, functions: &BTreeSet<usize>, dialogue: &mut Dialogue<'_>, deadline: Instant) {
+pub fn analyse(logic: &mut Logic<'_>, functions: &BTreeSet<usize>, deadline: Instant) {
     let program = logic.program;
     let measure = Some(vec![Op::Variable(1).of([])]);
     logic.recursion[POWER] = Recursion { is_recursive: true, may_fail: false, domain: None, measure };
@@ -37,7 +36,7 @@ pub fn analyse(logic: &mut Logic<'_>, functions: &BTreeSet<usize>, dialogue: &mu
                 Recursion { is_recursive, may_fail: is_recursive || may_trap, ..Recursion::default() };
         }
         if is_recursive {
-            let mut search = Search { logic: &mut *logic, dialogue: &mut *dialogue, deadline, group: &group };
+            let mut search = Search { logic: &mut *logic, deadline, group: &group };
             search.run(may_trap);
         }
     }
@@ -46,14 +45,13 @@ pub fn analyse(logic: &mut Logic<'_>, functions: &BTreeSet<usize>, dialogue: &mu
 struct Call {
     from: usize,
     to: usize,
-    reached: Id,
-    parameters: Vec<Id>,
-    arguments: Vec<Id>,
+    reached: Term,
+    parameters: Vec<Term>,
+    arguments: Vec<Term>,
 }
 
-struct Search<'s, 'p, 'b> {
+struct Search<'s, 'p> {
     logic: &'s mut Logic<'p>,
-    dialogue: &'s mut Dialogue<'b>,
     deadline: Instant,
     group: &'s [usize],
 }
@@ -87,7 +85,7 @@ fn candidates(function: &Function) -> Vec<Expr> {
     found
 }
 
-impl Search<'_, '_, '_> {
+impl Search<'_, '_> {
     fn run(&mut self, may_trap: bool) {
         let program = self.logic.program;
         let each: Vec<Vec<Expr>> =
@@ -127,27 +125,19 @@ impl Search<'_, '_, '_> {
         }
     }
 
-    fn parameters(&mut self, function: usize) -> Vec<Id> {
-        let parameters = self.logic.program.functions[function].parameters.iter().enumerate();
-        parameters.map(|(at, &(_, ty))| self.logic.variable(at, ty)).collect()
-    }
-
     fn calls(&mut self, domain: Option<&Vec<Expr>>) -> Vec<Call> {
         let mut calls = Vec::new();
         for (from, &function) in self.group.iter().enumerate() {
-            let parameters = self.parameters(function);
-            let is_inside = domain.map_or(TRUE, |domain| self.logic.meaning(&domain[from], &parameters).0);
+            let parameters = self.logic.parameters(function);
+            let is_inside = domain.map_or(Term::TRUE, |domain| self.logic.meaning(&domain[from], &parameters).0);
             self.logic.calls = Some(Vec::new());
             self.logic.meaning(&self.logic.program.functions[function].body, &parameters);
-            for (call, reached) in self.logic.calls.take().unwrap_or_default() {
-                let (Some(&Op::Call(callee)), arguments) = self.logic.parts(call) else { unreachable!("it is a call") };
-                let (arguments, Some(to)) = (arguments.to_vec(), self.group.iter().position(|&f| f == callee)) else {
-                    continue;
-                };
+            for ((callee, arguments), reached) in self.logic.calls.take().unwrap_or_default() {
+                let Some(to) = self.group.iter().position(|&member| member == callee) else { continue };
                 calls.push(Call {
                     from,
                     to,
-                    reached: self.logic.and(is_inside, reached),
+                    reached: self.logic.terms.and(is_inside, reached),
                     parameters: parameters.clone(),
                     arguments,
                 });
@@ -156,12 +146,8 @@ impl Search<'_, '_, '_> {
         calls
     }
 
-    fn holds(&mut self, claim: Id) -> bool {
-        let (denial, patience) =
-            (self.logic.not(claim), PATIENCE.min(self.deadline.saturating_duration_since(Instant::now())));
-        claim == TRUE
-            || (!patience.is_zero()
-                && solve(self.dialogue, self.logic, (&[denial], &[]), Tactic::Expand, patience) == Ok(None))
+    fn holds(&mut self, claim: Term) -> bool {
+        self.logic.is_valid(claim, TIMEOUT.min(self.deadline.saturating_duration_since(Instant::now())))
     }
 
     /// Takes out the calls at which a measure falls, if it rises at none, until no cycle is left.
@@ -182,7 +168,7 @@ impl Search<'_, '_, '_> {
             let after = self.logic.measured(&measure[call.to], &call.arguments);
             let claims =
                 [self.logic.precedes(&[after], &[before]), self.logic.compare(after, Relation::AtMost, before)];
-            let [strictly, weakly] = claims.map(|claim| self.logic.implies(call.reached, claim));
+            let [strictly, weakly] = claims.map(|claim| self.logic.terms.implies(call.reached, claim));
             falls.push(before != after && self.holds(strictly));
             if before != after && falls.last() == Some(&false) && (calls.len() == 1 || !self.holds(weakly)) {
                 return None;
@@ -195,7 +181,7 @@ impl Search<'_, '_, '_> {
     fn never_traps(&mut self) -> bool {
         self.group.iter().for_each(|&function| self.logic.recursion[function].may_fail = false);
         let holds = self.group.iter().all(|&function| {
-            let parameters = self.parameters(function);
+            let parameters = self.logic.parameters(function);
             let returns = self.logic.meaning(&self.logic.program.functions[function].body, &parameters).1;
             self.holds(returns)
         });

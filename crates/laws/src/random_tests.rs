@@ -11,7 +11,7 @@ use num_bigint::BigInt;
 use num_traits::Signed;
 use std::time::{Duration, Instant};
 
-/// A trial that needs more is put off, since a proof may make it needless.
+/// A test that needs more is put off, since a proof may make it needless.
 const FUEL_AT_FIRST: u64 = 20_000;
 const FUEL_TO_TEST: u64 = 300_000;
 const FUEL_TO_SEARCH: u64 = 3_000_000;
@@ -104,25 +104,25 @@ impl<'p> Tester<'p> {
         Instant::now() >= deadline || self.backend.is_cancelled()
     }
 
-    /// The edges come first, for all variables at once. After them, each trial draws from one of four pools.
-    fn draw(&mut self, ty: Type, trial: usize) -> Value {
-        let reach = [1000, 8, 0, 200][trial % 4];
-        let index = |tester: &mut Self, count: usize| if trial < count { trial } else { tester.dice.below(count) };
+    /// The edges come first, for all variables at once. After them, each test draws from one of four pools.
+    fn draw(&mut self, ty: Type, round: usize) -> Value {
+        let reach = [1000, 8, 0, 200][round % 4];
+        let index = |tester: &mut Self, count: usize| if round < count { round } else { tester.dice.below(count) };
         match ty {
-            Type::Float if trial < FLOATS.len() || !trial.is_multiple_of(4) => {
+            Type::Float if round < FLOATS.len() || !round.is_multiple_of(4) => {
                 let at = index(self, self.floats.len());
                 Value::Float(self.floats[at])
             }
             Type::Float => Value::Float((self.dice.below(20001) as f64 - 10000.0) / 10.0),
-            Type::Int if trial < self.integers.len().min(24) || reach == 0 => {
+            Type::Int if round < self.integers.len().min(24) || reach == 0 => {
                 let at = index(self, self.integers.len());
                 Value::Int(self.integers[at].clone())
             }
-            Type::Int if trial % 8 >= 4 => Value::Int(self.dice.below(reach + 1).into()),
+            Type::Int if round % 8 >= 4 => Value::Int(self.dice.below(reach + 1).into()),
             Type::Int => Value::Int(BigInt::from(self.dice.below(2 * reach + 1)) - reach),
             _ => {
-                let longest = if trial % 16 == 15 { trial.min(200) } else { trial.min(8) };
-                Value::List((0..self.dice.below(longest + 1)).map(|_| self.draw(ty.element(), trial + 1000)).collect())
+                let longest = if round % 16 == 15 { round.min(200) } else { round.min(8) };
+                Value::List((0..self.dice.below(longest + 1)).map(|_| self.draw(ty.element(), round + 1000)).collect())
             }
         }
     }
@@ -155,16 +155,16 @@ impl<'p> Tester<'p> {
         Ok(())
     }
 
-    /// Goes on from the last trial. A law without variables has only one.
-    pub fn test(&mut self, trials: usize, deadline: Instant) -> Result<(), Violation> {
+    /// Goes on from the last test. A law without variables has only one.
+    pub fn test(&mut self, count: usize, deadline: Instant) -> Result<(), Violation> {
         let (law, is_first) = (self.law, self.generated == 0);
-        for _ in 0..trials {
-            let trial = self.generated;
-            if self.is_over(deadline) || (trial > 0 && law.is_closed()) {
+        for _ in 0..count {
+            let round = self.generated;
+            if self.is_over(deadline) || (round > 0 && law.is_closed()) {
                 break;
             }
             self.generated += 1;
-            let mut values: Vec<Value> = law.variables.iter().map(|variable| self.draw(variable.ty, trial)).collect();
+            let mut values: Vec<Value> = law.variables.iter().map(|variable| self.draw(variable.ty, round)).collect();
             let any_function = |_| Value::Function(Function::Formula(self.dice.below(FORMULAS.len())));
             values.extend(law.free_functions.iter().map(any_function));
             let fuel = if is_first { FUEL_AT_FIRST } else { FUEL_TO_TEST };
@@ -173,7 +173,7 @@ impl<'p> Tester<'p> {
         Ok(())
     }
 
-    /// Runs the trials that were put off. Those that there is no time for count as skipped.
+    /// Runs the tests that were put off. Those that there is no time for count as skipped.
     pub fn catch_up(&mut self, deadline: Instant) -> Result<(), Violation> {
         for values in std::mem::take(&mut self.put_off) {
             match self.is_over(deadline) {
