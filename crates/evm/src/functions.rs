@@ -8,7 +8,8 @@ use revm_precompile::{hash, secp256k1};
 
 /// Of secp256k1.
 pub const CURVE_ORDER: U256 = uint!(0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141_U256);
-const HASHES_ARE_APART: &str = "hashes of different inputs lie far from each other and from small numbers";
+/// Every proof lists this: whether a hash is symbolic depends on what was merged or summarised.
+pub const HASHES_ARE_APART: &str = "hashes of different inputs lie far from each other and from small numbers";
 
 /// In the order of `FUNCTIONS`.
 #[derive(Clone, Copy)]
@@ -82,11 +83,8 @@ impl Opaque {
     /// The result, as a word.
     pub fn of<H: Host>(self, cx: &mut Cx<'_, H>, input: &Data) -> Term {
         let result = match input.to_bytes(cx.terms) {
-            Some(bytes) => cx.terms.apply_to_bytes(self as u8, &bytes),
+            Some(bytes) => cx.apply_to_bytes(self as u8, &bytes),
             None => {
-                if FUNCTIONS[self as usize].is_hash {
-                    cx.note(HASHES_ARE_APART);
-                }
                 let chunks = input.chunks(cx.terms);
                 cx.terms.apply(self as u8, &chunks)
             }

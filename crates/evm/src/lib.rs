@@ -30,7 +30,7 @@ pub use archive::ArchivableHost;
 pub use code::Code;
 pub use data::{Data, ONE, ZERO, word};
 pub use frame::{Slot, calldata, context, set_context};
-pub use functions::{CURVE_ORDER, Opaque, secret_key};
+pub use functions::{CURVE_ORDER, HASHES_ARE_APART, Opaque, secret_key};
 pub use host::{Host, Log};
 pub use layers::{Layer, OpenData};
 pub use machine::{Cx, Evm, Exit, Fault, Fork, Outcome, Routine, Step, exit_with};

@@ -177,10 +177,15 @@ impl<H: Host> Evm<H> {
         }
         let next = cx.terms.number(256, nonce.saturating_add(1));
         Self::set_nonce(cx, creator, next)?;
+        Ok((message.address, self.create_at(cx, message)?))
+    }
+
+    /// The flow into a creation at `message.address`, whoever its caller is.
+    pub fn create_at(&self, cx: &mut Cx<'_, H>, mut message: Message) -> Step<H> {
         message.target = message.address;
         message.run_in(cx, message.target)?;
         let (code, holes) = self.intern(cx.terms, &std::mem::take(&mut message.input));
-        Ok((message.address, Self::new_frame(cx, &message, Routine::Code(code), holes)))
+        Ok(Self::new_frame(cx, &message, Routine::Code(code), holes))
     }
 
     fn new_frame(cx: &mut Cx<'_, H>, message: &Message, routine: Routine<H>, holes: Vec<Term>) -> Flow<Self> {

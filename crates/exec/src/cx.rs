@@ -288,6 +288,9 @@ impl<M: Machine> Cx<'_, M> {
 
     fn input_among(&mut self, sort: Sort, choices: &[u64]) -> Result<Term, Stop> {
         let index = self.count(Key::InputCount)?;
+        if !self.context.scopes.is_empty() {
+            return Ok(self.read(Location::Input(index, sort)));
+        }
         self.context.inputs.make(self.terms, index, sort, choices).ok_or_else(|| Stop::gave_up("an input is needed"))
     }
 
@@ -310,6 +313,14 @@ impl<M: Machine> Cx<'_, M> {
             }
         }
         Err(beyond())
+    }
+
+    /// The value of one of the arena's functions. A summary passes the input of a hash on to its users.
+    pub fn apply_to_bytes(&mut self, function: u8, input: &[u8]) -> Term {
+        if let Some(scope) = self.context.scopes.last_mut().filter(|_| self.terms.function(function).is_hash) {
+            scope.preimages.insert(function, input);
+        }
+        self.terms.apply_to_bytes(function, input)
     }
 
     /// A value that the machine does not model. A proof covers all values; a counterexample must fail for all.

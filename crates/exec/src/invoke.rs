@@ -6,6 +6,7 @@ use crate::library::{Advice, Subject, WORTH_A_LOOK};
 use crate::state::{Frame, State};
 use crate::summary::Imported;
 use crate::{BANKS, Callee, Ending, GapKind, Machine, Pc};
+use everypath_term::Preimages;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -24,11 +25,18 @@ pub struct Calls<M: Machine> {
     /// The calls under way that were made after a split, for noticing recursion that nothing concrete ends.
     conditional: Vec<Subject<M>>,
     pub uses_summaries: bool,
+    /// Whether any summary was made or tried.
+    has_met_summaries: bool,
 }
 
 impl<M: Machine> Default for Calls<M> {
     fn default() -> Self {
-        Calls { experience: FxHashMap::default(), conditional: Vec::new(), uses_summaries: false }
+        Calls {
+            experience: FxHashMap::default(),
+            conditional: Vec::new(),
+            uses_summaries: false,
+            has_met_summaries: false,
+        }
     }
 }
 
@@ -103,7 +111,7 @@ impl<M: Machine> Explorer<'_, M> {
         let surveying = self.surveying;
         self.note_call(subject, may_summarise.then_some(&state));
         let ended = match self.may_descend(run, subject, &state) {
-            Ok(true) if may_summarise && self.calls.uses_summaries => self.run_or_summarise(subject, state),
+            Ok(true) if may_summarise && self.may_use_summaries() => self.run_or_summarise(subject, state),
             Ok(true) => self.run(&subject.routine, subject.entry, state),
             refusal => refusal.map(|_| Vec::new()),
         };
@@ -130,6 +138,20 @@ impl<M: Machine> Explorer<'_, M> {
         if count == 0 { Ok(true) } else { self.may_repeat(state, &run.path, count, "levels of recursion") }
     }
 
+    /// Which hashes are computed and compared depends on the summaries at hand, and so on what other jobs did. To be the
+    /// same in every run, a proof that assumes a constant to be no hash does without them.
+    fn may_use_summaries(&self) -> bool {
+        self.calls.uses_summaries && self.terms.assumed_apart().next().is_none()
+    }
+
+    /// If what was assumed of hashes does not stand: what to know in a fresh arena, for a run without summaries.
+    pub fn hashes_for_another_run(&self) -> Option<Preimages> {
+        if self.calls.has_met_summaries && self.terms.assumed_apart().next().is_some() {
+            return Some(Preimages::default());
+        }
+        self.terms.hash_assumption_violated().then(|| self.terms.preimages())
+    }
+
     /// Has a summary ready for callers like `state`. Returns whether there is one.
     pub fn prepare_summary(&mut self, subject: &Subject<M>, state: &State<M>) -> bool {
         let (summaries, advice) = self.summaries_of(subject);
@@ -143,6 +165,7 @@ impl<M: Machine> Explorer<'_, M> {
         if !self.library.claim(subject) {
             return Ok(false);
         }
+        self.calls.has_met_summaries = true;
         let made = self.summarise(subject, state, most_work);
         let is_kept = self.library.deliver(subject, made.as_ref().ok().cloned().flatten(), self.summarises_all);
         if let (Some(summary), Some(archive), true) = (made?, self.archive, is_kept) {
@@ -197,6 +220,7 @@ impl<M: Machine> Explorer<'_, M> {
         let (new, advice) = self.library.consult(subject, seen, self.summarises_all);
         let new: Vec<Rc<Imported<M>>> =
             new.into_iter().map(|summary| Rc::new(Imported::new(&mut self.terms, summary))).collect();
+        self.calls.has_met_summaries |= !new.is_empty();
         let summaries = &mut self.experience_of(subject).summaries;
         summaries.extend(new);
         (summaries.clone(), advice)

@@ -105,23 +105,19 @@ impl<M: Machine> Engine<M> {
         deadline: Instant,
         gives_way: &mut dyn FnMut() -> bool,
     ) -> (Report<M>, Explorer<'e, M>, States<M>) {
-        let mut violated: Option<Explorer<'_, M>> = None;
+        let mut preimages = None;
         loop {
             let mut explorer =
                 Explorer::new(self, Inputs::Symbolic, Limits { wind_down: deadline, deadline, work: u64::MAX });
             explorer.property = Some((start, body));
-            explorer.calls.uses_summaries = self.options.summaries && violated.is_none();
-            if let Some(earlier) = &violated {
-                explorer.terms.learn_hashes_from(&earlier.terms);
-            }
+            explorer.calls.uses_summaries = self.options.summaries && preimages.is_none();
+            preimages.iter().for_each(|known| explorer.terms.learn_preimages(known));
             let mut trial =
                 Trial { explorer, start, body, deadline, passing: Vec::new(), passed_tests: None, rejected_paths: 0 };
             let verdict = trial.decide_or_give_up(gives_way);
             let Trial { mut explorer, passing, rejected_paths, .. } = trial;
-            if explorer.terms.hash_assumption_violated()
-                && matches!(verdict, Verdict::Proved | Verdict::Bounded(_) | Verdict::Vacuous)
-            {
-                violated = Some(explorer);
+            preimages = explorer.hashes_for_another_run();
+            if preimages.is_some() && matches!(verdict, Verdict::Proved | Verdict::Bounded(_) | Verdict::Vacuous) {
                 continue;
             }
             let report = Report {

@@ -108,7 +108,7 @@ impl<M: Machine> Explorer<'_, M> {
                 Location::Local(bank, index) => Place::Local { bank, index },
                 Location::Cell(Key::Cell(cell)) => Place::Cell(cell),
                 // A replay numbers its inputs as one path does.
-                Location::Cell(_) => return x == y,
+                Location::Cell(_) | Location::Input(..) => return x == y,
             };
             fits(&self.terms, place, x, y)
         })

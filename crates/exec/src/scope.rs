@@ -6,7 +6,7 @@
 use crate::Machine;
 use crate::cx::Note;
 use crate::state::{Key, Location, State};
-use everypath_term::{Facts, Op, Role, Substitution, Term, Terms, U256};
+use everypath_term::{Facts, Op, Preimages, Role, Substitution, Term, Terms, U256};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -24,6 +24,8 @@ pub struct Scope<M: Machine> {
     /// The conditions of the paths that the summary does not cover.
     pub residual: Vec<Term>,
     pub notes: BTreeSet<Note>,
+    /// Of the hashes that the body has folded.
+    pub preimages: Preimages,
 }
 
 impl<M: Machine> Scope<M> {
@@ -36,6 +38,7 @@ impl<M: Machine> Scope<M> {
             pinned: Substitution::default(),
             residual: Vec::new(),
             notes: BTreeSet::new(),
+            preimages: Preimages::default(),
         }
     }
 
@@ -61,6 +64,7 @@ pub fn read<M: Machine>(
         }
         Location::Local(bank, index) => frame.written(bank, index),
         Location::Cell(key) => state.written(key),
+        Location::Input(index, sort) => scopes.is_empty().then(|| terms.var(Role::Input, index, sort)),
     };
     written.unwrap_or_else(|| match location {
         Location::Cell(Key::Cell(cell)) if scopes.is_empty() => machine.initial(cell, terms),

@@ -40,6 +40,7 @@ pub(crate) fn name_of_location<M: Machine>(machine: &M, location: Location<M::Ce
             machine.name_of(Place::Local { bank, index }).unwrap_or_else(|| format!("local[{index}]"))
         }
         Location::Cell(Key::Cell(cell)) => machine.name_of(Place::Cell(cell)).unwrap_or_else(|| format!("{cell:?}")),
+        Location::Input(index, _) => format!("input{}", index + 1),
         Location::Cell(counter) => format!("{counter:?}"),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::path::Path;
 use crate::{Ending, Machine, Pc};
-use everypath_term::{Substitution, Term, Terms};
+use everypath_term::{Sort, Substitution, Term, Terms};
 use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -70,6 +70,8 @@ pub enum Location<C> {
     Stack(usize),
     Local(usize, usize),
     Cell(Key<C>),
+    /// An input that a summary makes. As a parameter, it is restricted only where the summary is used.
+    Input(u32, Sort),
 }
 
 pub type Cells<M> = OrdMap<Key<<M as Machine>::Cell>, Term>;
@@ -163,6 +165,7 @@ impl<M: Machine> State<M> {
             Location::Stack(depth) => *self.frame.stack.iter_mut().nth_back(depth).expect("the item is there") = value,
             Location::Local(bank, index) => _ = self.frame.write(bank, index, Some(value)),
             Location::Cell(key) => _ = self.write(key, Some(value)),
+            Location::Input(..) => unreachable!("a state does not hold inputs"),
         }
     }
 

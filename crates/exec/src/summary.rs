@@ -10,7 +10,7 @@ use crate::library::{Subject, WORK_PER_TERM};
 use crate::scope::{self, Scope};
 use crate::state::{Frame, Key, Location, State};
 use crate::{BANKS, Ending, Machine};
-use everypath_term::{Substitution, Term, Terms, Wire};
+use everypath_term::{Preimages, Substitution, Term, Terms, Wire};
 use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -46,6 +46,7 @@ pub struct Summary<M: Machine> {
     stack_growth: usize,
     frame_growth: usize,
     notes: BTreeSet<Note>,
+    preimages: Preimages,
     pub dependencies: Dependencies,
 }
 
@@ -133,6 +134,10 @@ impl<M: Machine> Explorer<'_, M> {
         self.work += summary.size() as u64 * WORK_PER_TERM;
         summary.notes.iter().for_each(|note| self.context.note(note.clone()));
         depend_on_all(&summary.dependencies);
+        self.terms.learn_preimages(&summary.preimages);
+        if let Some(scope) = self.context.scopes.last_mut() {
+            scope.preimages.extend(&summary.preimages);
+        }
         let mut ended = Vec::new();
         for case in &summary.cases {
             let condition = actuals.apply(&mut self.terms, roots[case.condition]);
@@ -248,6 +253,7 @@ fn package<M: Machine>(
         stack_growth: reach.highest - height,
         frame_growth: reach.frames - frames,
         notes: scope.notes,
+        preimages: scope.preimages,
         dependencies,
     }
 }

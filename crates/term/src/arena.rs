@@ -1,6 +1,7 @@
 //! Storage and interning. The constructors are in `build`.
 
 use crate::build::arrays::Arrays;
+use crate::build::cases::CaseTable;
 use crate::build::functions::Function;
 use crate::build::hashes::Hashes;
 use crate::fold::mask;
@@ -63,6 +64,7 @@ pub struct Terms {
     pub(crate) functions: &'static [Function],
     pub(crate) arrays: Arrays,
     pub(crate) hashes: Hashes,
+    pub(crate) case_table: CaseTable,
     /// Results of rewrites that descend into both sides of an if-then-else.
     pub(crate) descents: FxHashMap<(Op, Term, Term), Term>,
 }

@@ -1,9 +1,8 @@
 //! Terms as one flat list, for crossing between arenas. Equal terms give equal bytes, whatever their arena.
 
-use crate::{IntOp, Item, ListOp, MAX_WIDTH, Op, Role, Sort, Term, Terms, U256, mask};
+use crate::{IntOp, Item, ListOp, MAX_WIDTH, Op, Preimages, Role, Sort, Term, Terms, U256, mask};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Entry {
@@ -17,8 +16,7 @@ enum Entry {
 pub struct Wire {
     entries: Vec<Entry>,
     roots: Vec<u32>,
-    /// The inputs of the hashes among the constants, with their functions.
-    preimages: BTreeSet<(u8, Vec<u8>)>,
+    preimages: Preimages,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -56,33 +54,17 @@ impl Terms {
             position(&mut wire, term, self.op(term).map(|op| Entry::Node(op, self.sort(term), args)));
         }
         wire.roots = roots.iter().map(|&root| position(&mut wire, root, None)).collect();
-
-        let constants = wire.entries.iter().filter_map(|entry| match entry {
-            Entry::Constant(_, value) => Some([*value, value.wrapping_neg()]),
-            Entry::Node(..) => None,
-        });
-        let mut pending: Vec<U256> = constants.flatten().collect();
-        while let Some(value) = pending.pop() {
-            if let Some((_, function, input)) = self.preimage_near(value)
-                && wire.preimages.insert((function, input.to_vec()))
-            {
-                pending.extend(input.chunks(32).map(U256::from_be_slice));
-            }
-        }
         wire
     }
 
     /// Like `export`, but with the input of every hash that the arena has computed.
     pub fn export_with_all_preimages(&self, roots: &[Term]) -> Wire {
-        Wire { preimages: self.preimages().map(|(id, input)| (id, input.to_vec())).collect(), ..self.export(roots) }
+        Wire { preimages: self.preimages(), ..self.export(roots) }
     }
 
     /// The roots of `wire`, in this arena.
     pub fn import(&mut self, wire: &Wire) -> Result<Vec<Term>, WireError> {
-        for (function, input) in &wire.preimages {
-            self.functions.get(usize::from(*function)).ok_or(WireError)?;
-            self.apply_to_bytes(*function, input);
-        }
+        self.learn_preimages(&wire.preimages);
         let mut built: Vec<Term> = Vec::with_capacity(wire.entries.len());
         let look_up = |built: &[Term], positions: &[u32]| -> Result<Vec<Term>, WireError> {
             positions.iter().map(|&position| built.get(position as usize).copied().ok_or(WireError)).collect()

@@ -52,6 +52,30 @@ fn an_optimised_build_agrees_and_each_mutant_differs() {
 }
 
 #[test]
+fn immutables_come_from_any_deployment() {
+    // What the constructor keeps, and two answers that agree if it saw nothing but what the call sees, or nothing.
+    let cases = [
+        ("msg.value", "kept", "kept / 2"),
+        ("block.timestamp", "block.timestamp - kept", "(block.timestamp - kept) * 2"),
+        ("block.chainid", "kept", "block.chainid + 0 * kept"),
+        ("uint160(msg.sender)", "kept", "uint160(0x1804c8AB1F12E6bbf3894d4083f33e07309d1f38) + 0 * kept"),
+        ("address(7).balance", "kept", "address(7).balance + 0 * kept"),
+    ];
+    let contract = |name: String, kept, answer| {
+        let members = format!("uint256 immutable kept = {kept}; constructor() payable {{}}");
+        format!("contract {name} {{ {members} function f() external view returns (uint256) {{ return {answer}; }} }}\n")
+    };
+    let pair = |(at, (kept, a, b))| contract(format!("A{at}"), kept, a) + &contract(format!("B{at}"), kept, b);
+    let source: String = cases.into_iter().enumerate().map(pair).collect();
+    let project = folder_with(&[("foundry.toml", ""), ("src/All.sol", &source)]);
+    for at in 0..cases.len() {
+        let [a, b] = ["A", "B"].map(|side| format!("src/All.sol:{side}{at}"));
+        assert_eq!(equiv(project.path(), &a, &b).verdicts()["f()"], "refuted", "{:?}", cases[at]);
+        assert!(equiv(project.path(), &a, &a).verdicts().values().all(|verdict| verdict == "proved"));
+    }
+}
+
+#[test]
 fn bare_bytecode_is_compared_on_any_calldata() {
     // Each returns a word: twice the first argument by ADD, by SHL, and by SHL unless the calldata has 1,000 bytes.
     let [added, shifted] = ["0x60043580015f5260205ff3", "60043560011b5f5260205ff3"];

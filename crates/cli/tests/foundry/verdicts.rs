@@ -31,6 +31,37 @@ fn slots_that_the_optimiser_hashed_are_not_assumed_away() {
 }
 
 #[test]
+fn only_an_input_is_assumed_to_be_no_preimage() {
+    for flags in [&[][..], &["--no-merge"], &["--no-summaries"], &["--summarise-all"]] {
+        let ran = verify(&PROJECT, &[&["--mc", "^Hashes$", "--jobs", "1", "--timeout", "4"], flags].concat());
+        assert_as_named(&ran);
+        let results = ran.results();
+        let assumed = |name: &str| results[&format!("Hashes.check_ok_{name}")]["assumptions"].to_string();
+        assert!(assumed("before").contains("no input hashes to 0x8bd17cd9") && assumed("before") == assumed("later"));
+        assert!(!assumed("documentedSlot").contains("no input hashes"));
+    }
+}
+
+#[test]
+fn calldata_for_a_fallback_has_many_lengths_and_names_them() {
+    let ran = verify(&PROJECT, &["--mc", "^Fallback$", "--timeout", "10"]);
+    assert_as_named(&ran);
+    let long = &ran.results()["Fallback.check_undefined_longCalldata"];
+    assert!(long["bounds"][0].as_str().unwrap().starts_with("the length of calldata for a fallback: 0, 1"), "{long}");
+}
+
+#[test]
+fn a_failure_in_shared_code_is_placed_in_the_function_that_ran() {
+    let ran = verify(&PROJECT, &["--mc", "^SharedCode$", "--mt", "_bug_"]);
+    assert_as_named(&ran);
+    for (name, result) in ran.results() {
+        let number = result["location"]["line"].as_u64().unwrap() as usize;
+        let line = include_str!("project/test/SharedCode.t.sol").lines().nth(number - 1).unwrap();
+        assert!(line.ends_with(name.trim_start_matches("SharedCode.")), "{name}: {line}");
+    }
+}
+
+#[test]
 fn a_deal_that_forge_would_not_undo_is_unknown() {
     assert_eq!(result("dealOutlastsRevert", &[])["verdict"], "unknown");
 }

@@ -3,6 +3,7 @@
 mod arguments;
 pub mod artifacts;
 mod assertions;
+pub mod calldata;
 mod environment;
 mod expect;
 mod keys;

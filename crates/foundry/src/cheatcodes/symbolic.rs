@@ -1,23 +1,16 @@
-//! Cheatcodes that make new inputs: values, storage and calldata.
+//! Cheatcodes that make new inputs: values and storage.
 
-use super::{Arguments, Table, artifacts, misused, reply, reply_bytes};
+use super::{Arguments, Table, misused, reply, reply_bytes};
 use crate::explain::spell;
-use crate::harness::values::{any_bytes, any_call, any_signed, any_unsigned};
+use crate::harness::values::{any_bytes, any_signed, any_unsigned};
 use crate::harness::{self, Cx, Event, Evm, Harness, Step, observe};
 use crate::preimages::looks_like_hash;
-use crate::project::Artifact;
 use alloy_dyn_abi::DynSolType;
-use alloy_json_abi::{Function, StateMutability};
 use alloy_primitives::{Address, hex};
-use everypath_evm::{Cell, Data, ONE};
+use everypath_evm::{Cell, ONE};
 use everypath_exec::Stop;
 use everypath_term::{Sort, Term, U256};
-use std::collections::BTreeMap;
 
-/// What follows a selector that the contract does not list.
-const FALLBACK_BYTES: usize = 1024;
-const CALLDATA_IS_WELL_FORMED: &str =
-    "svm.createCalldata gives nothing, a well-formed call to a listed function, or another selector and 1,024 bytes";
 const MOST_BYTES: usize = 1 << 20;
 
 /// The type of a one-word value.
@@ -107,17 +100,7 @@ pub(super) fn register_in_svm(table: &mut Table) {
         add_bytes(table, signature, Name::Argument(1));
     }
     table.add("enableSymbolicStorage(address)", |evm, arguments, cx| any_storage(evm, arguments, Term::FALSE, cx));
-    let finders: [(&str, usize, Finder); 3] =
-        [("address", 1, deployed_at), ("string", 1, named), ("string,string", 2, named_in_file)];
-    for (kinds, count, find) in finders {
-        table.add(&format!("createCalldata({kinds})"), move |evm, arguments, cx| {
-            any_calldata(evm, &find(evm, arguments, cx)?, false, cx)
-        });
-        table.add(&format!("createCalldata({kinds},bool)"), move |evm, arguments, cx| {
-            let with_views = arguments.number(count, cx)? != 0;
-            any_calldata(evm, &find(evm, arguments, cx)?, with_views, cx)
-        });
-    }
+    super::calldata::register(table);
 }
 
 /// The first argument is the size, in units of `unit` bits.
@@ -233,66 +216,4 @@ pub fn on_read(account: Address, slot: Term, cx: &mut Cx<'_>) {
         let [slot, value] = [slot, value].map(|term| cx.likely(term).unwrap_or_default());
         observe(cx, |_| Event::Slot { account, slot, value });
     }
-}
-
-type Finder = for<'e> fn(&'e Evm, &Arguments, &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop>;
-
-fn deployed_at<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop> {
-    let account = arguments.account(0, cx)?;
-    crate::reuse::depend_on_outer(crate::reuse::Outer::Interfaces);
-    let found = evm.host.project.identify(evm.code(cx, account)?.0.bytes());
-    found
-        .map(|(_, artifact, _)| vec![artifact])
-        .ok_or_else(|| Stop::unsupported(format!("svm.createCalldata finds no artifact for {account}")))
-}
-
-fn named<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop> {
-    all_named(evm, &arguments.text(0, cx)?)
-}
-
-fn named_in_file<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop> {
-    all_named(evm, &format!("{}:{}", arguments.text(0, cx)?, arguments.text(1, cx)?))
-}
-
-/// Libraries often repeat an interface. Taking the functions of them all loses no call.
-fn all_named<'e>(evm: &'e Evm, name: &str) -> Result<Vec<&'e Artifact>, Stop> {
-    let found = artifacts::named(evm, name);
-    if found.is_empty() {
-        return Err(Stop::unsupported(format!("svm.createCalldata finds no contract named {name:?}")));
-    }
-    found
-        .into_iter()
-        .map(|contract| contract.artifact().map_err(|cause| Stop::unsupported(cause.to_string())))
-        .collect()
-}
-
-fn any_calldata(evm: &Evm, artifacts: &[&Artifact], with_views: bool, cx: &mut Cx<'_>) -> Step {
-    cx.note(CALLDATA_IS_WELL_FORMED);
-    let is_view =
-        |function: &&Function| matches!(function.state_mutability, StateMutability::View | StateMutability::Pure);
-    let listed: BTreeMap<_, &Function> = artifacts
-        .iter()
-        .flat_map(|artifact| artifact.abi.functions())
-        .map(|function| (function.selector(), function))
-        .collect();
-    let functions: Vec<&Function> =
-        listed.values().copied().filter(|function| with_views || !is_view(function)).collect();
-    let choices: Vec<u64> = (0..functions.len() as u64 + 2).collect();
-    let data = match cx.choose(&choices, || Stop::Pruned)? as usize {
-        0 => Data::default(),
-        choice if choice <= functions.len() => any_call(&evm.host, functions[choice - 1], cx)?.0,
-        _ => {
-            let mut data = any_bytes(cx, 4)?;
-            for selector in listed.keys() {
-                let listed = Data::from_bytes(cx.terms, selector.as_slice());
-                let differs = cx.terms.ne(data.words[0], listed.words[0]);
-                cx.assume(differs)?;
-            }
-            let rest = any_bytes(cx, FALLBACK_BYTES)?;
-            data.append(cx.terms, &rest);
-            data
-        }
-    };
-    observe(cx, |cx| Event::Input { name: "calldata".into(), value: hex::encode_prefixed(data.known_bytes(cx.terms)) });
-    reply_bytes(cx, data)
 }

@@ -17,7 +17,7 @@ pub type Evm = everypath_evm::Evm<Rivals>;
 type Cx<'a> = everypath_evm::Cx<'a, Rivals>;
 type Step = everypath_evm::Step<Rivals>;
 
-const DEPLOYER: Address = address!("0x1804c8AB1F12E6bbf3894d4083f33e07309d1f38");
+const HOME: Address = address!("0x5b73C5498c1E3b4dbA84de0F1833c4a029d90519");
 const SIDES: [&str; 2] = ["A", "B"];
 /// Snapshots: the state that both start from, and the one that the first leaves.
 const BEFORE: u32 = 0;
@@ -50,8 +50,10 @@ pub struct Rivals {
 /// A list of words in the host's cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tape {
-    /// The sender, value and constructor arguments.
-    Shared,
+    /// The sender and value of a transaction, and then its `surroundings`.
+    Deployment,
+    Call,
+    ConstructorArguments,
     /// The length and words of the calldata, or else its layers.
     Calldata,
     /// By side: whether it succeeded, then the length and words of its output.
@@ -92,10 +94,6 @@ impl Tape {
     }
 }
 
-fn home() -> Address {
-    DEPLOYER.create(0)
-}
-
 fn side(cx: &mut Cx<'_>) -> Result<usize, Stop> {
     let side = cx.get(Cell::Host(Own::Side));
     number(cx, side)
@@ -113,6 +111,41 @@ fn note_arguments(params: &[Param], encoded: &[u8], cx: &mut Cx<'_>) {
     spell_arguments(params, encoded).into_iter().for_each(|(name, value)| note(cx, |_| Note::Input(name, value)));
 }
 
+/// What a transaction finds outside the contract.
+fn surroundings() -> impl Iterator<Item = Cell<Own>> {
+    Env::ALL.into_iter().map(Cell::Env).chain([Cell::Balances, Cell::BlobHashes])
+}
+
+/// Draws any sender, value, block and balances onto `tape`. Returns the time and number of the block.
+fn any_transaction(tape: Tape, prefix: &str, cx: &mut Cx<'_>) -> Result<Vec<Term>, Stop> {
+    let (mut values, mut clock) = (Vec::new(), Vec::new());
+    for name in Env::ALL {
+        let value = any_unsigned(cx, if matches!(name, Env::Origin | Env::Coinbase) { 160 } else { 256 })?;
+        values.push(value);
+        clock.extend(matches!(name, Env::Timestamp | Env::Number).then_some(value));
+        if !value.is_zero() {
+            note_input(&format!("{prefix}block {name:?}").to_lowercase(), value, cx);
+        }
+    }
+    for index in [160, 256] {
+        values.push(cx.input(Sort::Array { index, value: 256 })?);
+    }
+    let (sender, value) = (any_unsigned(cx, 160)?, any_unsigned(cx, 256)?);
+    note(cx, |cx| {
+        Note::Input(format!("{prefix}msg.sender"), address_of(cx.likely(sender).unwrap_or_default()).to_string())
+    });
+    note_input(&format!("{prefix}msg.value"), value, cx);
+    tape.extend(cx, &[&[sender, value], &values])?;
+    Ok(clock)
+}
+
+/// Sets up the transaction on `tape`, and returns its message.
+fn transaction(tape: Tape, kind: CallKind, input: Data, cx: &mut Cx<'_>) -> Result<Message, Stop> {
+    let (drawn, home) = (tape.read(cx)?, address_word(cx.terms, HOME));
+    surroundings().zip(&drawn[2..]).for_each(|(cell, &value)| cx.set(cell, value));
+    Ok(Message::outermost(kind, drawn[0], home, drawn[1], input))
+}
+
 impl Rivals {
     fn constructor_params(&self) -> &[Param] {
         self.programs[0].abi.constructor().map_or(&[], |constructor| &constructor.inputs)
@@ -126,28 +159,26 @@ impl Rivals {
         self.programs.iter().any(|program| program.has_immutables)
     }
 
-    /// Any block, balances, sender, value and constructor arguments.
+    /// Immutables remember the deployment, so that is a transaction of its own, in any block up to that of the call.
     fn begin(&self, evm: &Evm, subject: &Subject, cx: &mut Cx<'_>) -> Result<(), Stop> {
         cx.note("gas is unlimited");
+        cx.note(everypath_evm::HASHES_ARE_APART);
         cx.note("the contract is at one fixed address");
-        for name in Env::ALL {
-            let value = any_unsigned(cx, if matches!(name, Env::Origin | Env::Coinbase) { 160 } else { 256 })?;
-            cx.set(Cell::Env(name), value);
-            if !value.is_zero() {
-                note_input(&format!("block {name:?}").to_lowercase(), value, cx);
+        if matches!(subject, Subject::Constructor) {
+            any_transaction(Tape::Deployment, "", cx)?;
+        } else if self.has_immutables() {
+            let earlier = any_transaction(Tape::Deployment, "deployment: ", cx)?;
+            for (then, now) in earlier.into_iter().zip(any_transaction(Tape::Call, "", cx)?) {
+                let is_in_order = cx.terms.ule(then, now);
+                cx.assume(is_in_order)?;
             }
+        } else {
+            any_transaction(Tape::Call, "", cx)?;
         }
-        let balances = cx.input(Sort::Array { index: 160, value: 256 })?;
-        cx.set(Cell::Balances, balances);
-        let blobs = cx.input(Sort::Array { index: 256, value: 256 })?;
-        cx.set(Cell::BlobHashes, blobs);
-        let (sender, value) = (any_unsigned(cx, 160)?, any_unsigned(cx, 256)?);
-        note(cx, |cx| Note::Input("msg.sender".into(), address_of(cx.likely(sender).unwrap_or_default()).to_string()));
-        note_input("msg.value", value, cx);
         let params = if self.must_deploy(subject) { self.constructor_params() } else { &[] };
         let arguments = results(any_values(None, &Settings::default(), params, cx)?.0);
         note_arguments(params, &arguments.known_bytes(cx.terms), cx);
-        Tape::Shared.extend(cx, &[&[sender, value], &arguments.words])?;
+        Tape::ConstructorArguments.extend(cx, &[&arguments.words])?;
         evm.save(cx, BEFORE)
     }
 
@@ -200,7 +231,6 @@ impl Rivals {
 
     /// The second side gets the calldata and the storage that were drawn for the first.
     fn call(&self, evm: &Evm, subject: &Subject, calls: Calls, side: usize, cx: &mut Cx<'_>) -> Step {
-        let (shared, home_word) = (Tape::Shared.read(cx)?, address_word(cx.terms, home()));
         if side == 0 {
             let mut drawn = Message::outermost(CallKind::Call, ZERO, ZERO, ZERO, Data::default());
             self.any_calldata(subject, calls, &mut drawn, cx)?;
@@ -217,7 +247,7 @@ impl Rivals {
         }
         let drawn = Tape::Calldata.read(cx)?;
         let (length, rest) = (drawn[2], &drawn[3..]);
-        let mut message = Message::outermost(CallKind::Call, shared[0], home_word, shared[1], Data::default());
+        let mut message = transaction(Tape::Call, CallKind::Call, Data::default(), cx)?;
         match length.as_small() {
             Some(length) => message.input = Data { words: rest.to_vec(), length: length as usize },
             None => {
@@ -228,22 +258,21 @@ impl Rivals {
         }
         if !self.must_deploy(subject) {
             let code = Data::from_bytes(cx.terms, &self.programs[side].runtime);
-            evm.set_code(cx, home(), &code)?;
+            evm.set_code(cx, HOME, &code)?;
         }
-        cx.set(Cell::Storage(home()), drawn[0]);
-        cx.set(Cell::Transient(home()), drawn[1]);
+        cx.set(Cell::Storage(HOME), drawn[0]);
+        cx.set(Cell::Transient(HOME), drawn[1]);
         // What a constructor emitted is compared elsewhere.
         cx.set(Cell::Host(Own::Length(Tape::Logs(side))), ZERO);
         evm.call(cx, message)
     }
 
-    fn deploy(&self, evm: &Evm, subject: &Subject, side: usize, cx: &mut Cx<'_>) -> Step {
-        let (shared, deployer) = (Tape::Shared.read(cx)?, address_word(cx.terms, DEPLOYER));
+    fn deploy(&self, evm: &Evm, side: usize, cx: &mut Cx<'_>) -> Step {
+        let arguments = Data::from_words(Tape::ConstructorArguments.read(cx)?);
         let mut code = Data::from_bytes(cx.terms, &self.programs[side].creation);
-        code.append(cx.terms, &Data::from_words(shared[2..].to_vec()));
-        cx.note("the contract is deployed by one fixed account, in the block of the call");
-        let value = if matches!(subject, Subject::Constructor) { shared[1] } else { ZERO };
-        Ok(evm.create(cx, Message::outermost(CallKind::Create, deployer, ZERO, value, code))?.1)
+        code.append(cx.terms, &arguments);
+        let message = transaction(Tape::Deployment, CallKind::Create, code, cx)?;
+        evm.create_at(cx, message)
     }
 }
 
@@ -264,10 +293,10 @@ fn difference(evm: &Evm, cx: &mut Cx<'_>) -> Result<Option<&'static str>, Stop> 
     }
     let earlier = evm.saved(cx, AFTER_FIRST)?;
     let parts = [
-        (Cell::Storage(home()), "they leave different storage"),
-        (Cell::Transient(home()), "they leave different transient storage"),
+        (Cell::Storage(HOME), "they leave different storage"),
+        (Cell::Transient(HOME), "they leave different transient storage"),
         (Cell::Balances, "they leave different balances"),
-        (Cell::Destroyed(home()), "only one destroys itself"),
+        (Cell::Destroyed(HOME), "only one destroys itself"),
     ];
     for (cell, what) in parts {
         let now = cx.get(cell);
@@ -301,7 +330,7 @@ impl Host for Rivals {
             _ => return Ok(difference(evm, cx)?.map_or_else(Evm::leave_host, |what| Flow::Fail(Box::new(what)))),
         }
         cx.set(Cell::Host(Own::Side), word(side));
-        if rivals.must_deploy(subject) { rivals.deploy(evm, subject, side, cx) } else { Ok(Flow::Next(pc + 1)) }
+        if rivals.must_deploy(subject) { rivals.deploy(evm, side, cx) } else { Ok(Flow::Next(pc + 1)) }
     }
 
     fn resume(
@@ -313,11 +342,11 @@ impl Host for Rivals {
     ) -> Step {
         let (side, succeeded) = (pc as usize / 2, outcome == Outcome::Return);
         if pc.is_multiple_of(2) && !matches!(evm.host.subjects[index], Subject::Constructor) {
-            cx.set(Cell::CreatedInTransaction(home()), ZERO);
+            cx.set(Cell::CreatedInTransaction(HOME), ZERO);
             return if succeeded { Ok(Flow::Next(pc + 1)) } else { Err(Stop::Pruned) };
         } else if pc.is_multiple_of(2) && succeeded && !evm.host.has_immutables() {
             // The functions are then compared without a deployment.
-            let (code, holes) = evm.code(cx, home())?;
+            let (code, holes) = evm.code(cx, HOME)?;
             if !holes.is_empty() || code.bytes() != evm.host.programs[side].runtime {
                 return Err(Stop::unsupported(
                     "a constructor deploys other code than its artifact's, which was compared",
@@ -334,13 +363,13 @@ impl Host for Rivals {
 
     fn before_message(evm: &Evm, message: &mut Message, cx: &mut Cx<'_>) -> Result<Option<(Outcome, Data)>, Stop> {
         match cx.specialise(message.target).map(address_of).filter(|_| message.kind != CallKind::Create) {
-            Some(target) if target == home() || evm.is_precompile(target) => Ok(None),
+            Some(target) if target == HOME || evm.is_precompile(target) => Ok(None),
             _ => Err(Stop::unsupported(CALLS_OUT)),
         }
     }
 
     fn on_foreign_code(&self, address: Term, cx: &mut Cx<'_>) -> Result<(), Stop> {
-        if cx.specialise(address).map(address_of) == Some(home()) { Ok(()) } else { Err(Stop::unsupported(CALLS_OUT)) }
+        if cx.specialise(address).map(address_of) == Some(HOME) { Ok(()) } else { Err(Stop::unsupported(CALLS_OUT)) }
     }
 
     fn on_log(&self, log: impl FnOnce(&mut Cx<'_>) -> Result<Log, Stop>, cx: &mut Cx<'_>) -> Result<(), Stop> {

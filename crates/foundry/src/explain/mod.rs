@@ -1,31 +1,20 @@
 //! Puts failures and sites in the terms of the Solidity source.
 
 mod decode;
+mod shared_code;
 mod trace;
 
 pub use decode::{failure, spell, spell_list};
 
 use crate::harness::{self, Evm, Failure, Harness};
 use crate::reuse::{Outer, depend_on_outer};
-use everypath_evm::{Event, Outcome, Routine};
+use everypath_evm::{Code, Event, Outcome, Routine};
 use everypath_exec::{Refutation, Site};
 use everypath_report::{Counterexample, Narrator, SourceLine};
 
 impl Narrator<Evm> for Harness {
-    /// Prefers a statement to a whole function, and the user's code to a dependency's.
     fn locate(&self, sites: &[Site<Evm>]) -> Option<SourceLine> {
-        let project = &self.project;
-        let excerpt = |site: &Site<Evm>| {
-            let Routine::Code(code) = &site.routine else { return None };
-            let (contract, _, bytecode) = project.identify(code.bytes())?;
-            let excerpt = project.sources.excerpt(contract, bytecode, site.pc as usize)?;
-            (!excerpt.is_contract()).then_some(excerpt)
-        };
-        let excerpts = sites.iter().filter_map(excerpt);
-        let best = excerpts.min_by_key(|excerpt| {
-            (project.config.is_dependency(&excerpt.file), excerpt.declares("function").is_some())
-        });
-        best.inspect(|excerpt| depend_on_outer(Outer::Source(&excerpt.file))).map(|excerpt| excerpt.line())
+        self.line_of(sites, &[])
     }
 
     fn explain(&self, refutation: &Refutation<Evm>) -> (String, Option<SourceLine>, Counterexample) {
@@ -42,7 +31,7 @@ impl Narrator<Evm> for Harness {
         };
         (
             what,
-            self.locate(sites),
+            self.line_of(sites, &calls_open_at(events, sites)),
             Counterexample { inputs: inputs(events), trace: trace::lines(&self.project, events) },
         )
     }
@@ -71,7 +60,47 @@ fn inputs(events: &[Event<Harness>]) -> Vec<(String, String)> {
     inputs
 }
 
+/// The code and input of each call under way at the event that holds `sites`, outermost first.
+fn calls_open_at<'e>(events: &'e [Event<Harness>], sites: &[Site<Evm>]) -> Vec<(&'e Code, &'e [u8])> {
+    let mut open = Vec::new();
+    for event in events {
+        match event {
+            Event::End { sites: own, .. } | Event::Host(harness::Event::AssertionFailed { sites: own, .. })
+                if std::ptr::eq(&own[..], sites) =>
+            {
+                break;
+            }
+            Event::Call { code, input, .. } => open.push(code.as_deref().map(|code| (code, &input[..]))),
+            Event::End { .. } => _ = open.pop(),
+            _ => {}
+        }
+    }
+    open.into_iter().flatten().collect()
+}
+
 impl Harness {
+    /// Prefers a statement to a whole function, and the user's code to a dependency's.
+    fn line_of(&self, sites: &[Site<Evm>], calls: &[(&Code, &[u8])]) -> Option<SourceLine> {
+        let project = &self.project;
+        let excerpts = sites.iter().filter_map(|site| {
+            let Routine::Code(code) = &site.routine else { return None };
+            let (contract, artifact, bytecode) = project.identify(code.bytes())?;
+            let excerpt = project.sources.excerpt(contract, bytecode, site.pc as usize)?;
+            (!excerpt.is_contract()).then_some((excerpt, code, contract, artifact))
+        });
+        let (mut excerpt, code, contract, artifact) = excerpts.min_by_key(|(excerpt, ..)| {
+            (project.config.is_dependency(&excerpt.file), excerpt.declares("function").is_some())
+        })?;
+        depend_on_outer(Outer::Source(&excerpt.file));
+        let inputs = calls.iter().filter(|(called, _)| called.id() == code.id()).map(|&(_, input)| input);
+        let entries: Option<Vec<&str>> = inputs.map(|input| Some(&*artifact.function(input)?.name)).collect();
+        if let Some(entries) = entries.filter(|entries| !entries.is_empty()) {
+            excerpt = shared_code::as_called(&project.sources, (contract, artifact), &entries, excerpt);
+            depend_on_outer(Outer::Source(&excerpt.file));
+        }
+        Some(excerpt.line())
+    }
+
     /// Follows the last revert back through the frames that only passed it on.
     fn origin_of_revert<'e>(&self, events: &'e [Event<Harness>]) -> (String, &'e [Site<Evm>]) {
         let mut origin: Option<(Outcome, &[u8], _)> = None;

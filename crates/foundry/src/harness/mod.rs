@@ -90,6 +90,8 @@ pub enum Cell {
     CoversEveryLength,
     /// One if the test contract's own storage is symbolic, so that its `failed()` means nothing.
     HasLostFlag,
+    /// One if `svm.createCalldata` gave calldata that stands for that of every other length.
+    HasOtherCalldata,
     Count(List),
     /// The parts of a record: a word, the length of a byte string, and a word of that string.
     Word(Record, u8),
@@ -222,6 +224,7 @@ impl Host for Harness {
     fn before_message(evm: &Evm, message: &mut Message, cx: &mut Cx<'_>) -> Result<Option<(Outcome, Data)>, Stop> {
         expectations::before_message(message, cx)?;
         mocks::redirect(message, cx)?;
+        cheatcodes::calldata::before_message(evm, message, cx)?;
         prank::apply(message, cx)?;
         mocks::answer(evm, message, cx)
     }

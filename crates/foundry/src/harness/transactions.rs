@@ -61,6 +61,7 @@ fn any_call(evm: &Evm, function: &Function, cx: &mut Cx<'_>) -> Result<Data, Sto
 fn create_accounts(evm: &Evm, fixture: &Fixture, mode: Mode, cx: &mut Cx<'_>) -> Result<(), Stop> {
     let config = &evm.host.project.config;
     cx.note("gas is unlimited");
+    cx.note(everypath_evm::HASHES_ARE_APART);
     cx.set(cell(Cell::FailsAtOnce), word(usize::from(mode.is_check())));
     cx.set(cell(Cell::Settings), word(fixture.settings));
     // Solidity calls only an address that has code. Under forge, Halmos's has none.

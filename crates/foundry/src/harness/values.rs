@@ -15,7 +15,7 @@ use std::ops::RangeInclusive;
 /// No function gets more words of arguments than this.
 const MOST_WORDS: usize = 1 << 16;
 
-type Lengths = &'static [RangeInclusive<u64>];
+pub type Lengths = &'static [RangeInclusive<u64>];
 
 /// By round. Lengths inside an array multiply, so fewer are tried there.
 const ARRAY_LENGTHS: [Lengths; 4] = [&[0..=2], &[0..=4], &[0..=8], &[0..=32]];
@@ -23,6 +23,14 @@ const INNER_ARRAY_LENGTHS: [Lengths; 4] = [&[0..=1], &[0..=2], &[0..=2], &[0..=3
 const BYTES_LENGTHS: [Lengths; 4] =
     [&[0..=1, 32..=32, 65..=65], &[0..=4, 20..=20, 31..=33, 64..=65], &[0..=68, 1024..=1024], &[0..=260, 1024..=1024]];
 const INNER_BYTES_LENGTHS: [Lengths; 4] = [&[0..=1], &[0..=1, 32..=33], &[0..=1, 32..=33], &[0..=4, 32..=33, 65..=65]];
+
+pub fn spell_lengths(ranges: &[RangeInclusive<u64>]) -> String {
+    let spelled = |range: &RangeInclusive<u64>| match (range.start(), range.end()) {
+        (start, end) if start == end => start.to_string(),
+        (start, end) => format!("{start} to {end}"),
+    };
+    ranges.iter().map(spelled).collect::<Vec<_>>().join(", ")
+}
 
 pub fn any_unsigned<H: Host>(cx: &mut everypath_evm::Cx<'_, H>, bits: usize) -> Result<Term, Stop> {
     let value = cx.input(Sort::Bits(bits as u16))?;
@@ -70,13 +78,9 @@ impl<H: Host> Maker<'_, '_, H> {
             fixed.unwrap_or_else(|| if self.is_in_array { inner } else { outer }[self.cx.round()].to_vec());
         let choices: Vec<u64> = ranges.iter().cloned().flatten().collect();
         let beyond = || {
-            let spelled = |range: &RangeInclusive<u64>| match (range.start(), range.end()) {
-                (start, end) if start == end => start.to_string(),
-                (start, end) => format!("{start} to {end}"),
-            };
             let (whose, name) =
                 if self.is_in_array { ("lengths inside", &self.name) } else { ("the length of", &self.path) };
-            Stop::Cut(format!("{whose} `{name}`: {}", ranges.iter().map(spelled).collect::<Vec<_>>().join(", ")).into())
+            Stop::Cut(format!("{whose} `{name}`: {}", spell_lengths(&ranges)).into())
         };
         Ok(self.cx.choose(&choices, beyond)? as usize)
     }

@@ -162,6 +162,7 @@ impl Vocabulary<Evm> for Names<'_> {
             },
             Location::Cell(Key::Cell(cell)) => self.of_cell(cell),
             Location::Cell(_) => None,
+            Location::Input(index, _) => Some(format!("input{}", index + 1)),
         }
     }
 

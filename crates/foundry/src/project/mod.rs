@@ -3,11 +3,13 @@
 mod artifact;
 mod config;
 mod index;
+mod outline;
 mod sources;
 
 pub use artifact::{Artifact, Bytecode, Span};
 pub use config::Config;
 pub use index::Contract;
+pub use outline::Declaration;
 pub use sources::{Excerpt, Sources};
 
 use crate::Error;

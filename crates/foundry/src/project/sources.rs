@@ -1,5 +1,6 @@
 //! The project's Solidity text, for source lines and for what artifacts do not say.
 
+use super::outline::Outline;
 use super::{Bytecode, Config, Contract, Span, read_json};
 use crate::reuse::{Outer, depend_on_outer};
 use alloy_primitives::{B256, U256, hex, keccak256};
@@ -14,6 +15,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 /// Comments and string literals. A group holds the text of a literal.
 static NOT_CODE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"//[^\n]*|(?s:/\*.*?\*/)|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'"#));
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"\n]+)"|erc7201:(\S+)"#));
 static ENUM: LazyLock<Regex> = LazyLock::new(|| pattern(r"\benum\s+([\w$]+)\s*\{([^}]*)\}"));
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(0x[[:xdigit:]_]+|\d[\d_]*)(?:e(\d+))?\b(\s+ether\b)?"));
 
@@ -41,6 +43,8 @@ pub struct Sources {
 pub struct Literals {
     /// Strings, by their Keccak hash.
     pub by_hash: BTreeMap<U256, Vec<u8>>,
+    /// What comments quote, by its hash, and what ERC-7201 hashes next. That is where fixed storage slots are explained.
+    pub documented: BTreeMap<U256, Vec<u8>>,
     /// Numbers, and short strings as `bytes32`.
     pub words: BTreeSet<U256>,
     /// Longer strings of hexadecimal digits, such as code to etch.
@@ -60,6 +64,14 @@ impl Literals {
                     } else if bytes != string {
                         literals.blobs.push(bytes);
                     }
+                }
+            }
+            let comments = NOT_CODE.find_iter(&text).map(|found| found.as_bytes()).filter(|it| it.starts_with(b"/"));
+            let quotes = comments.flat_map(|comment| QUOTED.captures_iter(comment));
+            for name in quotes.filter_map(|found| found.get(1).or(found.get(2))) {
+                let namespace = U256::from_be_bytes(keccak256(name.as_bytes()).0).wrapping_sub(U256::ONE);
+                for input in [name.as_bytes(), &namespace.to_be_bytes::<32>()] {
+                    literals.documented.insert(keccak256(input).into(), input.into());
                 }
             }
             let number = |found: regex::bytes::Captures<'_>| {
@@ -140,6 +152,22 @@ impl Sources {
         let read =
             || Some(std::fs::read_to_string(self.root.join(file)).ok()?.replace("\r\n", "\n").into_bytes().into());
         self.texts.lock().unwrap_or_else(PoisonError::into_inner).entry(file.into()).or_insert_with(read).clone()
+    }
+
+    /// With blanks in place of comments and strings.
+    pub fn code(&self, file: &Path) -> Option<Vec<u8>> {
+        let blanks = |found: &regex::bytes::Captures<'_>| vec![b' '; found[0].len()];
+        Some(NOT_CODE.replace_all(&self.text(file)?, blanks).into_owned())
+    }
+
+    pub fn outline(&self, files: &[PathBuf]) -> Outline {
+        let mut outline = Outline::default();
+        files.iter().for_each(|file| outline.add(file.clone(), &self.code(file).unwrap_or_default()));
+        outline
+    }
+
+    pub fn part(&self, file: &Path, bytes: std::ops::Range<usize>) -> Option<Excerpt> {
+        self.text(file).filter(|text| bytes.end <= text.len()).map(|text| Excerpt { file: file.into(), text, bytes })
     }
 
     /// Relative to the root.

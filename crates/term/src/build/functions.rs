@@ -20,7 +20,13 @@ impl Terms {
     pub fn apply(&mut self, id: u8, args: &[Term]) -> Term {
         match args.iter().map(|&arg| self.value(arg)).collect::<Option<Vec<U256>>>() {
             Some(values) => self.apply_to_bytes(id, &bytes_of(args, &values)),
-            None => self.intern(Op::Apply(id), Sort::Bits(self.function(id).width), args),
+            None => {
+                let result = self.intern(Op::Apply(id), Sort::Bits(self.function(id).width), args);
+                if self.is_hash(result) {
+                    self.note_symbolic_hash(result);
+                }
+                result
+            }
         }
     }
 

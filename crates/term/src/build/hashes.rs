@@ -4,13 +4,17 @@
 //! 2. A symbolic hash is near a constant only if that constant is near a hash whose input we know or can find.
 //! 3. Both hold of a hash's last 160 bits too, which is what the address of a new contract is.
 //!
-//! Each constant that the second one was used on is recorded. If its preimage turns up later, earlier terms may be
-//! wrong: `hash_assumption_violated` then holds, and the work must be done again in one that starts with the new knowledge.
+//! The second one restricts inputs only. A forgotten value may be the very preimage, and a merged one is taken case by
+//! case. A hash of a parameter is compared with no large constant at all, so that a summary is the same in every arena.
+//!
+//! Each constant that it was used on is recorded. If the preimage of one turns up later, earlier terms may be wrong:
+//! `hash_assumption_violated` then holds, and the work must be done again in an arena that starts with that knowledge.
 
 use crate::build::linear::Linear;
 use crate::fold::{bytes_of, mask};
 use crate::{Op, Term, Terms, U256};
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -19,16 +23,17 @@ use std::sync::Arc;
 pub const HASH_MARGIN_BITS: usize = 96;
 /// An offset from a hash counts as small below two to this power.
 const OFFSET_BITS: usize = 80;
-const ENDING_BITS: u16 = 160;
+/// How much of a hash an address keeps.
+pub const ENDING_BITS: u16 = 160;
 /// How many inputs the search tries for each shape of hash.
 const SEARCH_SIZE: usize = 4096;
 
-/// Looks up the input of a hash, given the function and the value.
+/// Looks up the input of a hash, given the function and the value, or its last [`ENDING_BITS`].
 pub type Dictionary = Arc<dyn Fn(u8, U256) -> Preimage + Send + Sync>;
 
 #[derive(Clone)]
 pub enum Preimage {
-    /// The input of a hash that the value lies near.
+    /// The input of a hash that the value lies near, or that ends in it.
     Known(Vec<u8>),
     Unknown,
     /// The program is likely to have computed it from an input that a run can repeat, so nothing may be assumed.
@@ -63,17 +68,54 @@ impl Shape {
     }
 }
 
-type Preimages = BTreeMap<U256, (u8, Arc<[u8]>)>;
+/// Inputs of hashes, each with its function, free of any arena.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Preimages(BTreeSet<(u8, Vec<u8>)>);
+
+impl Preimages {
+    pub fn insert(&mut self, function: u8, input: &[u8]) {
+        self.0.insert((function, input.into()));
+    }
+
+    pub fn extend(&mut self, other: &Preimages) {
+        self.0.extend(other.0.iter().cloned());
+    }
+}
+
+type ByHash = BTreeMap<U256, (u8, Arc<[u8]>)>;
 
 #[derive(Default)]
 pub(crate) struct Hashes {
-    known: Preimages,
+    known: ByHash,
     /// Found by search. They become known when they are needed.
-    guessed: Preimages,
+    guessed: ByHash,
     searched: FxHashSet<Shape>,
+    /// Symbolic hashes whose cases have not been computed. That can wait until something is assumed.
+    unexpanded: BTreeSet<Term>,
     assumed_apart: BTreeSet<U256>,
     hash_assumption_violated: bool,
     dictionary: Option<Dictionary>,
+}
+
+/// What a symbolic hash is compared with.
+#[derive(Clone, Copy)]
+enum Target {
+    Near(U256),
+    Ending(U256),
+}
+
+impl Target {
+    fn constant(self) -> U256 {
+        let (Target::Near(constant) | Target::Ending(constant)) = self;
+        constant
+    }
+
+    fn among(self, hashes: &ByHash) -> Option<U256> {
+        match self {
+            Target::Near(value) => hashes.range(around(value)).next().map(|(&hash, _)| hash),
+            Target::Ending(ending) => hashes.keys().copied().find(|hash| hash & mask(ENDING_BITS) == ending),
+        }
+    }
 }
 
 fn around(value: U256) -> RangeInclusive<U256> {
@@ -103,14 +145,32 @@ impl Terms {
         self.hashes.hash_assumption_violated
     }
 
-    pub fn learn_hashes_from(&mut self, other: &Terms) {
-        for (&hash, (function, input)) in &other.hashes.known {
-            self.hashes.learn(hash, *function, input);
+    /// Of every hash that the arena has computed.
+    pub fn preimages(&self) -> Preimages {
+        Preimages(self.hashes.known.values().map(|(function, input)| (*function, input.to_vec())).collect())
+    }
+
+    pub fn learn_preimages(&mut self, preimages: &Preimages) {
+        let count = self.functions.len();
+        for (function, input) in preimages.0.iter().filter(|(function, _)| usize::from(*function) < count) {
+            self.apply_to_bytes(*function, input);
         }
     }
 
-    pub(crate) fn preimages(&self) -> impl Iterator<Item = (u8, &[u8])> {
-        self.hashes.known.values().map(|(function, input)| (*function, &input[..]))
+    /// Without a merge, some cases of `hash` would have been concrete, and so known.
+    pub(super) fn note_symbolic_hash(&mut self, hash: Term) {
+        if !self.has_parameter(hash) {
+            self.hashes.unexpanded.insert(hash);
+        }
+        if !self.hashes.assumed_apart.is_empty() {
+            self.expand_hashes();
+        }
+    }
+
+    fn expand_hashes(&mut self) {
+        for hash in std::mem::take(&mut self.hashes.unexpanded) {
+            self.cases(hash);
+        }
     }
 
     /// The known hash that `value` lies near, with its function and input.
@@ -164,70 +224,62 @@ impl Terms {
 
     /// Whether `hash` ends in `ending`, if that is a constant or the end of another hash, and as long as an address.
     pub(super) fn eq_of_hash_ending(&mut self, hash: Term, ending: Term) -> Option<Term> {
-        let (Some(Op::Apply(function)), ENDING_BITS) = (self.op(hash), ending.width()) else { return None };
-        if let Some([other]) = self.matching(ending, Op::Extract(0)) {
+        if ending.width() != ENDING_BITS {
+            return None;
+        } else if let Some([other]) = self.matching(ending, Op::Extract(0)) {
             return (self.is_hash(other) && other.width() == hash.width()).then(|| self.eq(hash, other));
         }
-        let ending = self.value(ending)?;
-        if ending < U256::ONE << (HASH_MARGIN_BITS - 1) {
-            return Some(Term::FALSE);
+        match self.anchor_at(hash, Target::Ending(self.value(ending)?)) {
+            Anchor::Known { same_input, .. } => Some(same_input),
+            Anchor::Apart => Some(Term::FALSE),
+            Anchor::Open => None,
         }
-        let find = |among: &Preimages| among.keys().copied().find(|whole| whole & mask(ENDING_BITS) == ending);
-        let whole = match find(&self.hashes.known) {
-            None if self.has_parameter(hash) => return None,
-            None => {
-                self.search(hash, function, ending);
-                find(&self.hashes.guessed).inspect(|&whole| self.confirm_guess(whole))
-            }
-            known => known,
-        };
-        let Some(whole) = whole else {
-            self.hashes.assumed_apart.insert(ending);
-            return Some(Term::FALSE);
-        };
-        let whole = self.constant(hash.width(), whole);
-        Some(self.eq(hash, whole))
     }
 
     pub fn anchor(&mut self, symbolic: Term, constant: U256) -> Anchor {
-        let Some(Op::Apply(function)) = self.op(symbolic) else { return Anchor::Open };
-        if constant.min(constant.wrapping_neg() & mask(symbolic.width())) < U256::ONE << (HASH_MARGIN_BITS - 1) {
-            return Anchor::Apart;
-        }
-        // A parameter may yet become any input, so what to search for is not known.
-        let is_open = self.has_parameter(symbolic);
-        let is_open = is_open || (self.preimage_near(constant).is_none() && self.search(symbolic, function, constant));
-        match self.preimage_near(constant).map(|(hash, by, input)| (hash, by, input.to_vec())) {
-            Some((hash, by, input)) => {
-                let (known, args) = (self.words_of(&input), self.args(symbolic).to_vec());
-                Anchor::Known {
-                    hash,
-                    same_input: if by == function { self.same_input(&args, &known) } else { Term::FALSE },
-                }
-            }
-            None if is_open => Anchor::Open,
-            None => {
-                self.hashes.assumed_apart.insert(constant);
-                Anchor::Apart
-            }
-        }
+        self.anchor_at(symbolic, Target::Near(constant))
     }
 
-    /// Looks for the input of `constant` in the dictionary, and among small values for the words of `symbolic`.
-    /// Returns whether the dictionary calls it hidden.
-    fn search(&mut self, symbolic: Term, function: u8, constant: U256) -> bool {
-        let entry = self.hashes.dictionary.as_ref().map(|look_up| look_up(function, constant));
-        if let Some(Preimage::Known(input)) = entry {
-            self.apply_to_bytes(function, &input);
-            return false;
+    fn anchor_at(&mut self, symbolic: Term, target: Target) -> Anchor {
+        let (Some(Op::Apply(function)), constant) = (self.op(symbolic), target.constant()) else { return Anchor::Open };
+        if constant.min(constant.wrapping_neg() & mask(symbolic.width())) < U256::ONE << (HASH_MARGIN_BITS - 1) {
+            return Anchor::Apart;
+        } else if self.has_parameter(symbolic) {
+            return Anchor::Open;
         }
-        let shape = self.shape(symbolic, 4);
-        if self.hashes.searched.insert(shape.clone()) {
-            let per_blank = (SEARCH_SIZE as f64).powf(1.0 / f64::from(shape.blanks().max(1))).round() as u64;
-            self.instances(&shape, per_blank);
+        let may_assume = target.among(&self.hashes.known).is_none() && self.search(symbolic, function, target);
+        let Some(hash) = target.among(&self.hashes.known) else {
+            self.hashes.assumed_apart.extend(may_assume.then_some(constant));
+            return if may_assume { Anchor::Apart } else { Anchor::Open };
+        };
+        let (by, input) = self.hashes.known[&hash].clone();
+        let (known, args) = (self.words_of(&input), self.args(symbolic).to_vec());
+        Anchor::Known { hash, same_input: if by == function { self.same_input(&args, &known) } else { Term::FALSE } }
+    }
+
+    /// Looks for the input of `target` in the dictionary, in the cases of merged hashes, and among small values for the
+    /// words of `symbolic`. Returns whether, failing all that, the two may be assumed apart.
+    fn search(&mut self, symbolic: Term, function: u8, target: Target) -> bool {
+        let entry = self.hashes.dictionary.as_ref().map(|look_up| look_up(function, target.constant()));
+        if let Some(Preimage::Known(input)) = &entry {
+            self.apply_to_bytes(function, input);
+            if target.among(&self.hashes.known).is_some() {
+                return false;
+            }
         }
-        self.confirm_guess(constant);
-        matches!(entry, Some(Preimage::Hidden))
+        self.expand_hashes();
+        let cases = self.cases(symbolic);
+        for &case in cases.as_deref().unwrap_or(&[symbolic]) {
+            let shape = self.shape(case, 4);
+            if self.hashes.searched.insert(shape.clone()) {
+                let per_blank = (SEARCH_SIZE as f64).powf(1.0 / f64::from(shape.blanks().max(1))).round() as u64;
+                self.instances(&shape, per_blank);
+            }
+        }
+        if let Some(hash) = target.among(&self.hashes.guessed) {
+            self.confirm_guess(hash);
+        }
+        cases.is_some() && !matches!(entry, Some(Preimage::Hidden))
     }
 
     fn confirm_guess(&mut self, value: U256) {

@@ -3,6 +3,7 @@
 mod arithmetic;
 pub(crate) mod arrays;
 mod bitwise;
+pub(crate) mod cases;
 mod compare;
 mod congruence;
 mod declared;

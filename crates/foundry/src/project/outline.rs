@@ -1,0 +1,95 @@
+//! The contracts and functions that some Solidity files declare, and which of them name which.
+
+use regex::bytes::Regex;
+use rustc_hash::FxHashSet;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+/// Up to the body, so it does not match what is only declared.
+static HEADER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)\b(contract|library|function|modifier)\s+([\w$]+)[^;{}]*\{").expect("the pattern is well formed")
+});
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Contract,
+    Library,
+    Function,
+}
+
+pub struct Declaration {
+    kind: Kind,
+    pub name: String,
+    pub file: PathBuf,
+    pub bytes: Range<usize>,
+    /// The words in a function, or before the body of a contract.
+    mentions: FxHashSet<String>,
+}
+
+impl Declaration {
+    fn encloses(&self, other: &Declaration) -> bool {
+        self.file == other.file && self.bytes.start < other.bytes.start && other.bytes.end <= self.bytes.end
+    }
+}
+
+#[derive(Default)]
+pub struct Outline(Vec<Declaration>);
+
+/// Past the brace that closes the one before `start`.
+fn end_of_block(code: &[u8], start: usize) -> usize {
+    let mut depth = 1;
+    let closes = |&byte: &u8| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        depth == 0
+    };
+    code[start..].iter().position(closes).map_or(code.len(), |length| start + length + 1)
+}
+
+/// Those of `all` that are named by `names`, or by one that is.
+fn closure<'a>(all: &[&'a Declaration], names: &[&'a str]) -> Vec<&'a Declaration> {
+    let (mut pending, mut seen, mut found) = (names.to_vec(), FxHashSet::default(), Vec::new());
+    while let Some(name) = pending.pop() {
+        if seen.insert(name) {
+            for &declaration in all.iter().filter(|declaration| declaration.name == name) {
+                pending.extend(declaration.mentions.iter().map(String::as_str));
+                found.push(declaration);
+            }
+        }
+    }
+    found
+}
+
+impl Outline {
+    /// `code` has blanks in place of comments and strings.
+    pub fn add(&mut self, file: PathBuf, code: &[u8]) {
+        for found in HEADER.captures_iter(code) {
+            let header = found.get(0).map_or(0..0, |all| all.range());
+            let bytes = header.start..end_of_block(code, header.end);
+            let (kind, naming) = match &found[1] {
+                b"contract" => (Kind::Contract, header),
+                b"library" => (Kind::Library, header),
+                _ => (Kind::Function, bytes.clone()),
+            };
+            let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+            let words = code[naming].split(|byte| !byte.is_ascii_alphanumeric() && !b"_$".contains(byte));
+            let (name, mentions) = (text(&found[2]), words.map(text).collect());
+            self.0.push(Declaration { kind, name, file: file.clone(), bytes, mentions });
+        }
+    }
+
+    /// The functions and modifiers of `contract`, of its bases, and of libraries.
+    pub fn functions_of(&self, contract: &str) -> Vec<&Declaration> {
+        let of_kind = |kind| self.0.iter().filter(move |declaration| declaration.kind == kind);
+        let contracts: Vec<&Declaration> = of_kind(Kind::Contract).collect();
+        let bases = closure(&contracts, &[contract]);
+        let is_foreign = |function| contracts.iter().any(|it| it.encloses(function));
+        let is_own = |function| bases.iter().any(|base| base.encloses(function)) || !is_foreign(function);
+        self.0.iter().filter(|&it| it.kind == Kind::Function && is_own(it)).collect()
+    }
+
+    /// What may run inside a call to one of `entries`, going by names alone.
+    pub fn reachable<'a>(&'a self, contract: &str, entries: &[&'a str]) -> Vec<&'a Declaration> {
+        closure(&self.functions_of(contract), entries)
+    }
+}
