@@ -1,12 +1,12 @@
 //! One concrete run, to print or to step through.
 
-use everypath_exec::{Assignment, Backend, Engine, Options, Run, Start};
+use everypath_exec::{Assignment, Backend, Engine, Options, Run, Script, Start};
 use everypath_iam::laws::{Quantity, bank_named};
 use everypath_iam::machine::{Claim, Cx, Iam, Point, locate};
 use everypath_iam::program::{Input, Program, WORDS};
 use everypath_iam::state::{self, CLOCK, LAST_RESULT, OVERFLOW, PROCESSOR, STEPS, Snapshot};
 use everypath_iam::step::Failure;
-use everypath_report::{Moment, Panel, Playback, Position, View};
+use everypath_report::{Moment, Panel, Playback, Position, View, wording};
 use everypath_term::{U256, mask};
 use std::sync::Arc;
 
@@ -73,11 +73,11 @@ impl Simulation {
             (_, Point::Start) => true,
             (program, point) => visit(program, point, cx),
         };
-        match self.engine.watch(&Start::empty(), &self.claim, &self.inputs, watcher) {
+        match self.engine.watch(&Start::empty(), &Script::Body(self.claim), &self.inputs, watcher) {
             (_, Some(failure)) => (Ending::Failed(reason(&self.engine.machine, &failure)), Some(failure.state)),
             (Run::Passed, _) => (Ending::Halted, None),
-            (Run::Inconclusive(why), _) => (Ending::Unchecked(format!("it {why}")), None),
-            _ => (Ending::OutOfSteps, None),
+            (Run::Failed | Run::Discarded, _) => (Ending::OutOfSteps, None),
+            (other, _) => (Ending::Unchecked(format!("it {}", wording::run(&other))), None),
         }
     }
 

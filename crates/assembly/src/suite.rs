@@ -2,11 +2,12 @@
 
 use crate::narrate::Narration;
 use crate::simulation::Simulation;
-use everypath_exec::{Backend, Engine, Options, Start, Verdict};
+use everypath_exec::{Backend, Engine, Options, Script, Start};
 use everypath_iam::laws::check_output;
 use everypath_iam::machine::{Claim, FinalClock, Iam};
 use everypath_iam::program::{Input, Program};
-use everypath_report::{Figure, Finding, Level, Playback, Suite};
+use everypath_prove::{Extreme, Obligation, Report, Verdict};
+use everypath_report::{Figure, Finding, Playback, Suite};
 use everypath_syntax::{Expr, Mistake, Parser, Source};
 use std::sync::Arc;
 
@@ -101,21 +102,24 @@ impl IamSuite {
         })
     }
 
-    fn time(&self) -> Finding {
+    fn decide(&self, index: usize) -> Report<Iam> {
+        let Property { claim, is_timed, .. } = self.properties[index];
+        let (start, script) = (Start::empty(), Script::Body(claim));
+        let obligation = Obligation::new(&self.engine, &start, &script);
+        if is_timed { obligation.with_extremes_of(FinalClock) } else { obligation }.verify()
+    }
+
+    fn finding(&self, report: &Report<Iam>) -> Finding {
         let narration = Narration(&self.engine.machine);
-        let (report, extremes) = self.engine.extremes(&Start::empty(), &Claim::Nothing, FinalClock);
-        let finding = Finding::of(report, &narration);
-        let Some(extremes) = extremes else {
-            let doubt =
-                || Finding::unknown("it halts on every input, but its best and worst clock were not found".into());
-            return if finding.level == Level::Proved { doubt() } else { finding };
-        };
-        let figure = |(name, extreme): (&str, everypath_exec::Extreme)| Figure {
+        let figure = |(name, extreme): (&str, &Extreme)| Figure {
             name: name.into(),
             value: extreme.value.to_string(),
             inputs: narration.spell(&extreme.inputs),
         };
-        Finding { figures: ["best clock", "worst clock"].into_iter().zip(extremes).map(figure).collect(), ..finding }
+        let mut finding = Finding::of(report, &narration);
+        let extremes = report.extremes.iter().flatten();
+        finding.figures = ["best clock", "worst clock"].into_iter().zip(extremes).map(figure).collect();
+        finding
     }
 }
 
@@ -125,22 +129,17 @@ impl Suite for IamSuite {
     }
 
     fn verify(&self, index: usize) -> Finding {
-        let Property { claim, is_timed, .. } = &self.properties[index];
-        if *is_timed {
-            self.time()
-        } else {
-            Finding::of(self.engine.verify(&Start::empty(), claim), &Narration(&self.engine.machine))
-        }
+        self.finding(&self.decide(index))
     }
 
     fn playback(&self, index: usize) -> Result<Box<dyn Playback + '_>, Box<Finding>> {
         let claim = self.properties[index].claim;
-        let report = self.engine.verify(&Start::empty(), &claim);
-        match &report.verdict {
+        let report = self.decide(index);
+        match report.verdict() {
             Verdict::Refuted(refutation) => {
                 Ok(Box::new(Simulation { engine: self.engine.clone(), claim, inputs: refutation.inputs().clone() }))
             }
-            _ => Err(Box::new(Finding::of(report, &Narration(&self.engine.machine)))),
+            _ => Err(Box::new(self.finding(&report))),
         }
     }
 

@@ -18,7 +18,7 @@ fn assemble(text: &str) -> Program {
 
 /// Without generated tests, which would hide a false proof behind their own counterexample.
 fn verify(text: &str, seconds: f64) -> Finding {
-    let options = Options { timeout: Duration::from_secs_f64(seconds), trials: 0, ..Options::default() };
+    let options = Options { timeout: Duration::from_secs_f64(seconds), random_tests: 0, ..Options::default() };
     let suite = IamSuite::of_laws(assemble(text), false, BACKEND.clone(), options).unwrap();
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || suite.verify(0)).unwrap().join().unwrap()
 }
@@ -49,7 +49,7 @@ fn no_mutant_of_an_example_loop_is_proved_if_a_run_refutes_it() {
     ];
     let mut refuted = 0;
     for (text, settings) in examples {
-        assert_eq!(verify(text, 60.0).level, Level::Proved, "{text}");
+        assert_eq!(verify(text, 60.0).level(), Level::Proved, "{text}");
         let lines: Vec<&str> = text.lines().collect();
         for (index, line) in
             lines.iter().enumerate().flat_map(|(index, line)| mutants(line).into_iter().map(move |line| (index, line)))
@@ -60,7 +60,7 @@ fn no_mutant_of_an_example_loop_is_proved_if_a_run_refutes_it() {
                     settings.iter().map(|setting| setting.replace('#', &value.to_string())).collect();
                 !matches!(Simulation::new(assemble(&mutant), &settings).unwrap().run(20_000).0, Ending::Halted)
             });
-            let level = if fails { verify(&mutant, 0.4).level } else { continue };
+            let level = if fails { verify(&mutant, 0.4).level() } else { continue };
             assert!(level != Level::Proved && level != Level::Vacuous, "{mutant}");
             refuted += usize::from(level == Level::Refuted);
         }

@@ -1,8 +1,9 @@
 //! A compiled law together with the modules that it uses.
 
 use crate::narrate::Narration;
-use everypath_exec::{Backend, Engine, Options, Start};
-use everypath_report::Finding;
+use everypath_exec::{Backend, Engine, Options, Script, Start};
+use everypath_prove::{Budget, Obligation, Report};
+use everypath_report::Narrated;
 use everypath_wasm::instruction::{Host, IntegerOp};
 use everypath_wasm::link::Provided;
 use everypath_wasm::machine::{Purpose, Routine, Wasm};
@@ -19,7 +20,8 @@ pub fn verify_linked(
     parameters: Vec<Parameter>,
     backend: Arc<Backend>,
     options: Options,
-) -> Result<Finding, Error> {
+    budget: &Budget,
+) -> Result<Report<Narrated>, Error> {
     let mut program = Program::default();
     let instantiate = |&(_, module): &(&str, &Module)| program.instantiate(module, &|_, _| None);
     let instances: Vec<Instance> = used.iter().map(instantiate).collect::<Result<_, _>>()?;
@@ -40,5 +42,6 @@ pub fn verify_linked(
         (program.add_function(Signature::default(), set_up), program.add_property(law, parameters, true));
     let engine = Engine::new(Wasm { program, purpose: Purpose::Verify }, backend, options);
     let start = Start::prepare(&engine, Routine::Function(set_up));
-    Ok(Finding::of(engine.verify(&start, &Routine::Function(body)), &Narration(&engine.machine)))
+    let report = Obligation::new(&engine, &start, &Script::Body(Routine::Function(body))).decide(budget);
+    Ok(Narrated::of(report, &Narration(&engine.machine)))
 }

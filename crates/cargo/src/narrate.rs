@@ -1,6 +1,7 @@
 //! Puts a refutation in words.
 
-use everypath_exec::{Engine, Refutation, Site, Start, SummaryUse};
+use everypath_exec::{Engine, Refutation, Script, Site, Start, SummaryUse};
+use everypath_prove::Obligation;
 use everypath_report::{Counterexample, Finding, Level, Narrator, SourceLine};
 use everypath_wasm::machine::{Event, Routine, Wasm};
 
@@ -66,8 +67,9 @@ impl Narrator<Wasm> for Narration<'_> {
 
 /// `assumptions` are listed if it comes to a proof.
 pub fn finding(engine: &Engine<Wasm>, start: &Start<Wasm>, routine: Routine, assumptions: &[&str]) -> Finding {
-    let mut finding = Finding::of(engine.verify(start, &routine), &Narration(&engine.machine));
-    if finding.level >= Level::Bounded {
+    let report = Obligation::new(engine, start, &Script::Body(routine)).verify();
+    let mut finding = Finding::of(&report, &Narration(&engine.machine));
+    if finding.level() >= Level::Bounded {
         finding.assumptions.extend(assumptions.iter().map(|&text| text.into()));
     }
     finding

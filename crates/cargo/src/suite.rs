@@ -1,7 +1,7 @@
 //! The properties that a module states itself: its `law_*` exports, and its assertions if it was written for Owi.
 
 use crate::narrate;
-use everypath_exec::{Backend, Call, Engine, Options, PlainVocabulary, Rules, Scheduled, Start, SummaryUse};
+use everypath_exec::{Backend, Call, Engine, Options, PlainVocabulary, Rules, Scheduled, Script, Start, SummaryUse};
 use everypath_report::{Finding, Suite};
 use everypath_wasm::host::is_owi;
 use everypath_wasm::instruction::Instruction;
@@ -77,7 +77,7 @@ impl Suite for ModuleSuite {
     }
 
     fn survey(&self, index: usize) -> Vec<Call> {
-        self.engine.survey(self.start(), &Routine::Function(self.properties[index].1))
+        self.engine.survey(self.start(), &Script::Body(Routine::Function(self.properties[index].1)))
     }
 
     fn summarise_by_layer(&self, threads: usize) -> Vec<Scheduled> {

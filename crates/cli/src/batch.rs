@@ -57,7 +57,7 @@ pub fn run(
     if let Some(path) = &reports.html {
         write(path, &html::report(&results, unfinished, took, &call_graph(batch.jobs, session), ENGINE_VERSION))?;
     }
-    let status = match results.iter().map(|result| result.finding.level).min() {
+    let status = match results.iter().map(|result| result.finding.level()).min() {
         _ if unfinished > 0 => Status::Interrupted,
         Some(Level::Refuted) => Status::Refuted,
         Some(lowest) if lowest < arguments.require.into() => Status::Short,

@@ -10,6 +10,10 @@ pub enum Error {
     #[error(transparent)]
     Driver(#[from] everypath_driver::Error),
     #[error(transparent)]
+    Foundry(#[from] everypath_foundry::Error),
+    #[error(transparent)]
+    Wasm(#[from] everypath_wasm::Error),
+    #[error(transparent)]
     Java(#[from] everypath_java::Error),
     #[error(transparent)]
     Json(#[from] serde_json::Error),

@@ -27,4 +27,3 @@ pub fn examine(name: &str, remedy: &str) -> Option<String> {
     }
     version
 }
-

@@ -8,4 +8,3 @@ pub enum Status {
     Short = 3,
     Interrupted = 130,
 }
-

@@ -31,4 +31,3 @@ pub fn equiv(arguments: &Equiv) -> Result<Status, Error> {
     let batch = Batch { jobs: &select(&arguments.common, &suites)?, suites: &[&*suites[0]], cluster: None };
     Ok(batch::run(&batch, &arguments.common, &arguments.reports, &session)?.0)
 }
-

@@ -78,7 +78,9 @@ pub fn run(
 ) -> std::io::Result<Vec<PropertyResult>> {
     let (positions, open): (Vec<usize>, Vec<&Job<'_>>) =
         jobs.iter().enumerate().filter(|(at, _)| !known.contains_key(at)).unzip();
-    let done = |position: usize, (finding, took)| (position, PropertyResult { name: jobs[position].name.clone(), finding, took });
+    let done = |position: usize, (finding, took)| {
+        (position, PropertyResult { name: jobs[position].name.clone(), finding, took })
+    };
     let mut waiting: BTreeMap<usize, PropertyResult> =
         known.into_iter().map(|(position, result)| done(position, result)).collect();
     let (bar, mut shown, mut running) =

@@ -12,4 +12,3 @@ pub fn progress(template: &str) -> ProgressBar {
     }
     bar
 }
-

@@ -2,7 +2,7 @@
 //! address differs from every other account's.
 
 use crate::world::as_address;
-use crate::{Cell, Cx, Data, Evm, Host, ONE, Opaque, address_of, address_word, word};
+use crate::{Cell, Cx, Data, Evm, Host, ONE, Opaque, ZERO, address_of, address_word, word};
 use alloy_primitives::{Address, hex};
 use everypath_exec::Stop;
 use everypath_term::Term;
@@ -85,6 +85,17 @@ impl<H: Host> Evm<H> {
         Self::first_at(cx, address, with_code)
     }
 
+    /// Comes before a look at the code at `address`.
+    pub(crate) fn look_at_code(&self, cx: &mut Cx<'_, H>, address: Term) -> Result<(), Stop> {
+        if cx.specialise(address).is_some() || cx.terms.is_finite(address) {
+            return Ok(());
+        }
+        self.host.on_foreign_code(address, cx)?;
+        let code = Self::for_account(cx, address, ZERO, |cx, account| Ok(cx.get(Cell::Code(account))))?;
+        let has_none = cx.terms.eq(code, ZERO);
+        cx.note_if(address, has_none, crate::NO_CODE)
+    }
+
     /// The account at `address`, on a path for each, ready to be written to.
     pub fn account(cx: &mut Cx<'_, H>, address: Term) -> Result<Address, Stop> {
         let key = match Self::resolve_known(cx, address)? {
@@ -95,7 +106,6 @@ impl<H: Host> Evm<H> {
     }
 
     fn symbolic_account(cx: &mut Cx<'_, H>, address: Term) -> Result<Address, Stop> {
-        cx.note(NOT_RESERVED);
         // The precompiles of every fork: 1 to 0x11, and 0x100.
         let below_first = cx.terms.sub(address, ONE);
         let mut is_reserved = vec![cx.terms.ult(below_first, word(0x11)), cx.terms.eq(address, word(0x100))];
@@ -105,7 +115,10 @@ impl<H: Host> Evm<H> {
         }
         let is_reserved = cx.terms.any(is_reserved);
         let is_free = cx.terms.not(is_reserved);
-        cx.assume(is_free)?;
+        cx.restrict(address, is_free, NOT_RESERVED)?;
+        if !cx.decide(is_free)? {
+            return Ok(address_of(cx.concrete(address, "an address")?));
+        }
         let accounts = Self::accounts(cx)?;
         if let Some(key) = Self::first_at(cx, address, accounts)? {
             return Ok(key);

@@ -1,7 +1,7 @@
 //! Which of the EVM's summaries may be kept between runs, and under which key.
 
 use crate::{Cell, Evm, Host, Routine, part};
-use everypath_exec::{Archivable, Dependency, Subject};
+use everypath_exec::{Archivable, Dependency, SummaryKey};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -14,7 +14,7 @@ pub trait ArchivableHost: Host<Cell: Serialize + DeserializeOwned> {
 }
 
 impl<H: ArchivableHost> Archivable for Evm<H> {
-    fn digest(&self, subject: &Subject<Self>) -> Option<[u8; 32]> {
+    fn digest(&self, subject: &SummaryKey<Self>) -> Option<[u8; 32]> {
         let Routine::Code(code) = &subject.routine else { return None };
         let slice =
             subject.variant.map_or_else(|| code.subroutine(subject.entry), |selector| Some(code.function(selector)))?;

@@ -90,6 +90,11 @@ pub trait Host: Sized + Sync {
         Ok(false)
     }
 
+    /// As `Machine::may_forget`.
+    fn may_forget(_cell: Self::Cell) -> bool {
+        true
+    }
+
     fn survives_rollback(_cell: Self::Cell) -> bool {
         true
     }

@@ -34,7 +34,7 @@ pub use functions::{CURVE_ORDER, HASHES_ARE_APART, Opaque, secret_key};
 pub use host::{Host, Log};
 pub use layers::{Layer, OpenData};
 pub use machine::{Cx, Evm, Exit, Fault, Fork, Outcome, Routine, Step, exit_with};
-pub use message::{CallKind, FRAME_ENTRY, Message, Reply};
+pub use message::{CallKind, FRAME_ENTRY, Message, NO_CODE, Reply};
 pub use slice::part;
 pub use snapshot::World;
 pub use trace::Event;

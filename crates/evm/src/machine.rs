@@ -6,7 +6,7 @@ use crate::functions::FUNCTIONS;
 use crate::message::FRAME_ENTRY;
 use crate::{Cell, Code, Data, Env, Event, Host, Slot, ZERO, instructions};
 use alloy_primitives::Address;
-use everypath_exec::{At, Callee, Ending, Flow, Machine, Place, Rank, Stop, Subject};
+use everypath_exec::{At, Callee, Ending, Flow, Machine, Place, Rank, Stop, SummaryKey};
 use everypath_term::{Term, Terms, U256};
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
@@ -239,6 +239,14 @@ impl<H: Host> Machine for Evm<H> {
         exit.outcome != Outcome::Return
     }
 
+    fn may_forget(cell: Self::Cell) -> bool {
+        match cell {
+            Cell::Host(cell) => H::may_forget(cell),
+            Cell::Nonce(_) | Cell::Code(_) | Cell::IsListed(_) | Cell::AccountCount | Cell::AliasCount => false,
+            _ => true,
+        }
+    }
+
     fn survives_rollback(cell: Self::Cell) -> bool {
         match cell {
             Cell::Host(cell) => H::survives_rollback(cell),
@@ -254,9 +262,9 @@ impl<H: Host> Machine for Evm<H> {
         code.subroutines().plan(code, at.entry).ranks.get(&(at.pc, growth)).copied()
     }
 
-    fn name_of_subject(&self, subject: &Subject<Self>) -> Option<String> {
+    fn name_of_subject(&self, subject: &SummaryKey<Self>) -> Option<String> {
         let Routine::Code(code) = &subject.routine else { return None };
-        self.host.name_of_function(code, subject.entry, subject.variant)
+        self.host.name_of_function(&code, subject.entry, subject.variant)
     }
 
     fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool {

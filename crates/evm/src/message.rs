@@ -8,7 +8,7 @@ use crate::{
     context, part, word,
 };
 use alloy_primitives::Address;
-use everypath_exec::{BANKS, Callee, Dependency, Flow, Pc, Stop, depend_on};
+use everypath_exec::{BANKS, Callee, Dependency, Flow, Pc, Stop};
 use everypath_term::{HASH_MARGIN_BITS, Term, U256};
 
 /// The first step of every frame. It moves the value, so that a revert undoes that too.
@@ -17,6 +17,7 @@ pub const FRAME_ENTRY: Pc = Pc::MAX;
 pub(crate) const UNLIMITED_GAS: Term = word(1 << 50);
 
 const NOT_THE_HOST: &str = "a symbolic address that is called is none of the test harness's own";
+pub const NO_CODE: &str = "a symbolic address that is no deployed contract has no code";
 const BALANCES_FIT: &str = "no transfer takes a balance past 2^256 wei";
 /// Marks the code of an account that delegates to another (EIP-7702).
 const DELEGATION: [u8; 3] = [0xef, 0x01, 0x00];
@@ -104,8 +105,7 @@ impl<H: Host> Evm<H> {
         for &(own, _) in H::ACCOUNTS {
             let own = address_word(cx.terms, own);
             let differs = cx.terms.ne(address, own);
-            cx.note(NOT_THE_HOST);
-            cx.assume(differs)?;
+            cx.restrict(address, differs, NOT_THE_HOST)?;
         }
         Ok(())
     }
@@ -120,16 +120,16 @@ impl<H: Host> Evm<H> {
         if let Some(account) = Self::resolve(cx, target)? {
             return Ok(Some(account));
         }
-        let mut precompiles: Vec<Address> = self.precompiles().addresses().copied().collect();
-        precompiles.sort_unstable();
-        for precompile in precompiles {
-            let known = address_word(cx.terms, precompile);
+        let mut others: Vec<Address> = self.precompiles().addresses().copied().collect();
+        others.sort_unstable();
+        for other in others.into_iter().chain(H::ACCOUNTS.iter().map(|&(own, _)| own)) {
+            let known = address_word(cx.terms, other);
             let is_this = cx.terms.eq(target, known);
             if cx.decide(is_this)? {
-                return Ok(Some(precompile));
+                return Ok(Some(other));
             }
         }
-        Ok(None)
+        cx.note_if(target, Term::TRUE, NO_CODE).map(|()| None)
     }
 
     pub fn call(&self, cx: &mut Cx<'_, H>, message: Message) -> Step<H> {
@@ -147,7 +147,7 @@ impl<H: Host> Evm<H> {
         if let Routine::Code(code) = &routine
             && code.bytes().starts_with(&DELEGATION)
         {
-            depend_on(Dependency::Code(code.id, part::BYTES));
+            cx.depend_on(Dependency::Code(code.id, part::BYTES));
             return Err(Stop::unsupported("a call to an account that delegates its code (EIP-7702)"));
         }
         if let Some(account) = callee.filter(|_| message.account.is_none()) {
@@ -224,7 +224,7 @@ impl<H: Host> Evm<H> {
         let selector = cx.likely(banks[CALLDATA][0]).map_or(part::ANY_FUNCTION, |selector| selector.to());
         // Said by the caller, since the callee's summary may have been made on another version of its code.
         if let Some(code) = code.as_ref().filter(|_| layers.is_empty()) {
-            depend_on(Dependency::Code(code.id, if kind == CallKind::Create { part::BYTES } else { selector }));
+            cx.depend_on(Dependency::Code(code.id, if kind == CallKind::Create { part::BYTES } else { selector }));
         }
         if cx.is_tracing() {
             cx.observe(|cx| {
@@ -243,7 +243,7 @@ impl<H: Host> Evm<H> {
         {
             let head = frame::read(cx, CALLDATA, ZERO, 32)?.words[0];
             let selector = cx.specialise(head).map_or(part::ANY_FUNCTION, |head| head.wrapping_to::<u32>().into());
-            depend_on(Dependency::Code(code.id, selector));
+            cx.depend_on(Dependency::Code(code.id, selector));
         }
         // One summary serves one function, and not the whole dispatcher.
         for term in [cx.local(CALLDATA, 0), context(cx, Slot::CalldataSize)] {
@@ -280,8 +280,7 @@ impl<H: Host> Evm<H> {
         let after = cx.terms.add(before, value);
         let fits = cx.terms.ule(before, after);
         if fits != Term::TRUE && self.host.assumes_balances_fit(cx)? {
-            cx.note(BALANCES_FIT);
-            cx.assume(fits)?;
+            cx.assume_and_note(fits, BALANCES_FIT)?;
         } else if !settle(cx, fits)? {
             cx.set(Cell::Balances, balances);
             return Ok(false);

@@ -1,7 +1,7 @@
 //! The accounts and the block as a whole: to compare them, or to come back to them.
 
 use crate::{Cell, Cx, Env, Evm, Host, address_of, part};
-use everypath_exec::{Dependency, Machine, Stop, depend_on};
+use everypath_exec::{Dependency, Machine, Stop};
 use everypath_term::Term;
 
 /// Every cell that is in use, with its value.
@@ -50,7 +50,7 @@ impl<H: Host> Evm<H> {
             let id = visit(cx, Cell::Code(key));
             let id = cx.concrete(id, "the code of an account")?;
             // Worlds are compared by these ids.
-            depend_on(Dependency::Code(id, part::BYTES));
+            cx.depend_on(Dependency::Code(id, part::BYTES));
             for hole in 0..self.codes.get(cx.terms, id).holes.len() {
                 visit(cx, Cell::Hole(key, hole as u32));
             }

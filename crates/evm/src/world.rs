@@ -3,7 +3,7 @@
 use crate::frame::settle;
 use crate::{Code, Cx, Data, Evm, Host, Opaque, ZERO, part};
 use alloy_primitives::{Address, KECCAK256_EMPTY};
-use everypath_exec::{Dependency, Machine, Stop, depend_on};
+use everypath_exec::{Dependency, Machine, Stop};
 use everypath_term::{Term, Terms, U256};
 use std::sync::Arc;
 
@@ -131,7 +131,7 @@ impl<H: Host> Evm<H> {
 
     /// The account's code, and the values of its holes.
     pub fn code(&self, cx: &mut Cx<'_, H>, address: Address) -> Result<(Arc<Code>, Vec<Term>), Stop> {
-        self.unread_code(cx, address).inspect(|(code, _)| depend_on(Dependency::Code(code.id, part::BYTES)))
+        self.unread_code(cx, address).inspect(|(code, _)| cx.depend_on(Dependency::Code(code.id, part::BYTES)))
     }
 
     pub fn has_code(cx: &mut Cx<'_, H>, address: Address) -> Result<bool, Stop> {

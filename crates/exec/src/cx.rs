@@ -4,19 +4,16 @@ use crate::enumerate::small_variable;
 use crate::explore::BOUNDS;
 use crate::inputs::Inputs;
 use crate::path::Path;
+use crate::provenance::is_from_inputs;
+use crate::record::{Entry, Record};
 use crate::scope::{self, COUNTER_WIDTH, Scope};
 use crate::state::{Key, Location, State};
-use crate::{At, Machine, Pc, Site, Stop};
+use crate::{At, Dependency, Machine, Pc, Site, Stop};
 use everypath_term::{Range, Role, Sort, Term, Terms, U256};
-use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// A replay keeps no more events than this, apart from those that the machine insists on.
 const MOST_EVENTS: usize = 200_000;
-
-/// An assumption, in words.
-pub type Note = Cow<'static, str>;
 
 #[derive(Clone, Copy)]
 enum Undo<C> {
@@ -37,7 +34,7 @@ pub struct Reach {
 pub struct Context<M: Machine> {
     pub inputs: Inputs,
     pub scopes: Vec<Scope<M>>,
-    pub notes: BTreeSet<Note>,
+    pub record: Record,
     /// The routine of each frame, outermost first.
     pub routines: Vec<M::Routine>,
     /// The instructions that called or entered, each with its frame's place in `routines`.
@@ -60,7 +57,7 @@ impl<M: Machine> Context<M> {
         Context {
             inputs,
             scopes: Vec::new(),
-            notes: BTreeSet::new(),
+            record: Record::default(),
             routines: Vec::new(),
             sites: Vec::new(),
             reach: Reach::default(),
@@ -79,14 +76,15 @@ impl<M: Machine> Context<M> {
         matches!(self.inputs, Inputs::Symbolic)
     }
 
-    pub fn note(&mut self, assumption: impl Into<Note>) {
-        self.scopes.last_mut().map_or(&mut self.notes, |scope| &mut scope.notes).insert(assumption.into());
+    /// Of the innermost summary, or else of the exploration.
+    pub(crate) fn innermost_record(&mut self) -> &mut Record {
+        self.scopes.last_mut().map_or(&mut self.record, |scope| &mut scope.record)
     }
 
     /// The current instruction, the latest jumps, and then the callers from the inside out.
     pub fn backtrace(&self, state: &State<M>) -> Vec<Site<M>> {
         let innermost = self.routines.len().saturating_sub(1);
-        let here = [Some(state.progress.pc)].into_iter().chain(state.frame.trail).flatten().map(|pc| (innermost, pc));
+        let here = [Some(state.control.pc)].into_iter().chain(state.frame.trail).flatten().map(|pc| (innermost, pc));
         let sites = here.chain(self.sites.iter().rev().copied()).take(64);
         sites.filter_map(|(frame, pc)| Some(Site { routine: self.routines.get(frame)?.clone(), pc })).collect()
     }
@@ -258,7 +256,7 @@ impl<M: Machine> Cx<'_, M> {
     pub fn confirm_path(&self) -> Result<(), Stop> {
         self.refuse_in_summary()?;
         let path = &self.state.path;
-        let is_confirmed = path.len() == 0 || self.context.confirmed.as_ref().is_some_and(|known| known.is(path));
+        let is_confirmed = path.is_empty() || self.context.confirmed.as_ref().is_some_and(|known| known.is(path));
         if is_confirmed { Ok(()) } else { Err(Stop::Confirm) }
     }
 
@@ -330,6 +328,56 @@ impl<M: Machine> Cx<'_, M> {
     }
 }
 
+/// Premises.
+impl<M: Machine> Cx<'_, M> {
+    /// Lists `assumption` in the report, if an input comes this way.
+    pub fn note(&mut self, assumption: &'static str) {
+        self.context.innermost_record().add(Entry::Assumption(assumption.into()), &self.state.path);
+    }
+
+    /// Discards the runs in which `condition` is false, and lists `assumption` if there may be any.
+    pub fn assume_and_note(&mut self, condition: Term, assumption: &'static str) -> Result<(), Stop> {
+        let violation = self.terms.not(condition);
+        if let Some(discarded) = self.state.path.assuming(self.terms, violation) {
+            self.context.innermost_record().add(Entry::Assumption(assumption.into()), &discarded);
+        }
+        self.assume(condition)
+    }
+
+    /// Like `assume_and_note`, but only on the paths where `value` comes from the property's inputs. The machine must
+    /// still handle a false `condition`: `value` may be merged from constants, or stand for a forgotten cell.
+    pub fn restrict(&mut self, value: Term, condition: Term, assumption: &'static str) -> Result<(), Stop> {
+        if self.state.path.facts().truth(self.terms, condition) == Some(true) {
+            return Ok(());
+        } else if self.terms.has_parameter(value) {
+            return Err(Stop::NeedsCaller);
+        }
+        let is_input = is_from_inputs(self.terms, value);
+        let is_other = self.terms.not(is_input);
+        let restriction = self.terms.or(is_other, condition);
+        self.assume_and_note(restriction, assumption)
+    }
+
+    /// Notes `assumption` if `condition` can hold. It is about `value`, of which a summary would know too little.
+    pub fn note_if(&mut self, value: Term, condition: Term, assumption: &'static str) -> Result<(), Stop> {
+        if self.terms.has_parameter(value) {
+            return Err(Stop::NeedsCaller);
+        } else if let Some(path) = self.state.path.assuming(self.terms, condition) {
+            self.context.innermost_record().add(Entry::Assumption(assumption.into()), &path);
+        }
+        Ok(())
+    }
+
+    pub fn depend_on(&mut self, dependency: Dependency) {
+        self.context.innermost_record().code.insert(dependency);
+    }
+
+    /// Declares a cover point, or hits it. The report names those that no input hits.
+    pub fn cover(&mut self, name: String, is_hit: bool) {
+        self.context.innermost_record().add(Entry::Cover(name, is_hit), &self.state.path);
+    }
+}
+
 /// Reporting.
 impl<M: Machine> Cx<'_, M> {
     /// Starts at zero and grows each time that bounds are raised.
@@ -356,11 +404,6 @@ impl<M: Machine> Cx<'_, M> {
     #[inline(always)]
     pub fn follows_subroutines(&self) -> bool {
         self.context.is_tracing || self.context.is_symbolic()
-    }
-
-    /// Lists `assumption` in the report.
-    pub fn note(&mut self, assumption: &'static str) {
-        self.context.note(assumption);
     }
 
     /// Whether this is a replay that still has room for routine events.

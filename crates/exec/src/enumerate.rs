@@ -2,7 +2,7 @@
 
 use crate::explore::{Activation, BOUNDS, Explorer, Halt, States, WORK_OF_SPLIT};
 use crate::state::State;
-use crate::{GapKind, Machine};
+use crate::{Bound, Gap, Machine};
 use everypath_solver::Answer;
 use everypath_term::{Evaluator, Facts, Term, Terms, U256};
 
@@ -29,23 +29,24 @@ impl<M: Machine> Explorer<'_, M> {
         run: &mut Activation<'_, M>,
         state: Box<State<M>>,
         term: Term,
-        what: &str,
+        what: &'static str,
     ) -> Result<(), Halt<M>> {
         let facts = state.path.facts();
         let variable = small_variable(&self.terms, facts, term);
         let variable =
             variable.filter(|&variable| spread(&self.terms, facts, variable) <= spread(&self.terms, facts, term));
         let cases = match variable {
-            _ if self.is_rehearsing() => return Ok(()),
+            // A dry run of a loop only looks for what the body writes.
+            _ if self.generaliser.is_some() && self.ledger.deferred.is_some() => return Ok(()),
             Some(variable) => self.cases_of_variable(&state, variable, what),
             None => self.cases_of_term(state, term, what),
         };
         self.work += cases.len() as u64 * WORK_OF_SPLIT;
         self.effort.splits += cases.len() as u64;
-        self.method.most_values = self.method.most_values.max(cases.len());
+        self.ledger.most_values = self.ledger.most_values.max(cases.len());
         if variable.is_none()
             || cases.len() <= MOST_CASES_TOGETHER
-            || run.lap.is_some()
+            || run.iteration.is_some()
             || self.nested_cases >= MOST_NESTED_CASES
         {
             run.ready.extend(cases);
@@ -58,12 +59,12 @@ impl<M: Machine> Explorer<'_, M> {
         outcome
     }
 
-    fn cut_off(&mut self, rest: &State<M>, what: &str) {
-        self.record_gap(rest, GapKind::Bound, format!("only {} of the values of {what}", self.bound() + 1));
+    fn cut_off(&mut self, rest: &State<M>, what: &'static str) {
+        self.record_gap(rest, Gap::Bound(Bound::Values(self.bound() + 1, what)));
     }
 
     /// Needs no solver, and makes all that depends on the variable concrete.
-    fn cases_of_variable(&mut self, state: &State<M>, variable: Term, what: &str) -> States<M> {
+    fn cases_of_variable(&mut self, state: &State<M>, variable: Term, what: &'static str) -> States<M> {
         let range = state.path.facts().range(&self.terms, variable);
         let last = range.high.min(range.low.saturating_add(U256::from(self.bound())));
         let mut cases = States::new();
@@ -83,7 +84,7 @@ impl<M: Machine> Explorer<'_, M> {
         cases
     }
 
-    fn cases_of_term(&mut self, mut rest: Box<State<M>>, term: Term, what: &str) -> States<M> {
+    fn cases_of_term(&mut self, mut rest: Box<State<M>>, term: Term, what: &'static str) -> States<M> {
         let mut cases = States::new();
         for _ in 0..=self.bound() {
             let Some(value) = self.small_value(&rest, term, what) else { return cases };
@@ -98,13 +99,13 @@ impl<M: Machine> Explorer<'_, M> {
     }
 
     /// `None` if no value is left, or if the rest has become a gap.
-    fn small_value(&mut self, state: &State<M>, term: Term, what: &str) -> Option<U256> {
-        let (mut conditions, patience) = (state.path.conditions(), self.engine.options.timeout / 20);
-        let mut model = match self.check(&conditions, patience) {
+    fn small_value(&mut self, state: &State<M>, term: Term, what: &'static str) -> Option<U256> {
+        let (mut conditions, timeout) = (state.path.conditions(), self.limits.timeout / 20);
+        let mut model = match self.check(&conditions, timeout) {
             Answer::Sat(model) => model,
             Answer::Unsat => return None,
             Answer::Unknown(doubt) => {
-                self.record_gap(state, GapKind::Undecided, format!("{what} is symbolic, and {doubt}"));
+                self.record_gap(state, Gap::Symbolic(what, doubt));
                 return None;
             }
         };
@@ -114,7 +115,7 @@ impl<M: Machine> Explorer<'_, M> {
             if Evaluator::default().value(&self.terms, &model, term) > limit {
                 let limit = self.terms.constant(term.width(), limit);
                 conditions.push(self.terms.ule(term, limit));
-                if let Answer::Sat(smaller) = self.check(&conditions, patience / 10) {
+                if let Answer::Sat(smaller) = self.check(&conditions, timeout / 10) {
                     model = smaller;
                 }
                 conditions.pop();

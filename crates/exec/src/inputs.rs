@@ -1,4 +1,4 @@
-//! Where a run's inputs come from. An input is known by its sort and by how many were made before it.
+//! Where a run's inputs come from. An input is known by its sort and its name: see `script`.
 
 use everypath_term::{Model, Op, Role, Sort, Table, Term, Terms, U256, Var, interesting_value};
 use rand::Rng;
@@ -18,7 +18,7 @@ impl Assignment {
         self.0.get(&(index, sort)).map_or(U256::ZERO, |(value, _)| *value)
     }
 
-    pub(crate) fn of_model(terms: &Terms, model: &Model) -> Assignment {
+    pub fn of_model(terms: &Terms, model: &Model) -> Assignment {
         let numbers = model.values.iter().map(|(&variable, &value)| (variable, (value, Table::new())));
         let tables = model.tables.iter().map(|(&variable, table)| (variable, (U256::ZERO, table.clone())));
         let inputs = numbers.chain(tables).filter_map(|(variable, value)| match terms.op(variable) {

@@ -2,10 +2,11 @@
 
 use crate::cx::Reach;
 use crate::explore::{Activation, Explorer, Halt, States};
-use crate::library::{Advice, Subject, WORTH_A_LOOK};
 use crate::state::{Frame, State};
 use crate::summary::Imported;
-use crate::{BANKS, Callee, Ending, GapKind, Machine, Pc};
+use crate::summary_cache::{Advice, SummaryCache, SummaryKey, WORTH_A_LOOK};
+use crate::summary_store::SummaryStore;
+use crate::{BANKS, Bound, Callee, Ending, Engine, Gap, Machine, Pc};
 use everypath_term::Preimages;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -13,25 +14,31 @@ use std::rc::Rc;
 /// Each level takes some of the host's stack; see `STACK_BYTES`.
 const MOST_NESTING: usize = 20_000;
 
-/// What one job knows about a subject.
+/// What one job knows about one body.
 struct Experience<M: Machine> {
     /// The most work that running its body took.
     work: Option<u64>,
     summaries: Vec<Rc<Imported<M>>>,
 }
 
-pub struct Calls<M: Machine> {
-    experience: FxHashMap<Subject<M>, Experience<M>>,
+pub struct Calls<'e, M: Machine> {
+    pub(crate) cache: &'e SummaryCache<M>,
+    pub(crate) store: Option<&'e SummaryStore<M>>,
+    pub(crate) summarises_all: bool,
+    experience: FxHashMap<SummaryKey<M>, Experience<M>>,
     /// The calls under way that were made after a split, for noticing recursion that nothing concrete ends.
-    conditional: Vec<Subject<M>>,
+    conditional: Vec<SummaryKey<M>>,
     pub uses_summaries: bool,
     /// Whether any summary was made or tried.
     has_met_summaries: bool,
 }
 
-impl<M: Machine> Default for Calls<M> {
-    fn default() -> Self {
+impl<'e, M: Machine> Calls<'e, M> {
+    pub(crate) fn new(engine: &'e Engine<M>) -> Calls<'e, M> {
         Calls {
+            cache: &engine.summaries,
+            store: engine.store.as_ref(),
+            summarises_all: engine.options.summarise_all,
             experience: FxHashMap::default(),
             conditional: Vec::new(),
             uses_summaries: false,
@@ -42,15 +49,15 @@ impl<M: Machine> Default for Calls<M> {
 
 impl<M: Machine> Explorer<'_, M> {
     pub fn enter(&mut self, run: &mut Activation<'_, M>, mut state: Box<State<M>>, entry: Pc) -> Result<(), Halt<M>> {
-        let subject: Subject<M> = Subject { routine: run.routine.clone(), entry, variant: None, open_banks: u8::MAX };
-        let progress = std::mem::take(&mut state.progress);
+        let key: SummaryKey<M> = SummaryKey { routine: run.routine.clone(), entry, variant: None, open_banks: u8::MAX };
+        let progress = std::mem::take(&mut state.control);
         let (mut left, exited): (States<M>, States<M>) = self
-            .invoke(run, (self.context.routines.len() - 1, progress.pc), &subject, true, state)?
+            .invoke(run, (self.context.routines.len() - 1, progress.pc), &key, true, state)?
             .into_iter()
             .partition(|state| matches!(state.ending, Some(Ending::Leave)));
         run.ended.extend(exited);
         left = self.merge_all(left);
-        left.iter_mut().for_each(|state| state.progress = progress.clone());
+        left.iter_mut().for_each(|state| state.control = progress.clone());
         run.ready.extend(left);
         Ok(())
     }
@@ -66,14 +73,14 @@ impl<M: Machine> Explorer<'_, M> {
             return Ok(());
         }
         let open_banks = (0..BANKS).filter(|&bank| !callee.banks[bank].is_empty()).map(|bank| 1 << bank).sum();
-        let subject: Subject<M> =
-            Subject { routine: callee.routine, entry: callee.pc, variant: callee.variant, open_banks };
+        let key: SummaryKey<M> =
+            SummaryKey { routine: callee.routine, entry: callee.pc, variant: callee.variant, open_banks };
         let frame = std::mem::replace(&mut state.frame, Frame::with_banks(callee.banks));
-        let (progress, world, reach) = (std::mem::take(&mut state.progress), state.world.clone(), self.context.reach);
+        let (progress, world, reach) = (std::mem::take(&mut state.control), state.world.clone(), self.context.reach);
 
         let caller = self.context.routines.len() - 1;
-        self.context.routines.push(subject.routine.clone());
-        let ended = self.invoke(run, (caller, progress.pc), &subject, callee.variant.is_some(), state);
+        self.context.routines.push(key.routine.clone());
+        let ended = self.invoke(run, (caller, progress.pc), &key, callee.variant.is_some(), state);
         self.context.routines.pop();
         self.context.reach = Reach { frames: self.context.reach.frames, ..reach };
 
@@ -91,7 +98,7 @@ impl<M: Machine> Explorer<'_, M> {
         // The ones that roll back come last, so they are taken first: they tend to end soon.
         ended.sort_by_key(|state| state.unwinding);
         for mut state in ended {
-            (state.frame, state.progress) = (frame.clone(), progress.clone());
+            (state.frame, state.control) = (frame.clone(), progress.clone());
             run.ready.push(state);
         }
         Ok(())
@@ -101,7 +108,7 @@ impl<M: Machine> Explorer<'_, M> {
         &mut self,
         run: &Activation<'_, M>,
         site: (usize, Pc),
-        subject: &Subject<M>,
+        key: &SummaryKey<M>,
         may_summarise: bool,
         state: Box<State<M>>,
     ) -> Result<States<M>, Halt<M>> {
@@ -109,10 +116,10 @@ impl<M: Machine> Explorer<'_, M> {
         self.waiting += run.waiting();
         self.context.sites.push(site);
         let surveying = self.surveying;
-        self.note_call(subject, may_summarise.then_some(&state));
-        let ended = match self.may_descend(run, subject, &state) {
-            Ok(true) if may_summarise && self.may_use_summaries() => self.run_or_summarise(subject, state),
-            Ok(true) => self.run(&subject.routine, subject.entry, state),
+        self.note_call(key, may_summarise.then_some(&state));
+        let ended = match self.may_descend(run, key, &state) {
+            Ok(true) if may_summarise && self.may_use_summaries() => self.run_or_summarise(key, state),
+            Ok(true) => self.run(&key.routine, key.entry, state),
             refusal => refusal.map(|_| Vec::new()),
         };
         self.context.sites.pop();
@@ -121,21 +128,16 @@ impl<M: Machine> Explorer<'_, M> {
         ended
     }
 
-    fn may_descend(
-        &mut self,
-        run: &Activation<'_, M>,
-        subject: &Subject<M>,
-        state: &State<M>,
-    ) -> Result<bool, Halt<M>> {
+    fn may_descend(&mut self, run: &Activation<'_, M>, key: &SummaryKey<M>, state: &State<M>) -> Result<bool, Halt<M>> {
         if self.context.sites.len() > MOST_NESTING {
-            self.record_gap(state, GapKind::Undecided, format!("calls nest more than {MOST_NESTING} deep"));
+            self.record_gap(state, Gap::TooDeep(MOST_NESTING));
             return Ok(false);
         } else if state.path.is(&run.path) {
             return Ok(true);
         }
-        let count = self.calls.conditional.iter().filter(|&other| other == subject).count();
-        self.calls.conditional.push(subject.clone());
-        if count == 0 { Ok(true) } else { self.may_repeat(state, &run.path, count, "levels of recursion") }
+        let count = self.calls.conditional.iter().filter(|&other| other == key).count();
+        self.calls.conditional.push(key.clone());
+        if count == 0 { Ok(true) } else { self.may_repeat(state, &run.path, count, Bound::Recursion) }
     }
 
     /// Which hashes are computed and compared depends on the summaries at hand, and so on what other jobs did. To be the
@@ -153,75 +155,72 @@ impl<M: Machine> Explorer<'_, M> {
     }
 
     /// Has a summary ready for callers like `state`. Returns whether there is one.
-    pub fn prepare_summary(&mut self, subject: &Subject<M>, state: &State<M>) -> bool {
-        let (summaries, advice) = self.summaries_of(subject);
+    pub fn prepare_summary(&mut self, key: &SummaryKey<M>, state: &State<M>) -> bool {
+        let (summaries, advice) = self.summaries_of(key);
         summaries.iter().any(|summary| self.fits(summary, state))
-            || matches!(self.make_summary(subject, state, advice), Ok(true))
+            || matches!(self.make_summary(key, state, advice), Ok(true))
     }
 
-    /// Returns whether the library has gained one.
-    fn make_summary(&mut self, subject: &Subject<M>, state: &State<M>, advice: Advice) -> Result<bool, Halt<M>> {
+    /// Returns whether the cache has gained one.
+    fn make_summary(&mut self, key: &SummaryKey<M>, state: &State<M>, advice: Advice) -> Result<bool, Halt<M>> {
         let Advice::Summarise { most_work } = advice else { return Ok(false) };
-        if !self.library.claim(subject) {
-            return Ok(false);
-        }
+        let Some(claim) = self.calls.cache.claim(key) else { return Ok(false) };
         self.calls.has_met_summaries = true;
-        let made = self.summarise(subject, state, most_work);
-        let is_kept = self.library.deliver(subject, made.as_ref().ok().cloned().flatten(), self.summarises_all);
-        if let (Some(summary), Some(archive), true) = (made?, self.archive, is_kept) {
-            (archive.save)(self.engine, subject, &summary);
+        let made = self.summarise(key, state, most_work);
+        let is_kept = claim.deliver(made.as_ref().ok().cloned().flatten(), self.calls.summarises_all);
+        if let (Some(summary), Some(store), true) = (made?, self.calls.store, is_kept) {
+            (store.save)(self.engine, key, &summary);
         }
         Ok(is_kept)
     }
 
-    fn run_or_summarise(&mut self, subject: &Subject<M>, state: Box<State<M>>) -> Result<States<M>, Halt<M>> {
+    fn run_or_summarise(&mut self, key: &SummaryKey<M>, state: Box<State<M>>) -> Result<States<M>, Halt<M>> {
         let is_cheap =
-            self.calls.experience.get(subject).and_then(|known| known.work).is_some_and(|work| work < WORTH_A_LOOK);
-        if self.summarises_all || !is_cheap {
-            let (summaries, advice) = self.summaries_of(subject);
+            self.calls.experience.get(key).and_then(|known| known.work).is_some_and(|work| work < WORTH_A_LOOK);
+        if self.calls.summarises_all || !is_cheap {
+            let (summaries, advice) = self.summaries_of(key);
             for summary in &summaries {
-                if let Some(ended) = self.apply(subject, summary, &state)? {
-                    self.library.count_use(subject);
+                if let Some(ended) = self.apply(key, summary, &state)? {
+                    self.calls.cache.count_use(key);
                     return Ok(ended);
                 }
             }
-            if self.make_summary(subject, &state, advice)?
-                && let Some(summary) = self.summaries_of(subject).0.last()
-                && let Some(ended) = self.apply(subject, summary, &state)?
+            if self.make_summary(key, &state, advice)?
+                && let Some(summary) = self.summaries_of(key).0.last()
+                && let Some(ended) = self.apply(key, summary, &state)?
             {
-                self.library.count_use(subject);
+                self.calls.cache.count_use(key);
                 return Ok(ended);
             }
         }
         let (work, splits) = (self.work, self.effort.splits);
-        let ended = self.run(&subject.routine, subject.entry, state)?;
+        let ended = self.run(&key.routine, key.entry, state)?;
         let work = self.work - work;
-        let known = &mut self.experience_of(subject).work;
+        let known = &mut self.experience_of(key).work;
         *known = Some(work).max(*known);
         if work >= WORTH_A_LOOK {
-            self.library.count_run(subject, work, self.effort.splits > splits);
+            self.calls.cache.count_run(key, work, self.effort.splits > splits);
         }
         Ok(ended)
     }
 
-    fn experience_of(&mut self, subject: &Subject<M>) -> &mut Experience<M> {
-        self.calls.experience.entry(subject.clone()).or_insert_with(|| Experience { work: None, summaries: Vec::new() })
+    fn experience_of(&mut self, key: &SummaryKey<M>) -> &mut Experience<M> {
+        self.calls.experience.entry(key.clone()).or_insert_with(|| Experience { work: None, summaries: Vec::new() })
     }
 
     /// Brings in what other jobs have added since the last look.
-    fn summaries_of(&mut self, subject: &Subject<M>) -> (Vec<Rc<Imported<M>>>, Advice) {
-        let seen = self.experience_of(subject).summaries.len();
+    fn summaries_of(&mut self, key: &SummaryKey<M>) -> (Vec<Rc<Imported<M>>>, Advice) {
+        let seen = self.experience_of(key).summaries.len();
         // Most subroutines are too small to have a summary, so the disk is not asked until one proves large.
-        let may_be_kept =
-            self.summarises_all || subject.variant.is_some() || self.experience_of(subject).work.is_some();
-        if let Some(archive) = self.archive.filter(|_| may_be_kept) {
-            self.library.load_once(subject, || (archive.load)(self.engine, subject));
+        let may_be_kept = self.calls.summarises_all || key.variant.is_some() || self.experience_of(key).work.is_some();
+        if let Some(store) = self.calls.store.filter(|_| may_be_kept) {
+            self.calls.cache.load_once(key, || (store.load)(self.engine, key));
         }
-        let (new, advice) = self.library.consult(subject, seen, self.summarises_all);
+        let (new, advice) = self.calls.cache.consult(key, seen, self.calls.summarises_all);
         let new: Vec<Rc<Imported<M>>> =
             new.into_iter().map(|summary| Rc::new(Imported::new(&mut self.terms, summary))).collect();
         self.calls.has_met_summaries |= !new.is_empty();
-        let summaries = &mut self.experience_of(subject).summaries;
+        let summaries = &mut self.experience_of(key).summaries;
         summaries.extend(new);
         (summaries.clone(), advice)
     }

@@ -1,153 +1,159 @@
 //! The ledger of paths that did not simply pass. A path leaves an exploration through here, or because it is
 //! infeasible or an assumption discards it. In a summary, everything here goes to the residual instead.
 
-use crate::concrete::{Replay, replay};
 use crate::explore::{Explorer, Halt};
-use crate::inputs::Assignment;
 use crate::path::Path;
 use crate::state::State;
-use crate::{Gap, GapKind, Machine, Site};
-use everypath_solver::{Answer, Doubt};
+use crate::suspects::Suspect;
+use crate::{Gap, Located, Machine, Site};
+use everypath_solver::Answer;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 /// For a check that only saves work.
-const PATIENCE_TO_PRUNE: Duration = Duration::from_millis(60);
+const TIMEOUT_TO_PRUNE: Duration = Duration::from_millis(60);
 /// For a check that a verdict may hang on, while other paths wait.
-const PATIENCE_AT_FIRST: Duration = Duration::from_millis(1000);
+pub const TIMEOUT_AT_FIRST: Duration = Duration::from_millis(1000);
 const MOST_REJECTIONS_COUNTED: usize = 100;
-
-/// A failing path that was neither confirmed nor ruled out yet.
-pub struct Suspect<M: Machine> {
-    pub path: Path,
-    pub sites: Vec<Site<M>>,
-}
 
 type Events<M> = Rc<Vec<<M as Machine>::Event>>;
 
+/// The paths that a dry run has not accounted for.
+#[derive(Default)]
+pub struct Deferred {
+    pub failures: Vec<Path>,
+    pub others: Vec<Path>,
+}
+
 pub struct Ledger<M: Machine> {
-    pub gaps: Vec<Gap<M>>,
-    pub suspects: Vec<Suspect<M>>,
+    pub gaps: Vec<Located<Site<M>>>,
+    pub(crate) suspects: Vec<Suspect<M>>,
+    /// Whether the suspects have had a second look before the exploration's end.
+    pub(crate) has_reviewed: bool,
     /// In a concrete run, how the first failing path ended.
-    pub failure: Option<(M::Failure, Events<M>)>,
+    pub(crate) failure: Option<(M::Failure, Events<M>)>,
     pub rejections: Vec<Path>,
+    /// Whether a path that turns its input away counts as failing.
+    pub rejections_fail: bool,
+    /// Set in a dry run.
+    pub deferred: Option<Deferred>,
+    /// The heads of the loops that met their bound.
+    pub cut_loops: Vec<Site<M>>,
+    /// The most iterations of a loop that were unrolled on unknown conditions.
+    pub most_iterations: usize,
+    /// The most values that a term was split into.
+    pub most_values: usize,
     /// Time spent on checks that pruned nothing.
     wasted: Duration,
 }
 
 impl<M: Machine> Default for Ledger<M> {
     fn default() -> Self {
-        Ledger { gaps: Vec::new(), suspects: Vec::new(), failure: None, rejections: Vec::new(), wasted: Duration::ZERO }
-    }
-}
-
-impl<M: Machine> Ledger<M> {
-    pub fn add_gap(&mut self, kind: GapKind, text: String, sites: Vec<Site<M>>) {
-        let gap = Gap { kind, text, sites };
-        if !self.gaps.iter().any(|known| known.is_like(&gap)) {
-            self.gaps.push(gap);
+        Ledger {
+            gaps: Vec::new(),
+            suspects: Vec::new(),
+            has_reviewed: false,
+            failure: None,
+            rejections: Vec::new(),
+            rejections_fail: false,
+            deferred: None,
+            cut_loops: Vec::new(),
+            most_iterations: 0,
+            most_values: 0,
+            wasted: Duration::ZERO,
         }
     }
 }
 
 impl<M: Machine> Explorer<'_, M> {
     /// False only if `path` is infeasible. Gives up on the solver once such checks have cost too much.
-    pub fn seems_feasible(&mut self, path: &Path) -> bool {
-        let has_credit = self.ledger.wasted < PATIENCE_TO_PRUNE * 5;
+    pub(crate) fn seems_feasible(&mut self, path: &Path) -> bool {
+        let has_credit = self.ledger.wasted < TIMEOUT_TO_PRUNE * 5;
         !self.context.scopes.is_empty()
             || path.mark_examined()
-            || self.survives(path, if has_credit { PATIENCE_TO_PRUNE } else { Duration::ZERO })
+            || self.survives(path, if has_credit { TIMEOUT_TO_PRUNE } else { Duration::ZERO })
     }
 
     /// False only if `path` is infeasible.
     pub fn may_be_feasible(&mut self, path: &Path) -> bool {
         path.mark_examined();
-        let has_credit = self.ledger.wasted < self.engine.options.timeout / 10;
-        self.survives(path, if has_credit { PATIENCE_AT_FIRST } else { PATIENCE_TO_PRUNE })
+        let has_credit = self.ledger.wasted < self.limits.timeout / 10;
+        self.survives(path, if has_credit { TIMEOUT_AT_FIRST } else { TIMEOUT_TO_PRUNE })
     }
 
-    fn survives(&mut self, path: &Path, patience: Duration) -> bool {
+    fn survives(&mut self, path: &Path, timeout: Duration) -> bool {
         let started = Instant::now();
-        let survives = !matches!(self.check(&path.conditions(), patience), Answer::Unsat);
+        let survives = !matches!(self.check(&path.conditions(), timeout), Answer::Unsat);
         if survives {
             self.ledger.wasted += started.elapsed();
         }
         survives
     }
 
-    pub fn is_rehearsing(&self) -> bool {
-        self.context.scopes.is_empty() && self.induction.as_ref().is_some_and(|pass| pass.overheard.is_some())
-    }
-
-    /// Returns false outside a summary or a rehearsal.
-    pub fn add_to_residual(&mut self, state: &State<M>) -> bool {
-        let Some(scope) = self.context.scopes.last_mut() else {
-            let overheard = self.induction.as_mut().and_then(|pass| pass.overheard.as_mut());
-            return overheard.map(|paths| paths.push(state.path.clone())).is_some();
-        };
+    /// Returns false outside a summary.
+    pub(crate) fn add_to_residual(&mut self, state: &State<M>) -> bool {
+        let Some(scope) = self.context.scopes.last_mut() else { return false };
         scope.residual.push(self.terms.all(state.path.conditions()));
         true
     }
 
-    pub fn record_gap(&mut self, state: &State<M>, kind: GapKind, text: String) {
+    /// Returns false outside a summary or a dry run.
+    fn defer(&mut self, state: &State<M>, is_failure: bool) -> bool {
         if self.add_to_residual(state) {
-            return;
+            return true;
         }
-        let gap = Gap { kind, text, sites: self.context.backtrace(state) };
-        let is_new = !self.ledger.gaps.iter().any(|known| known.is_like(&gap));
-        if is_new && self.survives(&state.path, PATIENCE_AT_FIRST) {
+        let Some(Deferred { failures, others }) = &mut self.ledger.deferred else { return false };
+        if is_failure { failures } else { others }.push(state.path.clone());
+        true
+    }
+
+    pub fn add_gap(&mut self, gap: Located<Site<M>>) {
+        if !matches!(gap.gap, Gap::Bound(_)) {
+            self.progress.has_gap.set(true);
+        }
+        if !self.ledger.gaps.iter().any(|known| known.is_like(&gap)) {
             self.ledger.gaps.push(gap);
         }
     }
 
-    pub fn record_time_out(&mut self) -> Result<(), Halt<M>> {
+    pub(crate) fn record_gap(&mut self, state: &State<M>, gap: Gap) {
+        if self.defer(state, false) {
+            return;
+        }
+        let gap = Located { gap, sites: self.context.backtrace(state) };
+        let is_new = !self.ledger.gaps.iter().any(|known| known.is_like(&gap));
+        if is_new && self.survives(&state.path, TIMEOUT_AT_FIRST) {
+            self.add_gap(gap);
+        }
+    }
+
+    pub(crate) fn record_time_out(&mut self) -> Result<(), Halt<M>> {
         if !self.context.scopes.is_empty() {
             return Err(Halt::Abandoned);
         }
-        self.ledger.add_gap(GapKind::Undecided, "the time ran out".into(), Vec::new());
+        self.add_gap(Gap::OutOfTime.into());
         Ok(())
     }
 
-    pub fn record_rejection(&mut self, state: &State<M>) {
-        if !self.add_to_residual(state) && self.ledger.rejections.len() < MOST_REJECTIONS_COUNTED {
+    pub(crate) fn record_rejection(&mut self, state: &State<M>) -> Result<(), Halt<M>> {
+        if self.defer(state, self.ledger.rejections_fail) {
+        } else if self.ledger.rejections_fail {
+            return self.suspect(state);
+        } else if self.ledger.rejections.len() < MOST_REJECTIONS_COUNTED {
             self.ledger.rejections.push(state.path.clone());
         }
+        Ok(())
     }
 
-    pub fn record_failure(&mut self, state: &State<M>, failure: M::Failure) -> Result<(), Halt<M>> {
-        if self.add_to_residual(state) || self.surveying.is_some() {
+    pub(crate) fn record_failure(&mut self, state: &State<M>, failure: M::Failure) -> Result<(), Halt<M>> {
+        if self.defer(state, true) || self.surveying.is_some() {
             return Ok(());
-        } else if !self.context.is_symbolic() {
-            if self.ledger.failure.is_none() && self.may_be_feasible(&state.path) {
-                self.ledger.failure = Some((failure, state.events.clone()));
-            }
-            return Ok(());
-        } else if self.induction.is_some() {
-            return self.examine_generalised(&state.path);
+        } else if self.context.is_symbolic() {
+            return self.suspect(state);
         }
-        let suspect = Suspect { path: state.path.clone(), sites: self.context.backtrace(state) };
-        let patience = PATIENCE_AT_FIRST.min(self.engine.options.timeout / 8) / (1 + self.ledger.suspects.len() as u32);
-        self.examine(suspect, patience)
-    }
-
-    /// Confirms a failure, rules it out, makes it a gap, or keeps it for when there is more time.
-    pub fn examine(&mut self, suspect: Suspect<M>, patience: Duration) -> Result<(), Halt<M>> {
-        let doubt = match self.check(&suspect.path.conditions(), patience) {
-            Answer::Unsat => return Ok(()),
-            Answer::Unknown(Doubt::TimedOut) => {
-                self.ledger.suspects.push(suspect);
-                return Ok(());
-            }
-            Answer::Unknown(doubt) => doubt.to_string(),
-            Answer::Sat(model) => {
-                let (start, body) = self.property.expect("a symbolic run has a property");
-                match replay(self.engine, start, body, Assignment::of_model(&self.terms, &model), u64::MAX) {
-                    Replay::Failed(refutation) => return Err(Halt::Refuted(refutation)),
-                    Replay::Inconclusive(why) => format!("the input that the solver found {why}"),
-                }
-            }
-        };
-        self.ledger.add_gap(GapKind::Undecided, format!("a failure was not ruled out: {doubt}"), suspect.sites);
+        if self.ledger.failure.is_none() && self.may_be_feasible(&state.path) {
+            self.ledger.failure = Some((failure, state.events.clone()));
+        }
         Ok(())
     }
 }

@@ -1,52 +1,63 @@
-//! Symbolic execution for any [`Machine`]: merging, summaries, replay and verdicts.
+//! Symbolic execution for any [`Machine`]: merging, summaries and replay.
 //!
 //! The engine owns all state. A machine holds no term between two steps, and reaches state only through [`Cx`].
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
-mod archive;
 mod concrete;
 mod cx;
-mod dependencies;
+mod engine;
 mod enumerate;
 mod explore;
-mod extremes;
 mod files;
-mod generate;
+mod gap;
 mod graph;
-mod induct;
 mod inputs;
 mod invoke;
-mod judge;
 mod ledger;
-mod library;
+mod limits;
+mod loops;
 mod machine;
 mod merge;
 mod order;
 mod path;
+mod premises;
+mod provenance;
+mod record;
 mod rules;
 mod scope;
+mod script;
 mod spell;
 mod state;
 mod summary;
+mod summary_cache;
+mod summary_store;
 mod survey;
-mod verdict;
+mod suspects;
 
-pub use archive::{Archivable, Store};
-pub use concrete::{Refutation, Run, Start};
+pub use concrete::{Refutation, Start};
 pub use cx::Cx;
-pub use dependencies::{Dependencies, Dependency, depend_on, recording};
+pub use engine::{Engine, Options, STACK_BYTES};
 pub use everypath_solver::Backend;
 pub use everypath_term::Metered;
-pub use extremes::Extreme;
+pub use explore::{Activation, BOUNDS, Effort, Explorer, Halt, Iteration, States};
 pub use files::{at_most, has_extension};
+pub use gap::{Bound, Gap, Located, Run};
 pub use graph::{Cycle, layers};
-pub use inputs::Assignment;
-pub use judge::{Engine, NOT_SHOWN_REACHABLE, Options, STACK_BYTES};
-pub use library::{Subject, SummaryUse};
+pub use inputs::{Assignment, Inputs};
+pub use ledger::Deferred;
+pub use limits::{Limits, Progress};
+pub use loops::Generaliser;
 pub use machine::{At, Callee, Ending, Flow, Machine, Pc, Place, Site, Step, Stop};
+pub use merge::{differences, same_control};
 pub use order::{Rank, rank_blocks};
+pub use path::Path;
+pub use premises::{Assumption, Dependencies, Dependency, Premises};
+pub use record::Coverage;
 pub use rules::{Field, Pinned, PlainVocabulary, Rule, Rules, Spelling, Vocabulary};
-pub use state::{BANKS, Key, Location};
+pub use script::{Group, Script};
+pub use spell::{name_of_location, spell};
+pub use state::{BANKS, Key, Location, State};
+pub use summary_cache::{SummaryKey, SummaryUse};
+pub use summary_store::{Archivable, Store};
 pub use survey::{Call, Scheduled};
-pub use verdict::{Effort, Gap, GapKind, Induction, Method, Report, Verdict};

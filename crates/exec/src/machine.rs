@@ -1,6 +1,6 @@
 //! What a machine tells the engine.
 
-use crate::{BANKS, Cx, Rank, Subject};
+use crate::{BANKS, Cx, Rank, SummaryKey};
 use everypath_term::{Term, Terms};
 use std::fmt::Debug;
 use std::hash::Hash;
@@ -50,6 +50,12 @@ pub trait Machine: Sized + Sync {
     /// A hint: whether two paths with these different values at `place` are better left unmerged.
     fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool;
 
+    /// A hint: whether induction over calls may let this cell stand for any value. If a call changes a cell that must
+    /// be known for the machine to run, induction gives up.
+    fn may_forget(_cell: Self::Cell) -> bool {
+        true
+    }
+
     /// Whether a property also claims that every loop ends.
     fn claims_termination(&self) -> bool {
         true
@@ -66,7 +72,7 @@ pub trait Machine: Sized + Sync {
     }
 
     /// For the call graph. `None` for code that the user did not write.
-    fn name_of_subject(&self, _subject: &Subject<Self>) -> Option<String> {
+    fn name_of_subject(&self, _subject: &SummaryKey<Self>) -> Option<String> {
         None
     }
 
@@ -100,6 +106,12 @@ pub struct Site<M: Machine> {
 impl<M: Machine> Clone for Site<M> {
     fn clone(&self) -> Self {
         Site { routine: self.routine.clone(), pc: self.pc }
+    }
+}
+
+impl<M: Machine> PartialEq for Site<M> {
+    fn eq(&self, other: &Self) -> bool {
+        self.pc == other.pc && self.routine == other.routine
     }
 }
 

@@ -6,7 +6,7 @@ use crate::explore::{Explorer, States};
 use crate::path::Path;
 use crate::state::{Key, Location, State};
 use crate::{BANKS, Ending, Machine, Place};
-use everypath_term::{Term, Terms};
+use everypath_term::{Op, Term, Terms};
 use std::rc::Rc;
 
 /// Beyond this many kinds of state at one point, no more are compared.
@@ -21,7 +21,7 @@ fn results<M: Machine>(state: &State<M>) -> &[Term] {
 
 pub fn same_control<M: Machine>(a: &State<M>, b: &State<M>) -> bool {
     let same_ending = match (&a.ending, &b.ending) {
-        (None, None) => a.progress.pc == b.progress.pc,
+        (None, None) => a.control.pc == b.control.pc,
         (Some(Ending::Leave), Some(Ending::Leave)) => true,
         (Some(Ending::Exit(x, _)), Some(Ending::Exit(y, _))) => x == y && results(a).len() == results(b).len(),
         _ => false,
@@ -140,6 +140,10 @@ impl<M: Machine> Explorer<'_, M> {
     fn merge_two(&mut self, mut a: Box<State<M>>, b: &State<M>) -> Option<Box<State<M>>> {
         self.effort.merges += 1;
         let (path, on_a) = either(&mut self.terms, &a.path, &b.path);
+        self.progress.has_merged.set(true);
+        if self.context.scopes.is_empty() {
+            self.selectors.push(self.terms.matching(on_a, Op::Not).map_or(on_a, |[positive]| positive));
+        }
         for location in differences(&a, b) {
             let (x, y) = (self.read(&a, location), self.read(b, location));
             let value = self.terms.ite(on_a, x, y);
@@ -148,10 +152,10 @@ impl<M: Machine> Explorer<'_, M> {
         if let Some(Ending::Exit(_, own)) = &mut a.ending {
             *own = own.iter().zip(results(b)).map(|(&x, &y)| self.terms.ite(on_a, x, y)).collect::<Rc<[Term]>>();
         }
-        for laps in &b.progress.laps {
-            match a.progress.laps.iter_mut().find(|own| own.head == laps.head) {
-                Some(own) => own.count = own.count.max(laps.count),
-                None => a.progress.laps.push(laps.clone()),
+        for iterations in &b.control.loops {
+            match a.control.loops.iter_mut().find(|own| own.head == iterations.head) {
+                Some(own) => own.count = own.count.max(iterations.count),
+                None => a.control.loops.push(iterations.clone()),
             }
         }
         a.unwinding |= b.unwinding;

@@ -31,6 +31,10 @@ impl Path {
         self.0.length
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     #[inline]
     pub fn is(&self, other: &Path) -> bool {
         Rc::ptr_eq(&self.0, &other.0)

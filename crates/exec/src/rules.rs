@@ -1,8 +1,8 @@
 //! A summary as rules that a person can read: when, how it ends, and what it writes.
 
-use crate::library::Subject;
 use crate::spell::{name_of_location, spell};
 use crate::summary::{Case, Summary};
+use crate::summary_cache::SummaryKey;
 use crate::{Engine, Key, Location, Machine};
 use everypath_term::{Op, Sort, Term, Terms, U256};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -177,9 +177,9 @@ impl<M: Machine> Engine<M> {
     pub fn rules<V: Vocabulary<M>>(
         &self,
         function: &str,
-        vocabulary: impl Fn(&Subject<M>, Pinned<M>) -> V,
+        vocabulary: impl Fn(&SummaryKey<M>, Pinned<M>) -> V,
     ) -> Vec<Rules> {
-        let mut found = self.library.all();
+        let mut found = self.summaries.all();
         found.retain(|(subject, _)| self.machine.name_of_subject(subject).as_deref() == Some(function));
         let has_frame = found.iter().any(|(subject, _)| subject.variant.is_some());
         let mut all = Vec::new();

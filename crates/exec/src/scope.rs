@@ -4,11 +4,10 @@
 //! Every pin is checked again at each use, so nothing else of the caller enters a summary.
 
 use crate::Machine;
-use crate::cx::Note;
+use crate::record::Record;
 use crate::state::{Key, Location, State};
 use everypath_term::{Facts, Op, Preimages, Role, Substitution, Term, Terms, U256};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
 
 pub const COUNTER_WIDTH: u16 = 32;
 
@@ -23,7 +22,7 @@ pub struct Scope<M: Machine> {
     pinned: Substitution,
     /// The conditions of the paths that the summary does not cover.
     pub residual: Vec<Term>,
-    pub notes: BTreeSet<Note>,
+    pub record: Record,
     /// Of the hashes that the body has folded.
     pub preimages: Preimages,
 }
@@ -37,7 +36,7 @@ impl<M: Machine> Scope<M> {
             pins: Vec::new(),
             pinned: Substitution::default(),
             residual: Vec::new(),
-            notes: BTreeSet::new(),
+            record: Record::default(),
             preimages: Preimages::default(),
         }
     }

@@ -33,7 +33,7 @@ pub fn spell(terms: &Terms, term: Term, name: &dyn Fn(Term) -> Option<String>) -
     Speller { terms, name, nodes: Cell::new(0) }.at(term, Level::Choice)
 }
 
-pub(crate) fn name_of_location<M: Machine>(machine: &M, location: Location<M::Cell>) -> String {
+pub fn name_of_location<M: Machine>(machine: &M, location: Location<M::Cell>) -> String {
     match location {
         Location::Stack(depth) => format!("stack[{depth}]"),
         Location::Local(bank, index) => {

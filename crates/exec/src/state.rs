@@ -78,25 +78,25 @@ pub type Cells<M> = OrdMap<Key<<M as Machine>::Cell>, Term>;
 
 /// How often a loop went round on a condition that was not known.
 #[derive(Clone)]
-pub struct Laps {
+pub struct Iterations {
     pub head: u32,
     pub count: usize,
     /// With those on known conditions, as far as they were seen.
     pub all: usize,
-    /// The path at the end of the last lap.
+    /// The path at the end of the last iteration.
     pub path: Path,
 }
 
 /// What belongs to the innermost subroutine.
 #[derive(Clone, Default)]
-pub struct Progress {
+pub struct Control {
     pub pc: Pc,
     pub rank: u32,
-    pub laps: SmallVec<[Laps; 1]>,
+    pub loops: SmallVec<[Iterations; 1]>,
 }
 
 pub struct State<M: Machine> {
-    pub progress: Progress,
+    pub control: Control,
     pub frame: Frame,
     /// The written cells that a rollback restores.
     pub world: Cells<M>,
@@ -113,7 +113,7 @@ pub struct State<M: Machine> {
 impl<M: Machine> Clone for State<M> {
     fn clone(&self) -> Self {
         State {
-            progress: self.progress.clone(),
+            control: self.control.clone(),
             frame: self.frame.clone(),
             world: self.world.clone(),
             lasting: self.lasting.clone(),
@@ -128,7 +128,7 @@ impl<M: Machine> Clone for State<M> {
 impl<M: Machine> State<M> {
     pub fn new(frame: Frame) -> Box<State<M>> {
         Box::new(State {
-            progress: Progress::default(),
+            control: Control::default(),
             frame,
             world: OrdMap::new(),
             lasting: OrdMap::new(),

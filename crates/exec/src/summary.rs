@@ -3,18 +3,17 @@
 //! For every caller that meets the pins, each input falls in one case or in the residual, or an assumption
 //! discards it. In the residual the body is run, so nothing that a summary left open can vanish.
 
-use crate::cx::{Note, Reach};
-use crate::dependencies::{Dependencies, depend_on_all, recording};
+use crate::cx::Reach;
 use crate::explore::{Explorer, Halt, States};
-use crate::library::{Subject, WORK_PER_TERM};
+use crate::record::Entry;
 use crate::scope::{self, Scope};
 use crate::state::{Frame, Key, Location, State};
-use crate::{BANKS, Ending, Machine};
+use crate::summary_cache::{SummaryKey, WORK_PER_TERM};
+use crate::{BANKS, Dependencies, Ending, Machine, Path};
 use everypath_term::{Preimages, Substitution, Term, Terms, Wire};
 use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// The position of a term among a summary's roots.
@@ -45,9 +44,10 @@ pub struct Summary<M: Machine> {
     pub items: usize,
     stack_growth: usize,
     frame_growth: usize,
-    notes: BTreeSet<Note>,
+    /// Its assumptions and cover points, each with the condition under which the body meets it.
+    entries: Vec<(Entry, Root)>,
+    pub code: Dependencies,
     preimages: Preimages,
-    pub dependencies: Dependencies,
 }
 
 impl<M: Machine> Summary<M> {
@@ -87,7 +87,7 @@ impl<M: Machine> Explorer<'_, M> {
     /// `caller` is the state at the start of the body. `None` if the body needs more of it than pins can give.
     pub fn summarise(
         &mut self,
-        subject: &Subject<M>,
+        subject: &SummaryKey<M>,
         caller: &State<M>,
         most_work: u64,
     ) -> Result<Option<Arc<Summary<M>>>, Halt<M>> {
@@ -101,8 +101,7 @@ impl<M: Machine> Explorer<'_, M> {
 
         let outer_reach = std::mem::replace(&mut self.context.reach, Reach { lowest: height, highest: height, frames });
         let outer_limit = std::mem::replace(&mut self.limits.work, self.work + most_work);
-        let (ended, dependencies) = recording(|| self.run(&subject.routine, subject.entry, start));
-        let ended = ended.map(|mut ended| {
+        let ended = self.run(&subject.routine, subject.entry, start).map(|mut ended| {
             for state in &mut ended {
                 if matches!(state.ending, Some(Ending::Exit(exit, _)) if M::rolls_back(exit)) {
                     state.world.clear();
@@ -114,9 +113,7 @@ impl<M: Machine> Explorer<'_, M> {
         let reach = std::mem::replace(&mut self.context.reach, outer_reach);
         let scope = self.context.scopes.pop().expect("it was pushed above");
         match ended {
-            Ok(ended) => {
-                Ok(Some(Arc::new(package(&mut self.terms, scope, &ended, reach, (height, frames), dependencies))))
-            }
+            Ok(ended) => Ok(Some(Arc::new(package(&mut self.terms, scope, &ended, reach, (height, frames))))),
             Err(Halt::Abandoned) => Ok(None),
             Err(halt) => Err(halt),
         }
@@ -125,19 +122,25 @@ impl<M: Machine> Explorer<'_, M> {
     /// The states after the body, or `None` if the summary is not for this caller.
     pub fn apply(
         &mut self,
-        subject: &Subject<M>,
+        subject: &SummaryKey<M>,
         imported: &Imported<M>,
         state: &State<M>,
     ) -> Result<Option<States<M>>, Halt<M>> {
         let Some(mut actuals) = self.bind(imported, state) else { return Ok(None) };
         let Imported { summary, roots } = imported;
         self.work += summary.size() as u64 * WORK_PER_TERM;
-        summary.notes.iter().for_each(|note| self.context.note(note.clone()));
-        depend_on_all(&summary.dependencies);
+        self.progress.has_used_summary.set(true);
         self.terms.learn_preimages(&summary.preimages);
         if let Some(scope) = self.context.scopes.last_mut() {
             scope.preimages.extend(&summary.preimages);
         }
+        for (entry, condition) in &summary.entries {
+            let condition = actuals.apply(&mut self.terms, roots[*condition]);
+            if let Some(path) = state.path.assuming(&mut self.terms, condition) {
+                self.context.innermost_record().add(entry.clone(), &path);
+            }
+        }
+        self.context.innermost_record().code.extend(summary.code.iter().cloned());
         let mut ended = Vec::new();
         for case in &summary.cases {
             let condition = actuals.apply(&mut self.terms, roots[case.condition]);
@@ -209,17 +212,23 @@ fn package<M: Machine>(
     ended: &[Box<State<M>>],
     reach: Reach,
     (height, frames): (usize, usize),
-    dependencies: Dependencies,
 ) -> Summary<M> {
     let mut roots: Vec<Term> = scope.pins.iter().flat_map(|&(term, value)| [term, value]).collect();
     let pins = (0..scope.pins.len()).map(|pin| (2 * pin, 2 * pin + 1)).collect();
     let residual = terms.any(std::mem::take(&mut scope.residual));
     let conditions: Vec<Term> = ended.iter().map(|state| terms.all(state.path.conditions())).collect();
+    let (entries, code) = std::mem::take(&mut scope.record).into_parts();
+    let guarded = |(entry, paths): (Entry, Vec<Path>)| {
+        let conditions: Vec<Term> = paths.iter().map(|path| terms.all(path.conditions())).collect();
+        (entry, terms.any(conditions))
+    };
+    let entries: Vec<(Entry, Term)> = entries.map(guarded).collect();
     let mut root = |term: Term| {
         roots.push(scope.specialised(terms, term));
         roots.len() - 1
     };
     let residual = root(residual);
+    let entries = entries.into_iter().map(|(entry, guard)| (entry, root(guard))).collect();
     let case = |(state, condition): (&State<M>, Term)| {
         let (exit, values) = match &state.ending {
             Some(Ending::Exit(exit, results)) => (Some(*exit), &results[..]),
@@ -252,8 +261,8 @@ fn package<M: Machine>(
         items: height - reach.lowest,
         stack_growth: reach.highest - height,
         frame_growth: reach.frames - frames,
-        notes: scope.notes,
+        entries,
+        code,
         preimages: scope.preimages,
-        dependencies,
     }
 }

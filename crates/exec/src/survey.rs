@@ -1,16 +1,16 @@
 //! The call graph, found by exploring without judging, and summaries made from it, deepest first.
 
-use crate::explore::{Explorer, Limits};
+use crate::explore::Explorer;
 use crate::inputs::Inputs;
-use crate::library::{Library, Subject};
 use crate::state::{Frame, Location, State};
-use crate::{Engine, Machine, STACK_BYTES, Start, graph};
+use crate::summary_cache::{SummaryCache, SummaryKey};
+use crate::{Engine, Limits, Machine, STACK_BYTES, Script, Start, graph};
 use everypath_term::{ResourceExhausted, Term, Terms, Wire};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const MOST_TIME_PER_PROPERTY: Duration = Duration::from_secs(5);
 
@@ -49,18 +49,18 @@ impl<M: Machine> Sample<M> {
 }
 
 struct Node<M: Machine> {
-    subject: Subject<M>,
+    subject: SummaryKey<M>,
     callees: BTreeSet<usize>,
     sample: Option<Sample<M>>,
 }
 
 struct Nodes<M: Machine> {
-    numbers: FxHashMap<Subject<M>, usize>,
+    numbers: FxHashMap<SummaryKey<M>, usize>,
     list: Vec<Node<M>>,
 }
 
 impl<M: Machine> Nodes<M> {
-    fn number(&mut self, subject: &Subject<M>) -> usize {
+    fn number(&mut self, subject: &SummaryKey<M>) -> usize {
         *self.numbers.entry(subject.clone()).or_insert_with(|| {
             self.list.push(Node { subject: subject.clone(), callees: BTreeSet::new(), sample: None });
             self.list.len() - 1
@@ -72,14 +72,14 @@ impl<M: Machine> Nodes<M> {
 pub struct Survey<M: Machine> {
     nodes: Mutex<Nodes<M>>,
     /// Keeps a survey from running one body again and again. Each body here was run once, so its calls are known.
-    library: Library<M>,
+    summaries: SummaryCache<M>,
 }
 
 impl<M: Machine> Default for Survey<M> {
     fn default() -> Self {
         Survey {
             nodes: Mutex::new(Nodes { numbers: FxHashMap::default(), list: Vec::new() }),
-            library: Library::default(),
+            summaries: SummaryCache::default(),
         }
     }
 }
@@ -92,7 +92,7 @@ impl<M: Machine> Survey<M> {
 
 impl<M: Machine> Explorer<'_, M> {
     /// In a survey, notes a call to `subject` and makes it the current function.
-    pub fn note_call(&mut self, subject: &Subject<M>, sample: Option<&State<M>>) {
+    pub fn note_call(&mut self, subject: &SummaryKey<M>, sample: Option<&State<M>>) {
         let Some(caller) = self.surveying else { return };
         let mut nodes = self.engine.survey.nodes();
         let callee = nodes.number(subject);
@@ -106,22 +106,25 @@ impl<M: Machine> Explorer<'_, M> {
 
 impl<M: Machine> Engine<M> {
     fn explorer_for(&self, time: Duration) -> Explorer<'_, M> {
-        let deadline = Instant::now() + time;
-        let mut explorer =
-            Explorer::new(self, Inputs::Symbolic, Limits { wind_down: deadline, deadline, work: u64::MAX });
+        let mut explorer = Explorer::new(self, Inputs::Symbolic, Limits::within(time));
         explorer.calls.uses_summaries = true;
         explorer
     }
 
     /// The calls that `body` makes within the first bounds, on paths that are not plainly infeasible.
     /// Functions without a name are looked through.
-    pub fn survey(&self, start: &Start<M>, body: &M::Routine) -> Vec<Call> {
+    pub fn survey(&self, start: &Start<M>, script: &Script<M>) -> Vec<Call> {
+        let body = match script {
+            Script::Body(body) => body,
+            Script::Steps(steps) => &steps.last().expect("a script has a step").1,
+        };
         let root =
-            self.survey.nodes().number(&Subject { routine: body.clone(), entry: 0, variant: None, open_banks: 0 });
+            self.survey.nodes().number(&SummaryKey { routine: body.clone(), entry: 0, variant: None, open_banks: 0 });
         let mut explorer = self.explorer_for(self.options.timeout.min(MOST_TIME_PER_PROPERTY));
-        (explorer.surveying, explorer.library, explorer.summarises_all) = (Some(root), &self.survey.library, false);
-        explorer.archive = None;
-        ResourceExhausted::catch(|| explorer.run_property(start, body).ok()).ok();
+        explorer.surveying = Some(root);
+        let calls = &mut explorer.calls;
+        (calls.cache, calls.store, calls.summarises_all) = (&self.survey.summaries, None, false);
+        ResourceExhausted::catch(|| explorer.run_property(start, script).ok()).ok();
 
         let nodes = self.survey.nodes();
         let mut names = FxHashMap::from_iter([(root, None)]);
@@ -183,7 +186,7 @@ impl<M: Machine> Engine<M> {
     fn summarise_ahead(&self, Node { subject, sample, .. }: &Node<M>) -> Option<()> {
         let mut explorer = self.explorer_for(self.options.timeout / 4);
         let state = sample.as_ref()?.state(&mut explorer.terms)?;
-        (explorer.context.routines, explorer.summarises_all) = (vec![subject.routine.clone()], true);
+        (explorer.context.routines, explorer.calls.summarises_all) = (vec![subject.routine.clone()], true);
         ResourceExhausted::catch(|| explorer.prepare_summary(subject, &state)).ok()?.then_some(())
     }
 }

@@ -129,17 +129,12 @@ impl Coverage {
     }
 
     /// Those in the body of the property's own function.
-    pub fn unreached_assertions(&self, project: &Project, property: usize) -> Vec<String> {
+    pub fn unreached_assertions(&self, project: &Project, property: usize) -> Vec<(PathBuf, usize)> {
         let (position, name) = &self.tests[property];
         let map = self.map(project, *position, false);
         let is_missed =
             |line: &Line| name.is_some() && line.asserts_for == *name && !line.is_reached.load(Ordering::Relaxed);
-        map.lines
-            .iter()
-            .filter(|(_, line)| is_missed(line))
-            .inspect(|((file, _), _)| crate::reuse::depend_on_outer(crate::reuse::Outer::Source(file)))
-            .map(|((file, number), _)| format!("{}:{number}", file.display()))
-            .collect()
+        map.lines.iter().filter(|(_, line)| is_missed(line)).map(|(place, _)| place.clone()).collect()
     }
 
     /// A line has one hit if any input reaches it.

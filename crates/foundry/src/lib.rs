@@ -10,6 +10,7 @@ mod error;
 mod explain;
 mod harness;
 mod invariants;
+mod lengths;
 mod naming;
 mod outside;
 mod playback;

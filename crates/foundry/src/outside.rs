@@ -1,6 +1,7 @@
 //! All that a test can learn of the machine that it runs on: environment variables, files and other programs.
 
-use crate::reuse::{Outer, depend_on_outer};
+use crate::harness::Cx;
+use crate::reuse::Outer;
 use everypath_exec::Stop;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -22,8 +23,8 @@ impl Outside {
     }
 
     /// The process's own variables win over those of `.env`, as in forge.
-    pub fn variable(&self, name: &str) -> Option<String> {
-        depend_on_outer(Outer::Host);
+    pub fn variable(&self, name: &str, cx: &mut Cx<'_>) -> Option<String> {
+        cx.depend_on(Outer::Host.into());
         let is_name = !name.is_empty() && !name.contains(['=', '\0']);
         let own = is_name.then(|| std::env::var(name).ok()).flatten();
         own.or_else(|| self.dotenv.get_or_init(|| read_dotenv(&self.root)).get(name).cloned())
@@ -34,8 +35,8 @@ impl Outside {
         if self.is_open { Ok(self.root.join(path)) } else { Err(Stop::unsupported("access to files needs --ffi")) }
     }
 
-    pub fn root(&self) -> &Path {
-        depend_on_outer(Outer::Host);
+    pub fn root(&self, cx: &mut Cx<'_>) -> &Path {
+        cx.depend_on(Outer::Host.into());
         &self.root
     }
 

@@ -1,11 +1,11 @@
 //! A counterexample, one instruction at a time, with its source lines.
 
-use crate::harness::{Cx, Evm, Routine};
+use crate::harness::{Cx, Evm};
 use crate::project::Project;
 use alloy_primitives::{U256, hex};
 use everypath_evm::{Cell, Code, Env, FRAME_ENTRY, Slot, address_of, context, inspect, opcode};
-use everypath_exec::{Assignment, Engine, Run, Start};
-use everypath_report::{Moment, Panel, Playback, Position, View};
+use everypath_exec::{Assignment, Engine, Run, Script, Start};
+use everypath_report::{Moment, Panel, Playback, Position, View, wording};
 use everypath_term::{Op, Term};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -17,7 +17,7 @@ const NAMES: &str = "stack[N], memory[OFFSET], storage[SLOT], this, msg.sender, 
 pub struct Replay<'s> {
     engine: &'s Engine<Evm>,
     start: &'s Start<Evm>,
-    routine: Routine,
+    script: Script<Evm>,
     inputs: Assignment,
     /// Why the property fails.
     reason: String,
@@ -29,10 +29,10 @@ impl<'s> Replay<'s> {
     pub fn new(
         engine: &'s Engine<Evm>,
         start: &'s Start<Evm>,
-        (routine, inputs): (Routine, Assignment),
+        (script, inputs): (Script<Evm>, Assignment),
         reason: String,
     ) -> Replay<'s> {
-        Replay { engine, start, routine, inputs, reason, lines: RefCell::default() }
+        Replay { engine, start, script, inputs, reason, lines: RefCell::default() }
     }
 }
 
@@ -51,15 +51,15 @@ fn lines(project: &Project, code: &Code) -> Option<FxHashMap<usize, Position>> {
 
 impl Playback for Replay<'_> {
     fn play(&self, visit: &mut dyn FnMut(&mut dyn Moment) -> bool) -> Option<String> {
-        let (body, mut goes_on) = (everypath_evm::Routine::Host(self.routine), true);
-        let (run, _) = self.engine.watch(self.start, &body, &self.inputs, |at, cx| {
+        let mut goes_on = true;
+        let (run, _) = self.engine.watch(self.start, &self.script, &self.inputs, |at, cx| {
             if let (everypath_evm::Routine::Code(code), true) = (at.routine, at.pc != FRAME_ENTRY) {
                 goes_on = visit(&mut Instant { replay: self, code, pc: at.pc as usize, cx });
             }
             goes_on
         });
         goes_on.then(|| match run {
-            Run::Inconclusive(why) => format!("the input {why}"),
+            Run::Ambiguous | Run::CutShort(_) => format!("the input {}", wording::run(&run)),
             _ => self.reason.clone(),
         })
     }

@@ -8,10 +8,11 @@ use crate::project::{Config, Contract, Project};
 use crate::properties::{Fixture, Mode, Property};
 use alloy_primitives::{Address, U256};
 use everypath_evm::{ArchivableHost, Cell, Code, Opaque, Routine, part, word};
-use everypath_exec::{Dependencies, Dependency, Engine, Key, Start, depend_on, recording};
-use everypath_report::{Finding, Level};
+use everypath_exec::{Dependencies, Dependency, Engine, Key, Refutation, Site, Start};
+use everypath_report::{Counterexample, Finding, Level, Narrator, SourceLine};
 use everypath_term::Preimage;
 use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 use std::path::Path;
@@ -26,20 +27,50 @@ pub enum Outer<'a> {
     Artifacts,
     Interfaces,
     Enums,
-    /// What the project says of the input of this hash.
-    Preimage(U256),
     Source(&'a Path),
 }
 
-pub fn depend_on_outer(outer: Outer<'_>) {
-    depend_on(Dependency::Named(match outer {
-        Outer::Host => "host".into(),
-        Outer::Artifacts => "artifacts".into(),
-        Outer::Interfaces => "interfaces".into(),
-        Outer::Enums => "enums".into(),
-        Outer::Preimage(hash) => format!("preimage {hash}"),
-        Outer::Source(file) => format!("source {}", file.display()),
-    }));
+impl From<Outer<'_>> for Dependency {
+    fn from(outer: Outer<'_>) -> Dependency {
+        Dependency::Named(match outer {
+            Outer::Host => "host".into(),
+            Outer::Artifacts => "artifacts".into(),
+            Outer::Interfaces => "interfaces".into(),
+            Outer::Enums => "enums".into(),
+            Outer::Source(file) => format!("source {}", file.display()),
+        })
+    }
+}
+
+/// Narrates as the harness does, and keeps the files whose lines it cites.
+pub struct Citing<'h> {
+    harness: &'h Harness,
+    files: RefCell<BTreeSet<String>>,
+}
+
+impl<'h> Citing<'h> {
+    pub fn new(harness: &'h Harness) -> Citing<'h> {
+        Citing { harness, files: RefCell::default() }
+    }
+
+    pub fn into_dependencies(self) -> impl Iterator<Item = Dependency> + use<> {
+        self.files.into_inner().into_iter().map(|file| Outer::Source(Path::new(&file)).into())
+    }
+
+    fn cite(&self, line: Option<SourceLine>) -> Option<SourceLine> {
+        line.inspect(|line| _ = self.files.borrow_mut().insert(line.file.clone()))
+    }
+}
+
+impl Narrator<Evm> for Citing<'_> {
+    fn locate(&self, sites: &[Site<Evm>]) -> Option<SourceLine> {
+        self.cite(self.harness.locate(sites))
+    }
+
+    fn explain(&self, refutation: &Refutation<Evm>) -> (String, Option<SourceLine>, Counterexample) {
+        let (what, line, counterexample) = self.harness.explain(refutation);
+        (what, self.cite(line), counterexample)
+    }
 }
 
 fn digest_of(value: impl Debug) -> Digest {
@@ -106,15 +137,13 @@ impl Deployed {
 /// A set-up that was run.
 pub struct Prepared {
     pub start: Start<Evm>,
-    dependencies: Dependencies,
     deployed: OnceLock<Option<Deployed>>,
 }
 
 impl Prepared {
     pub fn new(engine: &Engine<Evm>, property: &Property) -> Prepared {
         let set_up = Routine::Host(harness::Routine::SetUp(property.fixture, property.mode));
-        let (start, dependencies) = recording(|| Start::prepare(engine, set_up));
-        Prepared { start, dependencies, deployed: OnceLock::new() }
+        Prepared { start: Start::prepare(engine, set_up), deployed: OnceLock::new() }
     }
 
     fn deployed(&self, evm: &Evm) -> Option<&Deployed> {
@@ -130,14 +159,16 @@ impl Prepared {
         recorded: &Dependencies,
     ) -> Vec<Vec<String>> {
         let named = |dependencies: &Dependencies| -> BTreeSet<String> {
-            let name = |dependency: &Dependency| {
-                if let Dependency::Named(name) = dependency { Some(name.clone()) } else { None }
+            let name = |dependency: &Dependency| match dependency {
+                Dependency::Named(name) => Some(name.clone()),
+                Dependency::Preimage(hash) => Some(format!("preimage {hash}")),
+                Dependency::Code(..) => None,
             };
             dependencies.iter().filter_map(name).collect()
         };
         // A trace has the names of functions and arguments, and an invariant's calls come from the ABI.
-        let (has_trace, is_invariant) = (finding.level == Level::Refuted, property.mode == Mode::Invariant);
-        let mut exact = &named(recorded) | &named(&self.dependencies);
+        let (has_trace, is_invariant) = (finding.level() == Level::Refuted, property.mode == Mode::Invariant);
+        let mut exact = &named(recorded) | &self.start.touched_code().map(named).unwrap_or_default();
         exact.extend(["fixture".into()].into_iter().chain((has_trace || is_invariant).then(|| "interfaces".into())));
         let Some(deployed) = self.deployed(evm).filter(|_| !is_invariant) else {
             return vec![exact.into_iter().collect()];

@@ -1,26 +1,22 @@
 //! A project's properties, ready for the engine.
 
 use crate::coverage::Coverage;
-use crate::harness::{Evm, Harness, Routine, open};
+use crate::harness::{Evm, Harness, Routine};
 use crate::naming::Names;
 use crate::outside::Outside;
 use crate::playback::Replay;
 use crate::project::{self, Config, Project};
 use crate::properties::{self, Found, Mode};
-use crate::reuse::{self, Digests, Prepared};
+use crate::reuse::{self, Citing, Digests, Outer, Prepared};
 use crate::settings::{Entry, Tool};
-use crate::{Error, emit, invariants};
-use everypath_exec::{
-    Assignment, Backend, Call, Engine, Machine, Options, Report, Rules, Scheduled, Start, SummaryUse, Verdict,
-    recording,
-};
-use everypath_report::{Finding, Level, Playback, Suite};
+use crate::{Error, emit, invariants, lengths};
+use everypath_exec::{Assignment, Backend, Call, Engine, Gap, Machine, Options, Rules, Scheduled, Script, SummaryUse};
+use everypath_prove::Report;
+use everypath_prove::Verdict;
+use everypath_report::{Finding, Level, Narrated, Playback, Suite};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
-
-const TIME_FOR_QUICK_PROOF: Duration = Duration::from_millis(500);
 
 /// What the command line asks for.
 #[derive(Default)]
@@ -41,9 +37,8 @@ pub struct FoundrySuite {
     starts: FxHashMap<(usize, Mode), OnceLock<Prepared>>,
     digests: Digests,
     /// By property, what its latest refutation ran, and on which inputs.
-    refuted: Mutex<FxHashMap<usize, (Routine, Assignment)>>,
+    refuted: Mutex<FxHashMap<usize, (Script<Evm>, Assignment)>>,
     request: Request,
-    timeout: Duration,
     warnings: Vec<String>,
 }
 
@@ -74,20 +69,17 @@ impl FoundrySuite {
         let (fork, environment) = (project.config.fork, project.config.environment.clone());
         let (outside, coverage) =
             (Outside::new(root, request.ffi), Coverage::new(&fixtures, &properties, request.lcov.is_some()));
-        let footprints = properties.iter().map(|_| Default::default()).collect();
         let preimages = crate::preimages::of_project(project.clone());
-        let harness = Harness { preimages, project, fixtures, properties, settings, outside, coverage, footprints };
+        let harness = Harness { preimages, project, fixtures, properties, settings, outside, coverage };
         // A summary runs every branch, whether or not a caller gets there.
         options.summaries &= request.lcov.is_none();
         options.store = options.store.filter(|_| !request.ffi);
-        let timeout = options.timeout;
         Ok(FoundrySuite {
-            engine: Engine::new(Evm::new(harness, fork, environment), backend, options).with_archive(),
+            engine: Engine::new(Evm::new(harness, fork, environment), backend, options).with_summary_store(),
             starts,
             digests: Digests::default(),
             refuted: Mutex::default(),
             request,
-            timeout,
             warnings,
         })
     }
@@ -97,104 +89,41 @@ impl FoundrySuite {
         &self.warnings
     }
 
-    /// Short lengths come first, since they are quick and give the plainest counterexamples.
-    fn judge_test(&self, index: usize, start: &Start<Evm>) -> Finding {
-        let deadline = Instant::now() + self.timeout;
-        let harness = &self.engine.machine.host;
-        let (property, settings) = (&harness.properties[index], &harness.settings[harness.properties[index].settings]);
-        // Lengths that the user fixed say which inputs are meant.
-        if !(settings.arrays.are_free() && settings.bytes.are_free() && open::applies(&property.function.inputs)) {
-            return self.judge(index, start, Routine::Property(index), self.timeout);
-        }
-        let (mut proof, first) = (None, everypath_evm::Routine::Host(Routine::Property(index)));
-        let report = self.engine.verify_unless(start, &first, self.timeout * 3 / 4, &mut || {
-            proof = self.prove_every_length_at_once(index, start);
-            proof.is_some()
-        });
-        if let Some(proof) = proof {
-            return for_every_length(proof);
-        }
-        let short = self.conclude(index, Routine::Property(index), report);
-        let time_left = || deadline.saturating_duration_since(Instant::now()).min(self.timeout / 4);
-        let is_open = short.level == Level::Bounded
-            || (short.level > Level::Vacuous && Instant::now() + self.timeout / 2 < deadline);
-        if short.level == Level::Proved || !is_open {
-            return short;
-        }
-        let mut any = self.judge(index, start, Routine::AnyLength(index, open::ANY_LENGTH_BITS), time_left());
-        if any.level == Level::Proved {
-            return for_every_length(any);
-        } else if matches!(any.level, Level::Unknown | Level::Tested) && time_left() > self.timeout / 16 {
-            // The solver may have picked a length that is too great to run.
-            any = self.judge(index, start, Routine::AnyLength(index, open::RUNNABLE_LENGTH_BITS), time_left());
-        }
-        if any.level == Level::Refuted { any } else { short }
-    }
-
-    /// Most such proofs take less time than the longer lengths would.
-    fn prove_every_length_at_once(&self, index: usize, start: &Start<Evm>) -> Option<Finding> {
-        let body = everypath_evm::Routine::Host(Routine::AnyLength(index, open::ANY_LENGTH_BITS));
-        let report = self.engine.verify_unless(start, &body, TIME_FOR_QUICK_PROOF.min(self.timeout / 8), &mut || true);
-        matches!(report.verdict, Verdict::Proved).then(|| Finding::of(report, &self.engine.machine.host))
-    }
-
-    /// Verifies one routine of the property at `index`.
-    fn judge(&self, index: usize, start: &Start<Evm>, routine: Routine, time: Duration) -> Finding {
-        self.conclude(index, routine, self.engine.verify_within(start, &everypath_evm::Routine::Host(routine), time))
-    }
-
-    /// Keeps a counterexample, and writes it as a test if that was asked for.
-    fn conclude(&self, index: usize, routine: Routine, report: Report<Evm>) -> Finding {
-        let harness = &self.engine.machine.host;
-        if let Verdict::Refuted(refutation) = &report.verdict
-            && !matches!(routine, Routine::Invariant(_, phase) if !phase.is_real())
-        {
-            self.refuted
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .insert(index, (routine, refutation.inputs().clone()));
-        }
-        let events = match (&report.verdict, &self.request.emit_tests) {
-            (Verdict::Refuted(refutation), Some(folder)) => Some((refutation.events().to_vec(), folder)),
-            _ => None,
-        };
-        let mut finding = Finding::of(report, harness);
-        if let Some((events, folder)) =
-            events.filter(|_| !matches!(routine, Routine::Invariant(_, phase) if !phase.is_real()))
-        {
-            let written = emit::write(&self.engine.machine, index, &events, &finding, folder);
-            finding.warnings.extend(written.err().map(|cause| format!("no test was written: {cause}")));
-        }
-        finding
-    }
-
     fn prepared(&self, index: usize) -> &Prepared {
         let property = &self.engine.machine.host.properties[index];
         self.starts[&(property.fixture, property.mode)].get_or_init(|| Prepared::new(&self.engine, property))
     }
 
-    fn decide(&self, index: usize, start: &Start<Evm>) -> Finding {
-        let harness = &self.engine.machine.host;
-        let property = &harness.properties[index];
-        let mut finding = match property.mode {
-            Mode::Invariant => invariants::decide(harness, index, self.timeout, |phase, time| {
-                self.judge(index, start, Routine::Invariant(index, phase), time)
-            }),
-            _ => self.judge_test(index, start),
+    fn decide(&self, index: usize) -> Finding {
+        let (evm, prepared) = (&self.engine.machine, self.prepared(index));
+        let (harness, property) = (&evm.host, &evm.host.properties[index]);
+        let mut report = match property.mode {
+            Mode::Invariant => invariants::decide(&invariants::system(&self.engine, &prepared.start, index)),
+            _ => lengths::verify(&self.engine, &prepared.start, index),
         };
-        if finding.level >= Level::Bounded {
-            let unreached = harness.coverage.unreached_assertions(&harness.project, index);
-            finding
-                .warnings
-                .extend(unreached.into_iter().map(|place| format!("no path reaches the assertion at {place}")));
+        let narrator = Citing::new(harness);
+        let mut finding = Finding::of(&report, &narrator);
+        report.code.extend(narrator.into_dependencies());
+        if let Verdict::Refuted(refutation) = report.verdict() {
+            let run = (refutation.script().clone(), refutation.inputs().clone());
+            self.refuted.lock().unwrap_or_else(PoisonError::into_inner).insert(index, run);
+            if let Some(folder) = &self.request.emit_tests {
+                let written = emit::write(evm, index, refutation.events(), &finding, folder);
+                finding.warnings.extend(written.err().map(|cause| format!("no test was written: {cause}")));
+            }
         }
+        if property.mode == Mode::Invariant {
+            invariants::explain(&mut finding, harness, index, &report.coverage);
+        }
+        if finding.level() >= Level::Bounded {
+            for (file, line) in harness.coverage.unreached_assertions(&harness.project, index) {
+                report.code.insert(Outer::Source(&file).into());
+                finding.warnings.push(format!("no path reaches the assertion at {}:{line}", file.display()));
+            }
+        }
+        finding.depends_on = prepared.depends_on(evm, property, &finding, &report.code);
         finding
     }
-}
-
-fn for_every_length(mut proof: Finding) -> Finding {
-    proof.method.push("for every length of the arguments".into());
-    proof
 }
 
 impl Suite for FoundrySuite {
@@ -203,13 +132,10 @@ impl Suite for FoundrySuite {
     }
 
     fn verify(&self, index: usize) -> Finding {
-        let (evm, property) = (&self.engine.machine, &self.engine.machine.host.properties[index]);
-        if let Some(obstacle) = property.obstacle {
-            return Finding { is_unsupported: true, ..Finding::unknown(obstacle.into()) };
+        match self.engine.machine.host.properties[index].obstacle {
+            Some(obstacle) => Finding::of(&Report::unknown(Gap::Unsupported(obstacle.into())), &Narrated),
+            None => self.decide(index),
         }
-        let prepared = self.prepared(index);
-        let (finding, recorded) = recording(|| self.decide(index, &prepared.start));
-        Finding { depends_on: prepared.depends_on(evm, property, &finding, &recorded), ..finding }
     }
 
     fn fingerprint(&self, index: usize) -> Option<[u8; 32]> {
@@ -226,11 +152,12 @@ impl Suite for FoundrySuite {
     }
 
     fn survey(&self, index: usize) -> Vec<Call> {
-        let routine = match self.engine.machine.host.properties[index].mode {
-            Mode::Invariant => Routine::Invariant(index, invariants::Phase::Sequence(1)),
-            _ => Routine::Property(index),
+        let start = &self.prepared(index).start;
+        let script = match self.engine.machine.host.properties[index].mode {
+            Mode::Invariant => invariants::system(&self.engine, start, index).sequence(1),
+            _ => Script::Body(everypath_evm::Routine::Host(Routine::Property(index))),
         };
-        let mut calls = self.engine.survey(&self.prepared(index).start, &everypath_evm::Routine::Host(routine));
+        let mut calls = self.engine.survey(start, &script);
         // The harness asks this of every test.
         calls.retain(|(caller, callee)| caller.is_some() || !callee.ends_with(".failed"));
         calls
@@ -250,7 +177,7 @@ impl Suite for FoundrySuite {
     fn playback(&self, index: usize) -> Result<Box<dyn Playback + '_>, Box<Finding>> {
         let finding = self.verify(index);
         match self.refuted.lock().unwrap_or_else(PoisonError::into_inner).remove(&index) {
-            Some(run) if finding.level == Level::Refuted => {
+            Some(run) if finding.level() == Level::Refuted => {
                 Ok(Box::new(Replay::new(&self.engine, &self.prepared(index).start, run, finding.reason)))
             }
             _ => Err(Box::new(finding)),

@@ -3,15 +3,15 @@
 use crate::counterexample::{Story, replay_on_java, write_test};
 use crate::input::{Request, Subject};
 use crate::{Error, witness};
-use everypath_exec::{Backend, Call, Engine, Options, PlainVocabulary, Rules, Start, SummaryUse, Verdict};
+use everypath_exec::{Backend, Call, Engine, Options, PlainVocabulary, Rules, Script, Start, SummaryUse};
 use everypath_jvm::machine::{Exit, Jvm, Monitor, Property};
 use everypath_jvm::program::class::Method;
 use everypath_jvm::program::pool::Unusable;
+use everypath_prove::{Budget, Obligation, Report, Strategy, Verdict, decide};
 use everypath_report::{Finding, Level, Suite};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Instant;
 
 const UNLIMITED: &str = "the heap and the stack never run out";
 
@@ -64,20 +64,32 @@ impl JavaSuite {
         Ok(subjects.into_iter().map(suite).collect())
     }
 
-    /// First with the models that approximate, which need no bound on strings. If they leave it open, without.
+    /// The models that approximate need no bound on strings. The exact ones join in if those leave it open.
     pub(crate) fn decide(&self, property: Property, guide: Option<Arc<dyn Monitor>>) -> Outcome {
-        let (started, program) = (Instant::now(), self.subject.program);
-        let jvm = |approximates: bool| Jvm::new(program, property, guide.clone(), approximates);
-        let (mut outcome, has_approximated) = self.pass(jvm(true), self.options.timeout);
-        let time_left = self.options.timeout.saturating_sub(started.elapsed());
-        if has_approximated && (Level::Unknown..Level::Proved).contains(&outcome.finding.level) && !time_left.is_zero()
-        {
-            let (exact, _) = self.pass(jvm(false), time_left);
-            if exact.finding.level < Level::Unknown || exact.finding.level > outcome.finding.level {
-                outcome = exact;
-            }
-        }
-        if outcome.finding.level >= Level::Bounded {
+        let program = self.subject.program;
+        let (start, script) = match self.harness() {
+            Ok(harness) => (Start::empty(), Script::Body(harness)),
+            Err(cause) => return Outcome { finding: Finding::unknown(cause.0), story: None, visits: Vec::new() },
+        };
+        let engines = [true, false].map(|approximates| {
+            let jvm = Jvm::new(program, property, guide.clone(), approximates);
+            Engine::new(jvm, self.backend.clone(), self.options.clone())
+        });
+        let [approximate, exact] = engines.each_ref().map(|engine| {
+            let obligation = Obligation::new(engine, &start, &script);
+            Strategy::new(move |budget| obligation.decide(&budget))
+        });
+        let exact = exact.with_share(|standing| {
+            let is_due = standing.is_idle || standing.spent > self.options.timeout / 4;
+            f32::from(is_due && engines[0].machine.has_approximated.load(Ordering::Relaxed))
+        });
+        let report = decide(&Budget::new(self.options.timeout), [approximate, exact]);
+        let uses = engines.iter().flat_map(|engine| engine.summary_uses(|key| Some(key.routine.title())));
+        self.summaries.lock().expect("nothing here panics").extend(uses);
+
+        let has_touched_host = engines.iter().any(|engine| engine.machine.has_touched_host.load(Ordering::Relaxed));
+        let mut outcome = self.confirm(&report, has_touched_host);
+        if outcome.finding.level() >= Level::Bounded {
             outcome.finding.assumptions.push(UNLIMITED.into());
             if self.subject.has_no_arguments && program.reads_strings(self.subject.entry) {
                 outcome.finding.assumptions.push("the command line is empty, as the property file says".into());
@@ -98,39 +110,28 @@ impl JavaSuite {
         self.surveyor.get_or_init(|| Engine::new(jvm(), self.backend.clone(), self.options.clone()))
     }
 
-    fn pass(&self, jvm: Jvm, timeout: std::time::Duration) -> (Outcome, bool) {
+    /// Replays a counterexample on `java`.
+    fn confirm(&self, report: &Report<Jvm>, has_touched_host: bool) -> Outcome {
         let subject = &self.subject;
-        let harness = match self.harness() {
-            Ok(harness) => harness,
-            Err(cause) => {
-                return (Outcome { finding: Finding::unknown(cause.0), story: None, visits: Vec::new() }, false);
-            }
-        };
-        let engine = Engine::new(jvm, self.backend.clone(), Options { timeout, ..self.options.clone() });
-        let report = engine.verify(&Start::empty(), &harness);
-        let uses = engine.summary_uses(|subject| Some(subject.routine.title()));
-        self.summaries.lock().expect("nothing here panics").extend(uses);
-
-        let Verdict::Refuted(refutation) = &report.verdict else {
-            let outcome = Outcome { finding: Finding::of(report, subject), story: None, visits: Vec::new() };
-            return (outcome, engine.machine.has_approximated.load(Ordering::Relaxed));
+        let mut finding = Finding::of(report, subject);
+        let Verdict::Refuted(refutation) = report.verdict() else {
+            return Outcome { finding, story: None, visits: Vec::new() };
         };
         let (story, visits) = (subject.story(refutation), witness::visits(refutation.events()));
-        let obstacle = match engine.machine.has_touched_host.load(Ordering::Relaxed) {
+        let obstacle = match has_touched_host {
             true => Some("the program reads input or uses the network"),
             false => refutation.failure().may_be_caught.then_some("the program may catch the error and run on"),
         };
-        let mut finding = Finding::of(report, subject);
         match obstacle.ok_or_else(|| replay_on_java(subject, &story)) {
             Ok(obstacle) => finding.method.push(format!("replayed on Everypath's own JVM only, since {obstacle}")),
             Err(Ok(())) => finding.method.push("replayed on java".into()),
             Err(Err(otherwise)) => {
                 let reason =
                     format!("an input gives \"{}\" on Everypath's own JVM, but on java {otherwise}", finding.reason);
-                return (Outcome { finding: Finding::unknown(reason), story: None, visits }, false);
+                return Outcome { finding: Finding::unknown(reason), story: None, visits };
             }
         }
-        (Outcome { finding, story: Some(story), visits }, false)
+        Outcome { finding, story: Some(story), visits }
     }
 }
 
@@ -157,7 +158,9 @@ impl Suite for JavaSuite {
     }
 
     fn survey(&self, _: usize) -> Vec<Call> {
-        self.harness().map(|harness| self.surveyor().survey(&Start::empty(), &harness)).unwrap_or_default()
+        self.harness()
+            .map(|harness| self.surveyor().survey(&Start::empty(), &Script::Body(harness)))
+            .unwrap_or_default()
     }
 
     fn rules(&self, function: &str, threads: usize) -> Vec<Rules> {

@@ -55,7 +55,7 @@ impl Validation {
             let (guide, flaws) = place::place(subject, &witness, assumptions);
             let guide = Arc::new(guide);
             let outcome = suite.decide(property, Some(guide.clone()));
-            let level = outcome.finding.level;
+            let level = outcome.finding.level();
             attempts.push((assumptions, flaws, guide, outcome));
             if level == Level::Refuted {
                 break;
@@ -67,12 +67,12 @@ impl Validation {
             _ => Answer::Unknown,
         };
         let weight = |level: Level| (level != Level::Refuted, answer_to(level) == Answer::Rejected);
-        let decisive = attempts.into_iter().min_by_key(|attempt| weight(attempt.3.finding.level));
+        let decisive = attempts.into_iter().min_by_key(|attempt| weight(attempt.3.finding.level()));
         let (assumptions, flaws, guide, outcome) = decisive.expect("a witness has a path");
         woven.map_or(Ok(()), |folder| weave::weave(subject, &guide, &outcome, folder))?;
 
-        let (answer, mut finding) = (answer_to(outcome.finding.level), outcome.finding);
-        match (answer, finding.level) {
+        let (answer, mut finding) = (answer_to(outcome.finding.level()), outcome.finding);
+        match (answer, finding.level()) {
             (Answer::Rejected, _) => finding.reason = "no run that the witness allows fails".into(),
             (_, Level::Proved | Level::Vacuous) => {
                 finding.reason = "the witness has loops, or more paths than were searched".into()

@@ -32,7 +32,7 @@ impl LawSuite {
                 "name": law.name,
                 "function": law.owner,
                 "variables": typed(&law.variables),
-                "verdict": finding.level.name(),
+                "verdict": finding.level().name(),
                 "reason": finding.reason,
                 "method": finding.method,
                 "bounds": finding.bounds,

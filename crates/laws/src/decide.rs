@@ -1,17 +1,20 @@
-//! Takes one law up the ladder: tests, then the solver, with more tests and more time in turn.
+//! The strategies for one law: random tests, the solver, and the WebAssembly machine.
 
 use crate::LawSuite;
 use crate::lean::Lean;
-use crate::program::Op;
+use crate::program::{Law, Op};
 use crate::prove::{Prover, Recursion};
 use crate::random_tests::{Tester, Violation};
-use everypath_report::{Finding, Level};
+use everypath_exec::{Assumption, Gap, Run};
+use everypath_prove::{Budget, Method, Standing, Strategy, Verdict, by_evaluation, decide};
+use everypath_report::{Finding, Level, Narrated, wording};
 use everypath_solver::Doubt;
 use everypath_term::ResourceExhausted;
 use everypath_wasm::Kind;
+use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
-pub const NOT_SHOWN_REACHABLE: &str = "some input satisfies the premise, which the solver could neither show nor deny";
+pub type Report = everypath_prove::Report<Narrated>;
 
 /// What the tests and the solver made of a law.
 pub struct Decision {
@@ -20,69 +23,139 @@ pub struct Decision {
     pub recursion: Vec<Recursion>,
 }
 
-pub fn with_level(level: Level, reason: &str) -> Finding {
-    Finding { level, ..Finding::unknown(reason.into()) }
+pub fn gave_up(why: impl Into<Box<str>>) -> Report {
+    Report::unknown(Gap::GaveUp(why.into()))
 }
 
-/// The finding for a law that was neither proved nor refuted.
-pub fn open(tester: &Tester<'_>, why: &str) -> Finding {
-    let skipped = match tester.skipped {
-        0 => String::new(),
-        count => format!(" ({count} more ran out of fuel, stack or memory)"),
-    };
-    match tester.passed {
-        0 => Finding::unknown(format!("no generated input got to the claim's end{skipped}, and {why}")),
-        passed => with_level(Level::Tested, &format!("held on {passed} generated inputs{skipped}, but {why}")),
-    }
+pub fn stated(method: impl Into<String>) -> Method<everypath_report::SourceLine> {
+    Method::Stated(method.into())
+}
+
+/// What the strategies for one law tell each other.
+#[derive(Default)]
+struct Board {
+    /// Whether the tests that were asked for have run.
+    is_tested: Cell<bool>,
+    passed: Cell<usize>,
+    skipped: Cell<usize>,
+    /// Whether the solver's first, short queries left the law open.
+    is_hard: Cell<bool>,
+    /// Whether every function of the law is known to return.
+    is_total: Cell<bool>,
+    recursion: RefCell<Vec<Recursion>>,
 }
 
 impl LawSuite {
     pub(crate) fn decide(&self, number: usize) -> Decision {
-        let mut recursion = Vec::new();
-        let mut finding = match Tester::new(&self.file.program, number, &self.backend) {
-            Ok(mut tester) => match ResourceExhausted::catch(|| self.escalate(number, &mut tester, &mut recursion)) {
-                Ok(Ok(finding)) => finding,
-                Ok(Err(violation)) => self.file.refuted(number, &violation),
-                Err(why) => open(&tester, why),
-            },
-            Err(cause) => Finding::unknown(cause),
+        let (program, board) = (&self.file.program, Board::default());
+        let law = &program.laws[number];
+        let report = match Tester::new(program, number, &self.backend) {
+            Ok(tester) => self.run_strategies(number, &RefCell::new(tester), &board),
+            Err(cause) => {
+                return Decision { finding: Finding::unknown(cause), recursion: Vec::new() };
+            }
         };
-        for variable in self.file.program.laws[number].variables.iter().filter(|_| finding.level >= Level::Bounded) {
-            finding
-                .assumptions
-                .extend(variable.kind.map(Kind::name).map(|kind| format!("{} is an {kind}", variable.name)));
+        let mut finding = finding(law, &report);
+        if let Some(gap) = report.gap() {
+            finding.reason = reason_for_open(&board, gap);
         }
-        Decision { finding, recursion }
+        Decision { finding, recursion: board.recursion.take() }
     }
 
-    fn escalate<'p>(
+    fn run_strategies<'p>(&'p self, number: usize, tester: &RefCell<Tester<'p>>, board: &Board) -> Report {
+        let program = &self.file.program;
+        let law = &program.laws[number];
+        let attempt = |run: &dyn Fn() -> Result<Report, Violation>| {
+            let outcome = ResourceExhausted::catch(run);
+            board.passed.set(tester.borrow().passed);
+            board.skipped.set(tester.borrow().skipped);
+            match outcome {
+                Ok(Ok(report)) => report,
+                Ok(Err(violation)) => Report::refuted(self.file.explain(number, &violation)),
+                Err(resource) => Report::unknown(Gap::from(resource)),
+            }
+        };
+        let calls_module = program.calls_module(law);
+        // The solver is told little about conversions between Int and Float, but the machine has them exactly.
+        let converts = program.parts_of(law).iter().any(|part| matches!(part.op, Op::ToFloat | Op::Truncate));
+        let is_hard = |standing: &Standing<'_, Narrated>| board.is_hard.get() || standing.is_idle;
+        let tests = Strategy::new(|budget| {
+            let report = attempt(&|| self.test(tester, &budget, calls_module));
+            board.is_tested.set(true);
+            report
+        });
+        let solver = Strategy::new(|budget| attempt(&|| self.by_smt(number, tester, &budget, board)))
+            .with_share(|_| f32::from(board.is_tested.get() && !calls_module));
+        let machine = Strategy::new(|budget| {
+            let budget = if calls_module { budget } else { budget.at_most(self.options.timeout / 3) };
+            let report = attempt(&|| self.on_machine(number, tester, &budget));
+            report.filter(|report| calls_module || report.gap().is_none())
+        })
+        .with_share(|standing| {
+            f32::from(
+                board.is_tested.get() && (calls_module || (converts && board.is_total.get() && is_hard(standing))),
+            )
+        });
+        let search = Strategy::new(|budget| attempt(&|| self.search(tester, &budget)))
+            .with_share(|standing| if !calls_module && is_hard(standing) { 0.5 } else { 0.0 });
+        decide(&Budget::new(self.options.timeout), [tests, solver, machine, search])
+    }
+
+    fn test(&self, tester: &RefCell<Tester<'_>>, budget: &Budget, catches_up: bool) -> Result<Report, Violation> {
+        let (mut tester, deadline) = (tester.borrow_mut(), budget.at_most(self.options.timeout / 2).deadline);
+        tester.test(self.settings.random_tests, deadline)?;
+        if catches_up {
+            tester.catch_up(deadline)?;
+        }
+        Ok(Report::tested(tester.passed))
+    }
+
+    /// More random tests than were asked for, unless none were, and then small inputs in order.
+    fn search(&self, tester: &RefCell<Tester<'_>>, budget: &Budget) -> Result<Report, Violation> {
+        const SLICE: Duration = Duration::from_millis(2);
+        let (time, most_tests) = (self.options.timeout / 10, self.settings.random_tests.saturating_mul(600));
+        let mut used = Duration::ZERO;
+        while used < time && !budget.time_left().is_zero() && !self.backend.is_cancelled() {
+            let (mut tester, started) = (tester.borrow_mut(), Instant::now());
+            tester.catch_up(started + time / 2)?;
+            let count = most_tests.saturating_sub(tester.generated());
+            let is_testing = tester.test(count, Instant::now() + SLICE / 4)?;
+            let is_sweeping = most_tests > 0 && tester.sweep(Instant::now() + SLICE)?;
+            if !is_testing && !is_sweeping {
+                break;
+            }
+            used += started.elapsed();
+            drop(tester);
+            budget.pause();
+        }
+        let mut tester = tester.borrow_mut();
+        tester.catch_up(budget.at_most(time / 2).deadline)?;
+        Ok(Report::tested(tester.passed))
+    }
+
+    fn by_smt<'p>(
         &'p self,
         number: usize,
-        tester: &mut Tester<'p>,
-        recursion: &mut Vec<Recursion>,
-    ) -> Result<Finding, Violation> {
-        let (program, timeout, started) = (&self.file.program, self.options.timeout, Instant::now());
+        tester: &RefCell<Tester<'p>>,
+        budget: &Budget,
+        board: &Board,
+    ) -> Result<Report, Violation> {
+        let (program, timeout) = (&self.file.program, self.options.timeout);
         let law = &program.laws[number];
-        tester.test(self.settings.random_tests, started + timeout / 2)?;
-        if program.calls_module(law) {
-            tester.catch_up(started + timeout / 2)?;
-            return self.on_machine(number, tester, timeout.saturating_sub(started.elapsed()));
-        }
-        let share = if Lean::identity().is_some() { timeout / 2 } else { timeout.mul_f32(0.9) };
-        let mut prover = Prover::new(program, law, &self.backend, tester, started + share);
-        *recursion = prover.recursion().to_vec();
+        let budget = budget.at_most(if Lean::identity().is_some() { timeout / 2 } else { timeout });
+        let mut prover = Prover::new(program, law, &self.backend, tester, &budget);
+        board.recursion.replace(prover.recursion().to_vec());
         // Only the solver may prove a law over a partial function: as a lemma, the law must hold for the domain it chose.
-        let is_total = prover.partial_function().is_none();
+        board.is_total.set(prover.partial_function().is_none());
+        let has_passed = || tester.borrow().passed > 0;
         if let Some((name, false)) = prover.partial_function() {
-            self.search(prover.tester, timeout / 100)?;
-            let why = format!("`{name}` may not return: no measure was found that falls at its calls");
-            return Ok(open(prover.tester, &why));
-        } else if law.is_closed() && prover.tester.passed > 0 && is_total {
-            return Ok(proved("by running its only instance".into()));
+            return Ok(gave_up(format!("`{name}` may not return: no measure was found that falls at its calls")));
+        } else if law.is_closed() && has_passed() && board.is_total.get() {
+            return Ok(by_evaluation(Run::Passed).by(stated("by running its only instance")));
         }
         let mut proof = prover.prove(&[1, 2], Duration::from_millis(150))?;
         if proof.is_none() {
-            self.search(prover.tester, timeout / 600)?;
+            board.is_hard.set(true);
             self.offer_lemmas(number, &mut prover);
             proof = prover.prove(&[1, 2, 3], Duration::from_millis(500).min(timeout / 40))?;
         }
@@ -90,37 +163,26 @@ impl LawSuite {
             prover.guess_lemmas()?;
             proof = prover.prove(&[1, 2, 3, 6], Duration::from_secs(1).min(timeout / 20))?;
         }
-        // The solver is told little about conversions between Int and Float, but the machine has them exactly.
-        let converts = program.parts_of(law).iter().any(|part| matches!(part.op, Op::ToFloat | Op::Truncate));
-        if proof.is_none() && converts && is_total {
-            let finding = self.on_machine(number, prover.tester, timeout / 3)?;
-            if finding.level >= Level::Bounded || finding.level == Level::Vacuous {
-                return Ok(finding);
-            }
-        }
-        if proof.is_none() {
-            self.search(prover.tester, timeout / 10)?;
+        let mut time_per_query = timeout / 6;
+        while proof.is_none() {
             prover.doubt = None;
-            proof = prover.prove(&[1, 2], timeout / 6)?;
-        }
-        let Some(proof) = proof else { return Ok(open(prover.tester, &obstacle(&prover))) };
-        let mut finding = proved(proof);
-        if prover.tester.passed == 0 && law.premise.op != Op::Bool(true) {
-            prover.deadline = prover.deadline.max(Instant::now() + timeout / 5);
-            if prover.is_vacuous(timeout / 20)? {
-                return Ok(with_level(Level::Vacuous, "no input satisfies the premise, so nothing was checked"));
+            proof = prover.prove(&[1, 2], time_per_query)?;
+            if prover.doubt != Some(Doubt::TimedOut) || Instant::now() >= prover.deadline || self.backend.is_cancelled()
+            {
+                break;
             }
-            let is_reachable = prover.tester.passed > 0 || prover.premise_has_model();
-            finding.assumptions.extend((!is_reachable).then(|| NOT_SHOWN_REACHABLE.into()));
+            time_per_query *= 4;
         }
-        Ok(finding)
-    }
-
-    /// More random tests than were asked for, unless none were.
-    fn search(&self, tester: &mut Tester<'_>, time: Duration) -> Result<(), Violation> {
-        tester.catch_up(Instant::now() + self.options.timeout / 20)?;
-        tester.test(self.settings.random_tests.saturating_mul(300), Instant::now() + time / 4)?;
-        if self.settings.random_tests > 0 { tester.sweep(Instant::now() + time) } else { Ok(()) }
+        let Some(proof) = proof else { return Ok(gave_up(obstacle(&prover))) };
+        if has_passed() || law.premise.op == Op::Bool(true) {
+            return Ok(proof);
+        }
+        prover.deadline = prover.deadline.max(Instant::now() + timeout / 5);
+        Ok(match prover.prove_premise_false(timeout / 20)? {
+            Some(never) => never.into_vacuous(),
+            None if has_passed() || prover.premise_has_model() => proof,
+            None => proof.assuming(Assumption::Reachable),
+        })
     }
 
     /// The time that the earlier laws take is their own.
@@ -129,7 +191,7 @@ impl LawSuite {
         for (earlier, lemma) in program.laws[..number].iter().enumerate() {
             if prover.could_use(lemma) && !program.calls_module(lemma) {
                 let Decision { finding, recursion } = self.decision(earlier);
-                if finding.level == Level::Proved {
+                if finding.level() == Level::Proved {
                     prover.learn(lemma, recursion);
                 }
             }
@@ -138,8 +200,33 @@ impl LawSuite {
     }
 }
 
-pub fn proved(method: String) -> Finding {
-    Finding { method: vec![method], ..with_level(Level::Proved, "holds for every input") }
+pub fn finding(law: &Law, report: &Report) -> Finding {
+    let mut finding = Finding::of(report, &Narrated);
+    match report.verdict() {
+        Verdict::Vacuous(_) => finding.reason = "no input satisfies the premise, so nothing was checked".into(),
+        // It names the law, so it needs no line.
+        Verdict::Refuted(explanation) => finding.reason.clone_from(&explanation.0),
+        _ => {}
+    }
+    for variable in
+        law.variables.iter().filter(|_| matches!(report.verdict(), Verdict::Proved(_) | Verdict::Bounded(_)))
+    {
+        let kind = variable.kind.map(Kind::name);
+        finding.assumptions.extend(kind.map(|kind| format!("{} is an {kind}", variable.name)));
+    }
+    finding
+}
+
+fn reason_for_open(board: &Board, gap: &Gap) -> String {
+    let why = wording::gap(gap);
+    let skipped = match board.skipped.get() {
+        0 => String::new(),
+        count => format!(" ({count} more ran out of fuel, stack or memory)"),
+    };
+    match board.passed.get() {
+        0 => format!("no generated input got to the claim's end{skipped}, and {why}"),
+        passed => format!("held on {passed} generated inputs{skipped}, but {why}"),
+    }
 }
 
 fn obstacle(prover: &Prover<'_, '_>) -> String {

@@ -6,7 +6,7 @@ use crate::program::Program;
 use crate::random_tests::Violation;
 use crate::runner::Runner;
 use crate::value::Value;
-use everypath_report::{Counterexample, Finding, Level, SourceLine};
+use everypath_report::{Counterexample, SourceLine};
 use everypath_syntax::Source;
 use std::path::Path;
 
@@ -52,7 +52,11 @@ impl LawFile {
         SourceLine { file: self.source.name.clone(), number, text: text.into() }
     }
 
-    pub(crate) fn refuted(&self, number: usize, Violation { values, how }: &Violation) -> Finding {
+    pub(crate) fn explain(
+        &self,
+        number: usize,
+        Violation { values, how }: &Violation,
+    ) -> (String, Option<SourceLine>, Counterexample) {
         let law = &self.program.laws[number];
         let names = law.variables.iter().map(|variable| &variable.name).chain(&law.free_functions);
         let inputs: Vec<(String, String)> = names.cloned().zip(values.iter().map(Value::to_string)).collect();
@@ -60,8 +64,7 @@ impl LawFile {
         let pairs: Vec<String> = inputs.iter().map(|(name, value)| format!("{name}={value}")).collect();
         reason.extend((!pairs.is_empty()).then(|| format!(": counterexample {}", pairs.join(", "))));
         reason.extend((*how != Stopped::False).then(|| format!(" ({how})")));
-        let counterexample = Some(Counterexample { inputs, ..Counterexample::default() });
-        Finding { level: Level::Refuted, counterexample, line: Some(self.line_of(number)), ..Finding::unknown(reason) }
+        (reason, Some(self.line_of(number)), Counterexample { inputs, ..Counterexample::default() })
     }
 
     /// The value of the last expression. `given` has a value for each of its free variables.
@@ -92,7 +95,7 @@ impl LawFile {
                 program.laws[law].name
             )),
             (None, Stopped::RanOut(_)) => RunFailure::RanOut(format!("the program {how}")),
-            (Some((law, values)), _) => RunFailure::Failed(self.refuted(law, &Violation { values, how }).reason),
+            (Some((law, values)), _) => RunFailure::Failed(self.explain(law, &Violation { values, how }).0),
             (None, _) => RunFailure::Failed(how.to_string()),
         })
     }

@@ -77,6 +77,8 @@ pub struct Tester<'p> {
     dice: Dice,
     put_off: Vec<Vec<Value>>,
     generated: usize,
+    /// Where the sweep stands: the shell, the variable that is on it, and the number of the others' combination.
+    swept: (u64, u32, u64),
     pub passed: usize,
     pub skipped: usize,
 }
@@ -97,7 +99,19 @@ impl<'p> Tester<'p> {
             }
         }
         let (runner, (dice, put_off)) = (Runner::new(program, Target::Test(number))?, Default::default());
-        Ok(Tester { law, runner, integers, floats, backend, dice, put_off, generated: 0, passed: 0, skipped: 0 })
+        Ok(Tester {
+            law,
+            runner,
+            integers,
+            floats,
+            backend,
+            dice,
+            put_off,
+            generated: 0,
+            swept: (0, 0, 0),
+            passed: 0,
+            skipped: 0,
+        })
     }
 
     fn is_over(&self, deadline: Instant) -> bool {
@@ -155,13 +169,19 @@ impl<'p> Tester<'p> {
         Ok(())
     }
 
-    /// Goes on from the last test. A law without variables has only one.
-    pub fn test(&mut self, count: usize, deadline: Instant) -> Result<(), Violation> {
+    pub fn generated(&self) -> usize {
+        self.generated
+    }
+
+    /// Goes on from the last test, and returns whether any are left. A law without variables has only one.
+    pub fn test(&mut self, count: usize, deadline: Instant) -> Result<bool, Violation> {
         let (law, is_first) = (self.law, self.generated == 0);
         for _ in 0..count {
             let round = self.generated;
-            if self.is_over(deadline) || (round > 0 && law.is_closed()) {
+            if round > 0 && law.is_closed() {
                 break;
+            } else if self.is_over(deadline) {
+                return Ok(true);
             }
             self.generated += 1;
             let mut values: Vec<Value> = law.variables.iter().map(|variable| self.draw(variable.ty, round)).collect();
@@ -170,7 +190,7 @@ impl<'p> Tester<'p> {
             let fuel = if is_first { FUEL_AT_FIRST } else { FUEL_TO_TEST };
             self.attempt(values, if law.is_closed() { FUEL_TO_REPLAY } else { fuel })?;
         }
-        Ok(())
+        Ok(false)
     }
 
     /// Runs the tests that were put off. Those that there is no time for count as skipped.
@@ -184,29 +204,30 @@ impl<'p> Tester<'p> {
         Ok(())
     }
 
-    /// Every combination of integers in a range that grows, positive ones sooner.
-    pub fn sweep(&mut self, deadline: Instant) -> Result<(), Violation> {
+    /// Every combination of integers in a range that grows, positive ones sooner. Goes on from the last call,
+    /// and returns whether the law can be swept.
+    pub fn sweep(&mut self, deadline: Instant) -> Result<bool, Violation> {
         let count = self.law.variables.len() as u32;
         if !(1..=4).contains(&count)
             || self.law.variables.iter().any(|v| v.ty != Type::Int)
             || !self.law.free_functions.is_empty()
         {
-            return Ok(());
+            return Ok(false);
         }
         let nth = |n: u64| if n % 8 == 7 { -BigInt::from(n / 8 + 1) } else { BigInt::from(n - n / 8) };
         // Shell by shell: one variable takes the newest value, and the others any so far.
-        for (newest, position) in (0u64..).flat_map(|newest| (0..count).map(move |position| (newest, position))) {
-            for others in 0..(newest + 1).pow(count - 1) {
-                if self.is_over(deadline) {
-                    return Ok(());
-                }
-                let mut picks: Vec<u64> =
-                    (0..count - 1).map(|at| others / (newest + 1).pow(at) % (newest + 1)).collect();
-                picks.insert(position as usize, newest);
-                self.attempt(picks.into_iter().map(|n| Value::Int(nth(n))).collect(), FUEL_TO_SEARCH)?;
-            }
+        while !self.is_over(deadline) {
+            let (newest, position, others) = self.swept;
+            self.swept = match (others + 1 < (newest + 1).pow(count - 1), position + 1 < count) {
+                (true, _) => (newest, position, others + 1),
+                (false, true) => (newest, position + 1, 0),
+                (false, false) => (newest + 1, 0, 0),
+            };
+            let mut picks: Vec<u64> = (0..count - 1).map(|at| others / (newest + 1).pow(at) % (newest + 1)).collect();
+            picks.insert(position as usize, newest);
+            self.attempt(picks.into_iter().map(|n| Value::Int(nth(n))).collect(), FUEL_TO_SEARCH)?;
         }
-        Ok(())
+        Ok(true)
     }
 
     /// Runs a solver's model, which may well be no counterexample.

@@ -1,12 +1,13 @@
 //! The laws of one file, ready to be verified from any thread.
 
 use crate::LawFile;
-use crate::decide::{Decision, NOT_SHOWN_REACHABLE, proved};
+use crate::decide::{Decision, Report, finding, gave_up, stated};
 use crate::fingerprint::fingerprint;
-use crate::lean::{self, Lean, Theorem};
+use crate::lean::{self, Lean};
 use crate::program::Op;
-use everypath_exec::{Backend, Call, Options};
-use everypath_report::{Finding, Level, Suite};
+use everypath_exec::{Assumption, Backend, Call, Options};
+use everypath_prove::by_lean;
+use everypath_report::{Finding, Level, Suite, wording};
 use everypath_syntax::Mistake;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -28,8 +29,13 @@ pub struct LawSuite {
     /// Which laws will be asked for, and so go to Lean together.
     selected: Vec<bool>,
     decisions: Vec<OnceLock<Decision>>,
-    /// What Lean made of each law that it was given.
-    theorems: OnceLock<BTreeMap<usize, Result<(), String>>>,
+    lean_run: OnceLock<LeanRun>,
+}
+
+struct LeanRun {
+    /// For each law that Lean was to get, the name of its theorem or why it has none.
+    theorems: BTreeMap<usize, Result<String, String>>,
+    output: Result<String, String>,
 }
 
 impl LawSuite {
@@ -37,12 +43,13 @@ impl LawSuite {
     pub fn new(file: LawFile, backend: Arc<Backend>, options: Options, settings: Settings) -> Result<LawSuite, String> {
         let decisions = file.program.laws.iter().map(|_| OnceLock::new()).collect();
         let selected = vec![true; file.program.laws.len()];
-        let suite = LawSuite { file, backend, options, settings, selected, decisions, theorems: OnceLock::new() };
+        let suite = LawSuite { file, backend, options, settings, selected, decisions, lean_run: OnceLock::new() };
         let program = &suite.file.program;
         if let Some((lift, span)) = program.lift.as_ref().and_then(|lift| Some((lift, lift.first_use?))) {
             for number in program.laws.len() - 2..program.laws.len() {
-                let Finding { level, reason, .. } = &suite.decision(number).finding;
-                if *level != Level::Proved {
+                let finding = &suite.decision(number).finding;
+                if finding.level() != Level::Proved {
+                    let reason = &finding.reason;
                     let (lift, law) = (&lift.name, &program.laws[number].name);
                     let message = format!(
                         "broadcasting through `{lift}` is refused: its functor law {law} is not proved ({reason})"
@@ -73,13 +80,13 @@ impl LawSuite {
     }
 
     /// One file for all the laws that are `wanted`, and for each either its theorem or why it has none.
-    fn export(&self, wanted: impl Fn(Level) -> bool) -> (String, BTreeMap<usize, Result<Theorem, String>>) {
+    fn export(&self, wanted: impl Fn(Level) -> bool) -> (String, BTreeMap<usize, Result<String, String>>) {
         let numbers =
-            (0..self.names().len()).filter(|&at| self.selected[at] && wanted(self.decision(at).finding.level));
+            (0..self.names().len()).filter(|&at| self.selected[at] && wanted(self.decision(at).finding.level()));
         lean::export(&self.file.program, numbers.map(|number| (number, &self.decision(number).recursion[..])).collect())
     }
 
-    fn ask_lean(&self, lean: &Lean) -> BTreeMap<usize, Result<(), String>> {
+    fn run_lean(&self, lean: &Lean) -> LeanRun {
         let (text, theorems) = self.export(|level| self.is_for_lean(level));
         let count = theorems.values().flatten().count() as u32;
         let output = if count == 0 {
@@ -87,8 +94,16 @@ impl LawSuite {
         } else {
             lean.run(&text, self.options.timeout / 2 * count, &self.backend)
         };
-        let verdict = |theorem: Result<Theorem, String>| theorem?.check(output.as_deref().map_err(String::clone)?);
-        theorems.into_iter().map(|(number, theorem)| (number, verdict(theorem))).collect()
+        LeanRun { theorems, output }
+    }
+
+    fn ask_lean(&self, number: usize, lean: &Lean) -> Report {
+        let LeanRun { theorems, output } = self.lean_run.get_or_init(|| self.run_lean(lean));
+        match (theorems.get(&number), output) {
+            (Some(Ok(theorem)), Ok(output)) => by_lean(theorem, output).by(stated(format!("by Lean {}", lean.version))),
+            (Some(Err(why)), _) | (Some(_), Err(why)) => gave_up(&why[..]),
+            (None, _) => gave_up("Lean was not tried"),
+        }
     }
 }
 
@@ -100,31 +115,28 @@ impl Suite for LawSuite {
     }
 
     fn verify(&self, index: usize) -> Finding {
-        let mut finding = self.decision(index).finding.clone();
-        if !self.is_for_lean(finding.level) {
-            return finding;
+        let (law, mut so_far) = (&self.file.program.laws[index], self.decision(index).finding.clone());
+        if !self.is_for_lean(so_far.level()) {
+            return so_far;
         }
-        let outcome = match Lean::find() {
-            Some(lean) => {
-                let theorem = self.theorems.get_or_init(|| self.ask_lean(lean)).get(&index).cloned();
-                theorem.unwrap_or(Err("Lean was not tried".into())).map(|()| &lean.version)
+        let lean = Lean::find();
+        let missing = || gave_up("Lean was not tried, since it is not installed");
+        let report = lean.map_or_else(missing, |lean| self.ask_lean(index, lean));
+        match (report.gap().map(wording::gap), so_far.level()) {
+            (None, Level::Proved) => {
+                so_far.method.extend(lean.map(|lean| format!("confirmed by Lean {}", lean.version)))
             }
-            None => Err("Lean was not tried, since it is not installed".into()),
-        };
-        match (outcome, finding.level) {
-            (Ok(version), Level::Proved) => finding.method.push(format!("confirmed by Lean {version}")),
-            (Ok(version), _) => {
-                let has_premise = self.file.program.laws[index].premise.op != Op::Bool(true);
-                let unseen = (has_premise && finding.level == Level::Unknown).then(|| NOT_SHOWN_REACHABLE.into());
-                finding = Finding { assumptions: Vec::from_iter(unseen), ..proved(format!("by Lean {version}")) };
+            (None, Level::Unknown) if law.premise.op != Op::Bool(true) => {
+                return finding(law, &report.assuming(Assumption::Reachable));
             }
-            (Err(why), Level::Proved) => finding.method.push(format!("not confirmed: {why}")),
-            (Err(why), _) => {
-                finding.reason += &format!(". {why}");
-                finding.line = Some(self.file.line_of(index));
+            (None, _) => return finding(law, &report),
+            (Some(why), Level::Proved) => so_far.method.push(format!("not confirmed: {why}")),
+            (Some(why), _) => {
+                so_far.reason += &format!(". {why}");
+                so_far.line = Some(self.file.line_of(index));
             }
         }
-        finding
+        so_far
     }
 
     fn files(&self) -> Vec<PathBuf> {

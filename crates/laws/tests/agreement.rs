@@ -126,9 +126,10 @@ fn check(runs: &[Run], preamble: &str, plus: &str) {
             let verify = || suite(&code, None).verify(0);
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
             let finding = std::thread::scope(|scope| thread.spawn_scoped(scope, verify).unwrap().join().unwrap());
-            let is_past_bounds = finding.level == Level::Bounded || finding.reason.contains("seen to finish within");
+            let is_past_bounds = finding.level() == Level::Bounded || finding.reason.contains("seen to finish within");
             let expected = if holds { Level::Proved } else { Level::Refuted };
-            let is_right = finding.level == expected || (is_past_bounds && (holds || finding.level == Level::Unknown));
+            let is_right =
+                finding.level() == expected || (is_past_bounds && (holds || finding.level() == Level::Unknown));
             assert!(is_right, "{code}\n{finding:?}");
         }
     }

@@ -1,9 +1,10 @@
 //! Results in words, free of any machine: what the command line prints.
 
-use everypath_exec::{
-    Effort, Gap, GapKind, Induction, Machine, Method, NOT_SHOWN_REACHABLE, Refutation, Report, Site, Verdict,
-};
+use crate::wording::{self, NOT_SHOWN_REACHABLE};
+use everypath_exec::{Bound, Effort, Gap, Located};
+use everypath_prove::{Domain, Induction, Method, Report, Verdict};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::fmt;
 
 /// From the worst to the best.
@@ -61,7 +62,8 @@ pub struct Figure {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
-    pub level: Level,
+    /// Only a report can raise it.
+    level: Level,
     pub reason: String,
     /// How it was proved, if that took more than running every path.
     pub method: Vec<String>,
@@ -95,29 +97,41 @@ pub enum Lifetime {
 }
 
 /// Puts a machine's sites and failures in the terms of its users' source code.
-pub trait Narrator<M: Machine> {
-    fn locate(&self, sites: &[Site<M>]) -> Option<SourceLine>;
+pub trait Narrator<D: Domain> {
+    fn locate(&self, sites: &[D::Site]) -> Option<SourceLine>;
 
     /// What went wrong, where, and on which inputs.
-    fn explain(&self, refutation: &Refutation<M>) -> (String, Option<SourceLine>, Counterexample);
+    fn explain(&self, refutation: &D::Counterexample) -> (String, Option<SourceLine>, Counterexample);
 }
 
 fn placed(text: &str, line: Option<&SourceLine>) -> String {
     line.map_or_else(|| text.to_owned(), |line| format!("{text} at {line}"))
 }
 
-fn spell_method<M: Machine>(method: &Method<M>, narrator: &impl Narrator<M>) -> Vec<String> {
+fn spell_methods<D: Domain>(methods: &[Method<D::Site>], narrator: &impl Narrator<D>) -> Vec<String> {
+    let has_induction = methods.iter().any(|method| matches!(method, Method::LoopInduction(_)));
     let mut lines = Vec::new();
-    for Induction { sites, invariant, measure } in &method.inductions {
-        let mut line = placed("by induction over the loop", narrator.locate(sites).as_ref());
-        line.extend((!invariant.is_empty()).then(|| format!(", where after k more laps {}", invariant.join(" and "))));
-        line.extend(measure.iter().map(|measure| format!("; it ends because {measure} falls")));
+    for method in methods {
+        let line = match method {
+            Method::LoopInduction(Induction { sites, invariant, measure }) => {
+                let mut line = placed("by induction over the loop", narrator.locate(sites).as_ref());
+                let claims = (!invariant.is_empty()).then(|| invariant.join(" and "));
+                line.extend(claims.map(|claims| format!(", where after k more iterations {claims}")));
+                line.extend(measure.iter().map(|measure| format!("; it ends because {measure} falls")));
+                line
+            }
+            Method::Unrolling(_) if has_induction => continue,
+            Method::Unrolling(most) => format!("by unrolling every loop to its end, within {} iterations", most + 1),
+            Method::Cases(..=1) => continue,
+            Method::Cases(count) => format!("by splitting into {count} cases"),
+            Method::CallInduction { with_peers: false } => "by induction over calls".into(),
+            Method::CallInduction { with_peers: true } => {
+                "by induction over calls, together with the contract's other invariants".into()
+            }
+            Method::Stated(text) => text.clone(),
+        };
         lines.extend((!lines.contains(&line)).then_some(line));
     }
-    if method.inductions.is_empty() && method.most_laps > 0 {
-        lines.push(format!("by unrolling every loop to its end, within {} laps", method.most_laps + 1));
-    }
-    lines.extend((method.most_values > 1).then(|| format!("by splitting into {} cases", method.most_values)));
     lines
 }
 
@@ -141,6 +155,10 @@ impl Finding {
         }
     }
 
+    pub fn level(&self) -> Level {
+        self.level
+    }
+
     pub fn lifetime(&self) -> Lifetime {
         match self.level {
             Level::Proved if self.assumptions.iter().any(|note| note == NOT_SHOWN_REACHABLE) => Lifetime::NoMoreTime,
@@ -151,29 +169,34 @@ impl Finding {
         }
     }
 
-    pub fn of<M: Machine>(report: Report<M>, narrator: &impl Narrator<M>) -> Finding {
-        let Report { verdict, method, assumptions, assumed_not_hashes, rejected_paths, effort } = report;
+    pub fn of<D: Domain>(report: &Report<D>, narrator: &impl Narrator<D>) -> Finding {
+        let (rejected_paths, effort) = (report.rejected_paths, report.effort);
         let mut finding = Finding { rejected_paths, effort, ..Finding::unknown(String::new()) };
-        finding.assumptions = assumptions;
-        finding.is_unsupported = matches!(&verdict, Verdict::Unknown(gap) if gap.kind == GapKind::Unsupported);
-        let no_preimage = |constant| format!("no input hashes to {constant:#066x}, for which none is known");
-        finding.assumptions.extend(assumed_not_hashes.into_iter().map(no_preimage));
-        let located = |gap: &Gap<M>| (gap.text.clone(), narrator.locate(&gap.sites));
-        let (level, (reason, line)) = match &verdict {
-            Verdict::Proved => {
-                finding.method = spell_method(&method, narrator);
+        finding.is_unsupported = matches!(report.gap(), Some(Gap::Unsupported(_)));
+        if let Some(proof) = report.proof() {
+            finding.assumptions = proof.premises().assumptions.iter().map(wording::assumption).collect();
+        }
+        let located = |Located { gap, sites }: &Located<D::Site>| (wording::gap(gap), narrator.locate(sites));
+        let (level, (reason, line)) = match report.verdict() {
+            Verdict::Proved(proof) => {
+                finding.method = spell_methods(proof.methods(), narrator);
                 (Level::Proved, ("holds for every input".into(), None))
             }
-            Verdict::Vacuous => (Level::Vacuous, ("every input is discarded, so nothing was checked".into(), None)),
+            Verdict::Vacuous(_) => (Level::Vacuous, ("every input is discarded, so nothing was checked".into(), None)),
             Verdict::Unknown(gap) => (Level::Unknown, located(gap)),
             Verdict::Tested(passed, gap) => {
                 let (why, line) = located(gap);
                 (Level::Tested, (format!("held on {passed} generated inputs, but {why}"), line))
             }
-            Verdict::Bounded(gaps) => {
-                finding.bounds = gaps.iter().map(located).map(|(text, line)| placed(&text, line.as_ref())).collect();
-                finding.bounds.sort();
-                finding.bounds.dedup();
+            Verdict::Bounded(proof) => {
+                let spell = |(bound, sites): &(Bound, Vec<D::Site>)| {
+                    (!matches!(bound, Bound::Calls(_)), placed(&wording::bound(bound), narrator.locate(sites).as_ref()))
+                };
+                let bounds: BTreeSet<(bool, String)> = proof.bounds().iter().map(spell).collect();
+                finding.bounds = bounds.into_iter().map(|(_, text)| text).collect();
+                let is_over_calls = |method: &&Method<_>| matches!(method, Method::CallInduction { .. });
+                finding.method =
+                    spell_methods(&Vec::from_iter(proof.methods().iter().filter(is_over_calls).cloned()), narrator);
                 (Level::Bounded, ("holds for every input within the bounds".into(), None))
             }
             Verdict::Refuted(refutation) => {

@@ -12,7 +12,7 @@ fn result(PropertyResult { name, finding, took }: &PropertyResult, with_effort: 
     let inputs = finding.counterexample.as_ref().map(|counterexample| by_name(&counterexample.inputs));
     let mut result = json!({
         "name": name,
-        "verdict": finding.level.name(),
+        "verdict": finding.level().name(),
         "counterexample": inputs,
         "reason": finding.reason,
         "method": finding.method,

@@ -8,14 +8,14 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use std::collections::BTreeMap;
 
 fn test_case(name: &str, PropertyResult { finding, took, .. }: &PropertyResult, required: Level) -> TestCase {
-    let verdict = finding.level.name();
+    let verdict = finding.level().name();
     let text: String = details(finding).iter().map(|line| harmless(line) + "\n").collect();
     let mut case = TestCase::new(harmless(name), TestCaseStatus::success());
     case.set_time(*took);
-    if finding.level >= required {
+    if finding.level() >= required {
         case.set_system_out(format!("{verdict}\n{text}"));
     } else {
-        let kind = if finding.level == Level::Refuted { NonSuccessKind::Failure } else { NonSuccessKind::Error };
+        let kind = if finding.level() == Level::Refuted { NonSuccessKind::Failure } else { NonSuccessKind::Error };
         case.status = TestCaseStatus::non_success(kind);
         case.status.set_type(verdict).set_message(harmless(&finding.reason)).set_description(text);
     }

@@ -7,15 +7,18 @@ mod graph;
 pub mod html;
 pub mod json;
 pub mod junit;
+mod narrated;
 mod outcome;
 pub mod rules;
 mod stepping;
 mod suite;
 pub mod terminal;
 pub mod text;
+pub mod wording;
 
 pub use finding::{Counterexample, Figure, Finding, Level, Lifetime, Narrator, SourceLine};
 pub use graph::CallGraph;
+pub use narrated::Narrated;
 pub use outcome::{PropertyResult, Stats};
 pub use stepping::{Moment, Panel, Playback, Position, View};
 pub use suite::{CONFIGURATION, Suite, Suites};

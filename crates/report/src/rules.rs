@@ -16,4 +16,3 @@ pub fn text(function: &str, Rules { given, rules, otherwise }: &Rules) -> String
     lines.extend(otherwise.iter().flat_map(|when| [format!("  when {when}"), "    runs its body".into()]));
     lines.iter().map(|line| harmless(line) + "\n").collect()
 }
-

@@ -24,4 +24,3 @@ pub fn harmless(text: &str) -> String {
         .map(|letter| if is_special(letter) { letter.escape_default().to_string() } else { letter.into() })
         .collect()
 }
-

@@ -37,7 +37,7 @@ pub fn remarks(finding: &Finding) -> Vec<String> {
 
 pub fn details(finding: &Finding) -> Vec<String> {
     let mut details = Vec::new();
-    if finding.level < Level::Bounded {
+    if finding.level() < Level::Bounded {
         details.push(finding.reason.clone());
     }
     details.extend(
@@ -61,7 +61,7 @@ pub fn result(PropertyResult { name, finding, took }: &PropertyResult) -> String
         0 => String::new(),
         count => format!(", {} discarded", counted(count, "reverting path")),
     };
-    let (style, verdict) = (style(finding.level), finding.level.name());
+    let (style, verdict) = (style(finding.level()), finding.level().name());
     let time = if finding.is_cached { "cached".into() } else { format!("{:.2} s", took.as_secs_f64()) };
     let heading = format!("{style}{verdict:8}{style:#} {} {FAINT}({time}{discarded}){FAINT:#}\n", harmless(name));
     details(finding).iter().fold(heading, |text, line| text + INDENT + &harmless(line) + "\n")
@@ -103,7 +103,7 @@ fn stats(results: &[PropertyResult], Stats { summaries, schedule }: &Stats) -> V
 /// Each with the names of the proofs that rest on it.
 pub fn assumptions(results: &[PropertyResult]) -> BTreeMap<&str, Vec<&str>> {
     let mut assumed = BTreeMap::<&str, Vec<&str>>::new();
-    for done in results.iter().filter(|done| done.finding.level >= Level::Bounded) {
+    for done in results.iter().filter(|done| done.finding.level() >= Level::Bounded) {
         done.finding.assumptions.iter().for_each(|assumption| assumed.entry(assumption).or_default().push(&done.name));
     }
     assumed
@@ -111,7 +111,7 @@ pub fn assumptions(results: &[PropertyResult]) -> BTreeMap<&str, Vec<&str>> {
 
 pub fn tally(results: &[PropertyResult]) -> BTreeMap<Level, usize> {
     let mut counts = BTreeMap::<Level, usize>::new();
-    results.iter().for_each(|done| *counts.entry(done.finding.level).or_default() += 1);
+    results.iter().for_each(|done| *counts.entry(done.finding.level()).or_default() += 1);
     counts
 }
 
@@ -119,7 +119,7 @@ pub fn tally(results: &[PropertyResult]) -> BTreeMap<Level, usize> {
 pub fn ending(results: &[PropertyResult], wanted: Option<&Stats>, unfinished: usize, took: Duration) -> String {
     let mut lines = wanted.map_or_else(Vec::new, |wanted| stats(results, wanted));
     let (assumed, proofs) =
-        (assumptions(results), results.iter().filter(|done| done.finding.level >= Level::Bounded).count());
+        (assumptions(results), results.iter().filter(|done| done.finding.level() >= Level::Bounded).count());
     lines.extend((!assumed.is_empty()).then(|| "\nThe proofs assume that:".into()));
     for (assumption, users) in assumed {
         let who = match users[..] {

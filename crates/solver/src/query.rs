@@ -4,6 +4,7 @@ use crate::encode::Encoding;
 use crate::flatten::Flattened;
 use crate::guess::Guesser;
 use crate::local_search::local_search;
+use crate::pacer::Pacer;
 use crate::process::Backend;
 use crate::race::{Outcome, race};
 use crate::slice::{Part, Slicer};
@@ -67,6 +68,7 @@ pub struct Solver {
     /// With an unknown answer, the time that it was given.
     answers: FxHashMap<Vec<Term>, (Answer, Duration)>,
     only: Option<Encoding>,
+    pub pacer: Option<Rc<dyn Pacer>>,
     pub stats: SolverStats,
 }
 
@@ -78,6 +80,7 @@ impl Solver {
             guesser: Guesser::default(),
             answers: FxHashMap::default(),
             only: None,
+            pacer: None,
             stats: SolverStats::default(),
         }
     }
@@ -206,7 +209,7 @@ impl Solver {
         for _ in 0..MOST_CORRECTIONS {
             self.stats.sent += 1;
             let conditions = [&flat.conditions[..], &steering[..]].concat();
-            let flat_model = match race(&self.backend, terms, &conditions, self.only, deadline) {
+            let flat_model = match race(&self.backend, self.pacer.as_deref(), terms, &conditions, self.only, deadline) {
                 Outcome::Sat(model) => model,
                 Outcome::Unsat if steering.is_empty() => return Answer::Unsat,
                 Outcome::Unsat => {

@@ -4,6 +4,7 @@
 use crate::diagram::decide;
 use crate::dialect::Brand;
 use crate::encode::{Encoded, Encoding, Profile, encode, spread_comparisons};
+use crate::pacer::Pacer;
 use crate::process::{Backend, Reply, Request, Worker};
 use crate::query::Doubt;
 use everypath_term::{Evaluator, Facts, Model, Term, Terms};
@@ -46,6 +47,7 @@ fn contestants(backend: &Backend, profile: &Profile, encodings: &[Encoding]) -> 
 /// `conditions` hold no arrays, and no functions but declared ones beside unbounded integers or lists.
 pub fn race(
     backend: &Backend,
+    pacer: Option<&dyn Pacer>,
     terms: &mut Terms,
     conditions: &[Term],
     only: Option<Encoding>,
@@ -65,6 +67,7 @@ pub fn race(
     let only = only.filter(|only| matches!(only, Encoding::Unbounded(_)) || !profile.is_unbounded());
     let mut race = Race {
         backend,
+        pacer,
         over_bits: spread_comparisons(terms, conditions),
         terms,
         conditions,
@@ -97,6 +100,7 @@ type Tagged = (usize, Reply);
 /// The solver processes at work on one query.
 struct Race<'a> {
     backend: &'a Backend,
+    pacer: Option<&'a dyn Pacer>,
     terms: &'a Terms,
     conditions: &'a [Term],
     /// The same conditions, in the form that suits bit-vectors.
@@ -131,7 +135,16 @@ impl Race<'_> {
             }
             let wake =
                 pause.min(if self.waiting.is_empty() { self.deadline } else { self.deadline.min(self.next_start) });
-            match self.replies.1.recv_timeout((wake - now).min(CANCEL_POLL)) {
+            let turn = match self.pacer {
+                Some(pacer) if now < pause => pacer.wait(),
+                // The caller draws diagrams meanwhile, which takes this thread's time.
+                Some(pacer) => {
+                    pacer.work(0);
+                    Duration::ZERO
+                }
+                None => CANCEL_POLL,
+            };
+            match self.replies.1.recv_timeout((wake - Instant::now()).min(CANCEL_POLL).min(turn)) {
                 Ok((tag, reply)) => {
                     if let Some(outcome) = self.hear(tag, reply) {
                         return Some(outcome);

@@ -18,16 +18,19 @@ const LOOKUPS_BETWEEN_CHECKS: u64 = 1 << 14;
 const MOST_BYTES: isize = 2 << 30;
 /// Within this, a job has the chance to stop in good order.
 const SPARE_BYTES: isize = 256 << 20;
-pub const OUT_OF_MEMORY: &str = "it took more than 2 GB of memory";
 
 /// One step may build exponentially many terms, or fill a huge array. The arena then unwinds with this reason.
-pub struct ResourceExhausted(&'static str);
+#[derive(Clone, Copy, Debug)]
+pub enum ResourceExhausted {
+    Memory,
+    Time,
+}
 
 impl ResourceExhausted {
-    /// The error is the reason. Nothing that `work` has changed may be believed after one.
-    pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
+    /// Nothing that `work` has changed may be believed after an error.
+    pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, ResourceExhausted> {
         catch_unwind(AssertUnwindSafe(work))
-            .map_err(|payload| payload.downcast::<ResourceExhausted>().unwrap_or_else(|other| resume_unwind(other)).0)
+            .map_err(|payload| *payload.downcast::<ResourceExhausted>().unwrap_or_else(|other| resume_unwind(other)))
     }
 }
 
@@ -84,6 +87,11 @@ impl Terms {
         self.memory_at_start.growth() > MOST_BYTES
     }
 
+    /// Leaves this arena's job only one in `parts` of the usual memory.
+    pub fn limit_memory(&mut self, parts: isize) {
+        self.memory_at_start.count(MOST_BYTES - MOST_BYTES / parts);
+    }
+
     /// Counts the work of building terms, new or not.
     pub fn lookups(&self) -> u64 {
         self.lookups
@@ -101,11 +109,11 @@ impl Terms {
     #[cold]
     fn unwind_if_exhausted(&self) {
         let reason = match self.alarm {
-            _ if self.memory_at_start.growth() > MOST_BYTES + SPARE_BYTES => OUT_OF_MEMORY,
-            Some(alarm) if Instant::now() > alarm => "the time ran out",
+            _ if self.memory_at_start.growth() > MOST_BYTES + SPARE_BYTES => ResourceExhausted::Memory,
+            Some(alarm) if Instant::now() > alarm => ResourceExhausted::Time,
             _ => return,
         };
-        resume_unwind(Box::new(ResourceExhausted(reason)));
+        resume_unwind(Box::new(reason));
     }
 
     /// The constant `value`, cut to `width` bits.

@@ -18,14 +18,14 @@ mod unbounded;
 mod walk;
 mod wire;
 
-pub use arena::{OUT_OF_MEMORY, ResourceExhausted, Terms};
+pub use arena::{ResourceExhausted, Terms};
 pub use build::functions::Function;
 pub use build::hashes::{Anchor, Dictionary, ENDING_BITS, HASH_MARGIN_BITS, Preimage, Preimages};
 pub use build::linear::Linear;
 pub use facts::{Facts, RangeCache};
 pub use float::{FloatOp, canonical_nan, float_bits, float_value, special_floats};
 pub use fold::{is_negative, mask};
-pub use meter::Metered;
+pub use meter::{Metered, swap_memory_count};
 pub use model::{Evaluator, Model, Point, Table, interesting_value};
 pub use range::Range;
 pub use ruint::aliases::U256;

@@ -41,6 +41,11 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Metered<A> {
     }
 }
 
+/// Lets each coroutine of a thread have a count of its own. Returns the count until now.
+pub fn swap_memory_count(bytes: isize) -> isize {
+    HELD.replace(bytes)
+}
+
 /// What this thread held at one moment.
 pub(crate) struct Mark(isize);
 
@@ -51,6 +56,11 @@ impl Default for Mark {
 }
 
 impl Mark {
+    /// As though so much had been allocated.
+    pub fn count(&mut self, bytes: isize) {
+        self.0 = self.0.wrapping_sub(bytes);
+    }
+
     pub fn growth(&self) -> isize {
         HELD.get().wrapping_sub(self.0)
     }

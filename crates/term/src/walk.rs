@@ -21,6 +21,14 @@ impl Terms {
         order
     }
 
+    /// The indices that were stored to in `arrays`, and how many arrays they began as.
+    pub fn stored_indices(&self, arrays: &[Term]) -> (Vec<Term>, usize) {
+        let parts = self.below(arrays, |_, term| term.is_array());
+        let indices = parts.iter().filter_map(|&part| self.matching(part, Op::Store)).map(|[_, index, _]| index);
+        let is_base = |part: &&Term| part.is_array() && !matches!(self.op(**part), Some(Op::Store | Op::Ite));
+        (indices.collect(), parts.iter().filter(is_base).count())
+    }
+
     pub fn nodes(&self, roots: &[Term]) -> Vec<Term> {
         self.below(roots, |_, _| true)
     }

@@ -3,7 +3,7 @@
 use crate::instruction::Trap;
 use crate::instructions;
 use crate::machine::{Cell, Context, Event, Exit, Failure, Fault, Purpose, Routine, Wasm, fail};
-use everypath_exec::{At, Cx, Ending, Flow, Machine, Place, Rank, Step, Subject};
+use everypath_exec::{At, Cx, Ending, Flow, Machine, Place, Rank, Step, SummaryKey};
 use everypath_term::{Term, Terms};
 use std::rc::Rc;
 
@@ -86,7 +86,7 @@ impl Machine for Wasm {
         }
     }
 
-    fn name_of_subject(&self, subject: &Subject<Wasm>) -> Option<String> {
+    fn name_of_subject(&self, subject: &SummaryKey<Wasm>) -> Option<String> {
         self.name_of(subject.routine).map(String::from)
     }
 

@@ -109,4 +109,3 @@ fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse::<f64>().ok().filter(|&seconds| seconds > 0.0 && seconds <= MOST_SECONDS);
     seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("give a number above 0 and at most {MOST_SECONDS}"))
 }
-

@@ -75,4 +75,3 @@ pub struct FoundryOptions {
     #[arg(short, long, action = ArgAction::Count, hide = true)]
     pub verbose: u8,
 }
-

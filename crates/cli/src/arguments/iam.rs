@@ -17,4 +17,3 @@ pub struct IamEquivOptions {
     #[arg(long = "output", alias = "outputs", value_name = "EXPRESSION", value_delimiter = ',')]
     pub outputs: Vec<String>,
 }
-

@@ -56,4 +56,3 @@ pub struct Validate {
     #[command(flatten)]
     pub common: Common,
 }
-

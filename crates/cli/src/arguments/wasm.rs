@@ -65,4 +65,3 @@ pub struct WasmRunOptions {
     #[arg(long)]
     pub release: bool,
 }
-

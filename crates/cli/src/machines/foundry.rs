@@ -4,8 +4,8 @@ use crate::arguments::{Equiv, Verify};
 use crate::error::Error;
 use crate::programs;
 use everypath_driver::Session;
-use everypath_report::terminal::DOUBT;
 use everypath_foundry::{Equivalence, FoundrySuite, Request};
+use everypath_report::terminal::DOUBT;
 use everypath_report::{Suite, Suites};
 use std::path::{Path, PathBuf};
 

@@ -3,8 +3,8 @@
 use crate::arguments::{Equiv, Run, Verify};
 use crate::error::Error;
 use crate::status::Status;
-use everypath_driver::Session;
 use everypath_assembly::{Ending, IamSuite, Simulation};
+use everypath_driver::Session;
 use everypath_exec::has_extension;
 use everypath_iam::{Program, Snapshot};
 use everypath_report::{Suite, Suites, terminal};

@@ -33,7 +33,7 @@ pub fn command(Command::Validate(arguments): &Command) -> Result<Status, Error> 
     let (request, woven) = (arguments.goal.request(&arguments.paths), arguments.emit_woven.as_deref());
     let Validation { answer, property, finding, used, unplaced } =
         Validation::of(&arguments.witness, &request, woven, &session.backend, &session.options)?;
-    let (level, reason) = (finding.level, finding.reason.clone());
+    let (level, reason) = (finding.level(), finding.reason.clone());
     let done = [PropertyResult { name: property.into(), finding, took: started.elapsed() }];
     if arguments.common.json {
         let mut report = json::report(&done, arguments.common.stats.then(Stats::default).as_ref(), 0);

@@ -5,8 +5,8 @@ use crate::arguments::{Equiv, Reports, Run, Verify};
 use crate::error::Error;
 use crate::status::Status;
 use crate::{batch, programs};
-use everypath_driver::{Batch, GET_Z3, Job, Session};
 use everypath_cargo::{EquivSuite, ModuleSuite};
+use everypath_driver::{Batch, GET_Z3, Job, Session};
 use everypath_exec::{Backend, Options, has_extension};
 use everypath_laws::{LawFile, LawSuite, RunFailure, Settings};
 use everypath_report::{Finding, Suite, Suites, terminal};
@@ -29,7 +29,8 @@ pub fn takes(path: &Path) -> bool {
 }
 
 fn law_suite(file: LawFile, options: &LawOptions, session: &Session) -> Result<LawSuite, Error> {
-    let settings = Settings { random_tests: options.trials, confirms: options.lean, emit_lean: options.emit_lean.clone() };
+    let settings =
+        Settings { random_tests: options.trials, confirms: options.lean, emit_lean: options.emit_lean.clone() };
     let (backend, options) = (session.backend.clone(), session.options.clone());
     Ok(LawSuite::new(file, backend, options, settings)?)
 }
@@ -151,8 +152,8 @@ fn run_laws(file: Result<LawFile, String>, words: &[String], arguments: &Run) ->
     if !file.broadcasts() {
         return run(&file);
     }
-    let z3 = find_program("z3")
-        .map_err(|missing| bad(format!("broadcasting needs a proof, and {missing}. {GET_Z3}")))?;
+    let z3 =
+        find_program("z3").map_err(|missing| bad(format!("broadcasting needs a proof, and {missing}. {GET_Z3}")))?;
     let settings = Settings { random_tests: RANDOM_TESTS, confirms: false, emit_lean: None };
     run(LawSuite::new(file, Arc::new(Backend::new(z3, 2048, Arc::default())), Options::default(), settings)
         .map_err(bad)?

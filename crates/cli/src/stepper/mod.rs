@@ -8,10 +8,10 @@ use crate::arguments::Step;
 use crate::error::Error;
 use crate::status::Status;
 use crate::{batch, machines};
-use everypath_driver::progress;
 use commands::Reply;
 use console::{Key, Term};
 use cursor::Cursor;
+use everypath_driver::progress;
 use everypath_report::{Playback, terminal};
 use std::io::{BufRead, IsTerminal};
 use std::path::Path;
@@ -34,7 +34,7 @@ pub fn run(arguments: &Step) -> Result<Status, Error> {
         spinner.finish_and_clear();
         match playback {
             Ok(playback) => return browse(&*playback, &format!("a counterexample to {}", job.name)),
-            Err(finding) => others.push(format!("\n  {} is {}: {}", job.name, finding.level.name(), finding.reason)),
+            Err(finding) => others.push(format!("\n  {} is {}: {}", job.name, finding.level().name(), finding.reason)),
         }
     }
     Err(format!("there is no counterexample to step through:{}", others.concat()).into())

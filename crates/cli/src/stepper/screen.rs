@@ -1,9 +1,9 @@
 //! Draws a cursor: as a few lines for a pipe, or as a whole terminal.
 
 use super::cursor::Cursor;
-use everypath_report::terminal::harmless;
 use console::{Alignment, pad_str, style, truncate_str};
 use everypath_report::Panel;
+use everypath_report::terminal::harmless;
 
 const KEYS: &str = "←/→ step  ↑/↓ line  c/r continue/reverse  b break  w watch  : command  ? help  q quit";
 const MOST_ROWS_IN_A_PIPE: usize = 16;

@@ -83,11 +83,11 @@ impl Judge {
         }
         let [merge, summaries, induction, summarise_all] = [0.75, 0.75, 0.75, 0.5].map(|p| rng.random_bool(p));
         // Without generated tests, which would hide a false proof behind their own counterexample.
-        let (timeout, trials) = (Duration::from_secs(1), 0);
+        let (timeout, random_tests) = (Duration::from_secs(1), 0);
         let finding =
-            open(Options { timeout, merge, summaries, induction, summarise_all, trials, store: None }).verify(0);
+            open(Options { timeout, merge, summaries, induction, summarise_all, random_tests, store: None }).verify(0);
         let is_by_induction = finding.method.iter().any(|line| line.contains("induction"));
-        Outcome { verdict: format!("{:?}", finding.level).to_lowercase(), is_by_induction }
+        Outcome { verdict: format!("{:?}", finding.level()).to_lowercase(), is_by_induction }
     }
 }
 

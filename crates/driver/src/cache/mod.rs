@@ -68,7 +68,9 @@ impl Cache {
     pub fn find(&self, job: &Job<'_>) -> Option<Finding> {
         let record =
             self.records(job)?.1.into_iter().find(|record| record.stands_for(self.timeout) && record.holds(job))?;
-        Some(Finding { is_cached: true, ..record.finding })
+        let mut finding = record.finding;
+        finding.is_cached = true;
+        Some(finding)
     }
 
     pub fn keep(&self, job: &Job<'_>, finding: &Finding) {

@@ -57,8 +57,7 @@ pub(crate) fn run(
         "orders": jobs.iter().map(order).collect::<Vec<_>>(),
         "remedy": GET_DASK,
     });
-    let python = everypath_solver::find_program("python3")
-        .map_err(|missing| Error::NoPython(missing.to_string()))?;
+    let python = everypath_solver::find_program("python3").map_err(|missing| Error::NoPython(missing.to_string()))?;
     // Python would import modules from the current folder, which is the code under analysis.
     let elsewhere = tempfile::tempdir()?;
     let mut adapter = (Command::new(python).args(["-c", ADAPTER]).current_dir(elsewhere.path()))

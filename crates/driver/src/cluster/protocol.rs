@@ -48,4 +48,3 @@ impl Reply {
         self.configuration == configuration(job) && self.record.holds(job)
     }
 }
-

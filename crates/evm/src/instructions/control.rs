@@ -7,7 +7,7 @@ use crate::message::FRAME_ENTRY;
 use crate::opcode::*;
 use crate::world::as_address;
 use crate::{Cell, Code, Cx, Data, Evm, Fault, Fork, Host, Outcome, Slot, ZERO, context, exit_with, part};
-use everypath_exec::{Dependency, Flow, Pc, Stop, depend_on};
+use everypath_exec::{Dependency, Flow, Pc, Stop};
 use everypath_term::Term;
 
 /// New code may not start with this byte (EIP-3541).
@@ -17,7 +17,7 @@ const RESERVED_FIRST_BYTE: Term = Term::small(8, 0xef);
 #[inline(always)]
 fn past<H: Host>(code: &Code, target: Term, cx: &mut Cx<'_, H>) -> Result<Pc, Trap> {
     if !target.is_constant() {
-        depend_on(Dependency::Code(code.id, part::COMPUTED_JUMP));
+        cx.depend_on(Dependency::Code(code.id, part::COMPUTED_JUMP));
     }
     let target = at_most(cx, target, code.bytes().len(), "the target of a jump")?;
     match code.target(target) {

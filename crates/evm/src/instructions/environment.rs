@@ -5,7 +5,7 @@ use crate::message::UNLIMITED_GAS;
 use crate::opcode::*;
 use crate::world::as_address;
 use crate::{Cell, Code, Cx, Env, Evm, Host, Opaque, Slot, ZERO, context, part, word};
-use everypath_exec::{Dependency, Pc, Stop, depend_on};
+use everypath_exec::{Dependency, Pc, Stop};
 use everypath_term::{Sort, Term};
 
 /// A frame without a limit has at least this much gas left: half of what forge gives a test.
@@ -50,7 +50,7 @@ pub fn query<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> 
             let address = cx.pop();
             let address = as_address(cx.terms, address);
             if opcode != BALANCE {
-                evm.host.on_foreign_code(address, cx)?;
+                evm.look_at_code(cx, address)?;
             }
             match opcode {
                 BALANCE => Evm::balance(cx, address),
@@ -59,7 +59,7 @@ pub fn query<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> 
                     let (other, _) = evm.unread_code(cx, account)?;
                     // Solidity asks before most calls whether there is any code.
                     if code.padded()[pc as usize + 1] != ISZERO {
-                        depend_on(Dependency::Code(other.id, part::SIZE));
+                        cx.depend_on(Dependency::Code(other.id, part::SIZE));
                     }
                     Ok(word(other.bytes().len()))
                 })?,

@@ -134,7 +134,7 @@ pub fn execute<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H
         }
         (_, Some(account)) => {
             let account = as_address(cx.terms, account);
-            evm.host.on_foreign_code(account, cx)?;
+            evm.look_at_code(cx, account)?;
             match Evm::resolve(cx, account)? {
                 Some(account) => {
                     evm.code(cx, account).map_err(Trap::from).and_then(|(code, holes)| copy_code(cx, &code, &holes))?

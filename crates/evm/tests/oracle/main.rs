@@ -4,7 +4,8 @@ mod programs;
 mod worlds;
 
 use alloy_primitives::U256;
-use everypath_exec::{Backend, Options, Start, Store, Verdict};
+use everypath_exec::{Backend, Options, Script, Start, Store};
+use everypath_prove::{Method, Obligation, Verdict};
 use everypath_term::interesting_value;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -64,8 +65,9 @@ fn verdicts_agree_with_revm_however_the_engine_is_set() {
         let [merge, summaries, induction, summarise_all, is_cached] =
             [0.7, 0.8, 0.7, 0.6, 0.5].map(|p| rng.random_bool(p));
         // Without generated tests, only the symbolic run can find the wrong ending.
-        let (timeout, trials, store) = (Duration::from_secs(1), 0, is_cached.then(|| shelf.clone() as Arc<dyn Store>));
-        let options = Options { timeout, merge, summaries, induction, summarise_all, trials, store };
+        let (timeout, random_tests, store) =
+            (Duration::from_secs(1), 0, is_cached.then(|| shelf.clone() as Arc<dyn Store>));
+        let options = Options { timeout, merge, summaries, induction, summarise_all, random_tests, store };
         let first: bool = rng.random();
         for is_true in [first, !first] {
             let mut expectation = Expectation::of_revm(programs::random(seed), arguments);
@@ -76,13 +78,14 @@ fn verdicts_agree_with_revm_however_the_engine_is_set() {
                     position => output[position - 1] ^= 1,
                 }
             }
-            let engine = expectation.engine(&backend, options.clone()).with_archive();
-            let report = engine.verify(&Start::empty(), &BODY);
-            inductions += usize::from(!report.method.inductions.is_empty());
-            let answer = match report.verdict {
-                Verdict::Proved => Some(true),
+            let engine = expectation.engine(&backend, options.clone()).with_summary_store();
+            let report = Obligation::new(&engine, &Start::empty(), &Script::Body(BODY)).verify();
+            let mut methods = report.proof().into_iter().flat_map(|proof| proof.methods());
+            inductions += usize::from(methods.any(|method| matches!(method, Method::LoopInduction(_))));
+            let answer = match report.verdict() {
+                Verdict::Proved(_) => Some(true),
                 Verdict::Refuted(_) => Some(false),
-                Verdict::Vacuous => panic!("seed {seed} is vacuous"),
+                Verdict::Vacuous(_) => panic!("seed {seed} is vacuous"),
                 _ => None,
             };
             assert_ne!(answer, Some(!is_true), "seed {seed}");

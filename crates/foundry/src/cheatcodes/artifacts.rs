@@ -4,7 +4,7 @@ use super::expect::optional;
 use super::{Arguments, Table, misused, reply, reply_bytes};
 use crate::harness::{Cx, Evm, Harness, Step, depth};
 use crate::project::Contract;
-use crate::reuse::{Outer, depend_on_outer};
+use crate::reuse::Outer;
 use everypath_evm::{CallKind, Data, Host, Message, Outcome, Reply, Slot, ZERO, context, exit_with, set_context, word};
 use everypath_exec::Stop;
 
@@ -21,8 +21,8 @@ pub(super) fn register(table: &mut Table) {
 }
 
 /// The contracts that `File.sol:Name`, `File.sol`, `Name` or `out/File.sol/Name.json` may mean.
-pub fn named<'e>(evm: &'e Evm, text: &str) -> Vec<&'e Contract> {
-    depend_on_outer(Outer::Artifacts);
+pub fn named<'e>(evm: &'e Evm, text: &str, cx: &mut Cx<'_>) -> Vec<&'e Contract> {
+    cx.depend_on(Outer::Artifacts.into());
     let mut parts = text.split(':');
     let first = parts.next().unwrap_or_default();
     let (file, name) = match first.strip_suffix(".json").and_then(|path| path.rsplit_once('/')) {
@@ -48,7 +48,7 @@ fn bytecode(
     cx: &mut Cx<'_>,
 ) -> Result<Result<Data, String>, Stop> {
     let name = arguments.text(0, cx)?;
-    let [contract] = named(evm, &name)[..] else { return Ok(Err(format!("no single artifact matches {name:?}"))) };
+    let [contract] = named(evm, &name, cx)[..] else { return Ok(Err(format!("no single artifact matches {name:?}"))) };
     let artifact = contract.artifact().map_err(|cause| Stop::unsupported(cause.to_string()))?;
     let bytecode = if is_creation { &artifact.creation } else { &artifact.runtime };
     if !bytecode.links.is_empty() {

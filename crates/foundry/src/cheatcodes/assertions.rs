@@ -1,6 +1,6 @@
 //! `assume` and the `assert` family.
 
-use super::{Arguments, Table, discard, refuse, reply};
+use super::{Arguments, Table, refuse, reply};
 use crate::harness::{Cell, Cx, Event, Evm, Failure, Step, cell, fail, number, observe};
 use everypath_evm::{ONE, ZERO};
 use everypath_exec::Stop;
@@ -30,11 +30,7 @@ type Comparison = fn(&mut Terms, Term, Term) -> Term;
 pub fn register(table: &mut Table) {
     table.add("assume(bool)", |_, arguments, cx| {
         let condition = arguments.truth(0, cx);
-        match discard(cx) {
-            Stop::Pruned => cx.assume(condition)?,
-            stop if !cx.decide(condition)? => return Err(stop),
-            _ => {}
-        }
+        cx.assume(condition)?;
         reply(cx, &[])
     });
     add(table, "assertTrue", &["bool"], |arguments, cx| Ok(arguments.truth(0, cx)));
@@ -113,7 +109,7 @@ pub fn fails_at_once(cx: &mut Cx<'_>) -> Result<bool, Stop> {
 /// Fails the test without reverting.
 pub fn raise_flag(cx: &mut Cx<'_>) -> Step {
     if fails_at_once(cx)? {
-        return fail(Failure::Assertion, cx);
+        return fail(Failure::Assertion);
     }
     cx.set(cell(Cell::HasFailed), ONE);
     reply(cx, &[])

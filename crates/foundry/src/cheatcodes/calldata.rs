@@ -4,7 +4,7 @@ use super::{Arguments, Table, artifacts, reply_bytes};
 use crate::harness::values::{Lengths, any_bytes, any_call, spell_lengths};
 use crate::harness::{Cell, Cx, Event, Evm, Step, cell, number, observe};
 use crate::project::Artifact;
-use crate::reuse::{Outer, depend_on_outer};
+use crate::reuse::Outer;
 use alloy_json_abi::{Function, StateMutability};
 use alloy_primitives::{Selector, hex};
 use everypath_evm::{CallKind, Data, Message, ONE};
@@ -41,7 +41,7 @@ type Finder = for<'e> fn(&'e Evm, &Arguments, &mut Cx<'_>) -> Result<Vec<&'e Art
 
 fn deployed_at<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop> {
     let account = arguments.account(0, cx)?;
-    depend_on_outer(Outer::Interfaces);
+    cx.depend_on(Outer::Interfaces.into());
     let found = evm.host.project.identify(evm.code(cx, account)?.0.bytes());
     found
         .map(|(_, artifact, _)| vec![artifact])
@@ -49,16 +49,16 @@ fn deployed_at<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Resu
 }
 
 fn named<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop> {
-    all_named(evm, &arguments.text(0, cx)?)
+    all_named(evm, &arguments.text(0, cx)?, cx)
 }
 
 fn named_in_file<'e>(evm: &'e Evm, arguments: &Arguments, cx: &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop> {
-    all_named(evm, &format!("{}:{}", arguments.text(0, cx)?, arguments.text(1, cx)?))
+    all_named(evm, &format!("{}:{}", arguments.text(0, cx)?, arguments.text(1, cx)?), cx)
 }
 
 /// Libraries often repeat an interface. Taking the functions of them all loses no call.
-fn all_named<'e>(evm: &'e Evm, name: &str) -> Result<Vec<&'e Artifact>, Stop> {
-    let found = artifacts::named(evm, name);
+fn all_named<'e>(evm: &'e Evm, name: &str, cx: &mut Cx<'_>) -> Result<Vec<&'e Artifact>, Stop> {
+    let found = artifacts::named(evm, name, cx);
     if found.is_empty() {
         return Err(Stop::unsupported(format!("svm.createCalldata finds no contract named {name:?}")));
     }
@@ -115,7 +115,7 @@ pub fn before_message(evm: &Evm, message: &Message, cx: &mut Cx<'_>) -> Result<(
     }
     let Some(account) = Evm::resolve(cx, message.target)? else { return Ok(()) };
     let code = evm.code(cx, account)?.0;
-    depend_on_outer(Outer::Interfaces);
+    cx.depend_on(Outer::Interfaces.into());
     let has_fallback = || evm.host.project.identify(code.bytes()).is_none_or(|(_, it, _)| it.abi.fallback.is_some());
     if !code.bytes().is_empty() && has_fallback() {
         let lengths = OTHER_LENGTHS[cx.round()];

@@ -54,7 +54,7 @@ fn written(list: List, name: &[u8], cx: &mut Cx<'_>) -> Result<Option<Record>, S
 
 fn variable(evm: &Evm, name: &str, cx: &mut Cx<'_>) -> Result<Option<String>, Stop> {
     let Some(record) = written(List::Variables, name.as_bytes(), cx)? else {
-        return Ok(evm.host.outside.variable(name));
+        return Ok(evm.host.outside.variable(name, cx));
     };
     let value = record.data(cx, 1)?;
     Ok(Some(String::from_utf8_lossy(&super::arguments::known(&value, cx)?).into()))
@@ -121,7 +121,7 @@ fn register_files(table: &mut Table) {
             reply(cx, &[word(is_there.into())])
         });
     }
-    table.add_on_texts("projectRoot()", |evm, _, _| Ok(Ok(evm.host.outside.root().display().to_string().into())));
+    table.add_on_texts("projectRoot()", |evm, _, cx| Ok(Ok(evm.host.outside.root(cx).display().to_string().into())));
 }
 
 /// Equal for the different spellings of one path.

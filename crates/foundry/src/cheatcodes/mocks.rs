@@ -112,7 +112,6 @@ pub fn answer(evm: &Evm, message: &Message, cx: &mut Cx<'_>) -> Result<Option<(O
     {
         return Ok(Some((Outcome::Fault(Fault::Funds), Data::default())));
     } else if mock.number(cx, USES)? == ONCE {
-        List::Mocks.check_writable(cx)?;
         mock.set(cx, USES, word(SPENT));
     }
     Ok(Some((if reverts { Outcome::Revert } else { Outcome::Return }, mock.data(cx, 1)?)))

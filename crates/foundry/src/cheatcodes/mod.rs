@@ -17,7 +17,7 @@ mod text;
 pub use arguments::Arguments;
 
 use crate::harness::encode::{Encoded, results, with_selector};
-use crate::harness::{Cell, Cx, Evm, Routine, Step, Strictness, number};
+use crate::harness::{Cx, Evm, Routine, Step};
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{hex, keccak256};
 use everypath_evm::{Data, Outcome, calldata, exit_with};
@@ -140,16 +140,5 @@ fn misused(cx: &mut Cx<'_>, message: &str) -> Step {
         Err(Stop::unsupported(format!("a cheatcode is misused: {message}")))
     } else {
         refuse(cx, message)
-    }
-}
-
-/// Drops the input, unless this is an invariant that induction needs to hold of every state.
-pub fn discard(cx: &mut Cx<'_>) -> Stop {
-    match number(cx, Cell::Strictness) {
-        Ok(strictness) if strictness == Strictness::MustReturn as usize => {
-            Stop::unsupported("the invariant discards a state")
-        }
-        Ok(_) => Stop::Pruned,
-        Err(stop) => stop,
     }
 }

@@ -12,8 +12,6 @@ use everypath_term::Term;
 /// The values of `Cell::Recorder`.
 const OFF: usize = 0;
 const ON: usize = 1;
-/// In an induction step, what earlier calls recorded is not known.
-const UNKNOWN: usize = 2;
 
 pub(super) fn register(table: &mut Table) {
     for (signature, list) in [("record()", List::Accesses), ("recordLogs()", List::Logs)] {
@@ -54,19 +52,28 @@ pub(super) fn register(table: &mut Table) {
     });
 }
 
-pub fn is_on(list: List, cx: &mut Cx<'_>) -> Result<bool, Stop> {
-    Ok(number(cx, Cell::Recorder(list))? == ON)
-}
-
-fn require_known(list: List, cx: &mut Cx<'_>) -> Result<(), Stop> {
-    match number(cx, Cell::Recorder(list))? {
-        UNKNOWN => Err(Stop::unsupported("a call reads what earlier calls recorded")),
-        _ => Ok(()),
+/// Whether induction over calls has forgotten `value`.
+fn is_forgotten(value: Term, cx: &mut Cx<'_>) -> Result<bool, Stop> {
+    match cx.specialise(value) {
+        Some(_) => Ok(false),
+        None if cx.terms.has_parameter(value) => Err(Stop::NeedsCaller),
+        None => Ok(!cx.terms.is_finite(value)),
     }
 }
 
-pub fn forget(cx: &mut Cx<'_>) {
-    [List::Accesses, List::Logs].into_iter().for_each(|list| cx.set(cell(Cell::Recorder(list)), word(UNKNOWN)));
+/// A list that may or may not be added to has no known length until it is cleared.
+pub fn is_on(list: List, cx: &mut Cx<'_>) -> Result<bool, Stop> {
+    let recorder = cx.get(cell(Cell::Recorder(list)));
+    if is_forgotten(recorder, cx)? {
+        cx.set(cell(Cell::Count(list)), recorder);
+        return Ok(false);
+    }
+    Ok(number(cx, Cell::Recorder(list))? == ON && !is_forgotten(cx.get(cell(Cell::Count(list))), cx)?)
+}
+
+fn require_known(list: List, cx: &mut Cx<'_>) -> Result<(), Stop> {
+    let is_known = !is_forgotten(cx.get(cell(Cell::Count(list))), cx)?;
+    if is_known { Ok(()) } else { Err(Stop::unsupported("a call reads what earlier calls recorded")) }
 }
 
 pub fn on_storage(account: Address, slot: Term, is_write: bool, cx: &mut Cx<'_>) -> Result<(), Stop> {

@@ -5,7 +5,7 @@ use crate::harness::records::{List, Record};
 use crate::harness::{Cell as Own, Cx, Evm, Harness, Step, number};
 use everypath_evm::{Cell, ONE, World, ZERO, word};
 use everypath_exec::Stop;
-use everypath_term::{Op, Term, Terms};
+use everypath_term::{Term, Terms};
 
 const ID: u8 = 0;
 const IS_DELETED: u8 = 1;
@@ -33,7 +33,6 @@ pub(super) fn register_in_vm(table: &mut Table) {
     }
     for name in ["deleteStateSnapshots", "deleteSnapshots"] {
         table.add(&format!("{name}()"), |_, _, cx| {
-            List::Snapshots.check_writable(cx)?;
             List::Snapshots.records(cx)?.into_iter().for_each(|snapshot| snapshot.set(cx, IS_DELETED, ONE));
             reply(cx, &[])
         });
@@ -57,7 +56,6 @@ pub(super) fn register_in_svm(table: &mut Table) {
 }
 
 fn find(arguments: &Arguments, cx: &mut Cx<'_>) -> Result<Option<Record>, Stop> {
-    List::Snapshots.check_writable(cx)?;
     for snapshot in List::Snapshots.records(cx)?.into_iter().rev() {
         let id = snapshot.get(cx, ID);
         let is_this = cx.terms.eq(id, arguments.word(0));
@@ -68,20 +66,12 @@ fn find(arguments: &Arguments, cx: &mut Cx<'_>) -> Result<Option<Record>, Stop> 
     Ok(None)
 }
 
-/// The indices that were stored to in `arrays`, and how many arrays they began as.
-pub fn stored_indices(terms: &Terms, arrays: &[Term]) -> (Vec<Term>, usize) {
-    let parts = terms.below(arrays, |_, term| term.is_array());
-    let indices = parts.iter().filter_map(|&part| terms.matching(part, Op::Store)).map(|[_, index, _]| index);
-    let is_base = |part: &&Term| part.is_array() && !matches!(terms.op(**part), Some(Op::Store | Op::Ite));
-    (indices.collect(), parts.iter().filter(is_base).count())
-}
-
 /// Whether two words, or two arrays that began as one, are equal.
 pub fn same_contents(terms: &mut Terms, a: Term, b: Term) -> Result<Term, Stop> {
     if a == b || !a.is_array() {
         return Ok(terms.eq(a, b));
     }
-    let (indices, 1) = stored_indices(terms, &[a, b]) else {
+    let (indices, 1) = terms.stored_indices(&[a, b]) else {
         return Err(Stop::unsupported("snapshots on both sides of making storage symbolic are not supported"));
     };
     let [left, right] = [a, b].map(|array| indices.iter().map(|&index| terms.select(array, index)).collect::<Vec<_>>());

@@ -200,9 +200,8 @@ pub fn assume_short_array(harness: &Harness, account: Address, slot: Term, cx: &
     if !range.low.is_zero() || range.high.bit_len() <= 200 {
         return Ok(());
     }
-    cx.note("no array in symbolic storage takes more than 2^64 slots");
     let is_near = cx.terms.ule(offset, most);
-    cx.assume(is_near)
+    cx.assume_and_note(is_near, "no array in symbolic storage takes more than 2^64 slots")
 }
 
 /// In a replay, lists a slot of symbolic storage among the inputs when it is read.

@@ -7,15 +7,15 @@ use crate::Error;
 use crate::harness::open::{ANY_LENGTH_BITS, RUNNABLE_LENGTH_BITS};
 use alloy_json_abi::Function;
 use everypath_evm::{Event, Fork, Routine};
-use everypath_exec::{Backend, Engine, Options, Refutation};
-use everypath_exec::{Site, Start};
-use everypath_report::{Counterexample, Finding, Level, Narrator, SourceLine, Suite};
+use everypath_exec::{Backend, Bound, Engine, Options, Refutation, Script, Site, Start};
+use everypath_prove::{Budget, Obligation, Report, Standing, Strategy, decide};
+use everypath_report::{Counterexample, Finding, Narrator, SourceLine, Suite};
 use program::Program;
 use rivals::{Calls, Evm, Note, Rivals, Subject};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub struct Equivalence {
     engine: Engine<Evm>,
@@ -64,34 +64,29 @@ impl Suite for Equivalence {
     }
 
     fn verify(&self, index: usize) -> Finding {
-        let (rivals, deadline) = (&self.engine.machine.host, Instant::now() + self.timeout);
-        let judge = |calls, share| {
-            let time = deadline.saturating_duration_since(Instant::now()) / share;
-            Finding::of(self.engine.verify_within(&Start::empty(), &Routine::Host((index, calls)), time), rivals)
+        let (rivals, start) = (&self.engine.machine.host, Start::empty());
+        let subject = &rivals.subjects[index];
+        let judge = |calls: Calls, budget: &Budget| {
+            Obligation::new(&self.engine, &start, &Script::Body(Routine::Host((index, calls)))).decide(budget)
         };
-        if matches!(rivals.subjects[index], Subject::Constructor) {
-            return judge(Calls::Usual, 1);
+        let usual = Strategy::new(|budget| {
+            let report = judge(Calls::Usual, &budget);
+            let within = |inputs: &str| Bound::Stated(inputs.into());
+            match subject {
+                Subject::Function(_) => report.within(within("well-formed calldata")),
+                Subject::Other if report.is_decisive() => report.within(within("calldata of a few lengths")),
+                Subject::Other | Subject::Constructor => report,
+            }
+        });
+        let any = Strategy::new(|budget| judge(Calls::Any(ANY_LENGTH_BITS), &budget).filter(Report::is_decisive));
+        // For any length, the solver may pick one that is too great to run.
+        let short = Strategy::new(|budget| judge(Calls::Any(RUNNABLE_LENGTH_BITS), &budget).filter(Report::is_refuted));
+        let mut strategies = vec![usual];
+        if !matches!(subject, Subject::Constructor) {
+            let is_due = |standing: &Standing<'_, Evm>| standing.is_idle || standing.spent > self.timeout / 2;
+            strategies.extend([any, short.with_share(move |standing| f32::from(is_due(standing)))]);
         }
-        let mut usual = judge(Calls::Usual, 2);
-        if usual.level < Level::Tested {
-            return usual;
-        }
-        let mut any = judge(Calls::Any(ANY_LENGTH_BITS), 2);
-        if matches!(any.level, Level::Unknown | Level::Tested) {
-            // The solver may have picked a length that is too great to run.
-            any = Some(judge(Calls::Any(RUNNABLE_LENGTH_BITS), 1))
-                .filter(|short| short.level == Level::Refuted)
-                .unwrap_or(any);
-        }
-        if matches!(any.level, Level::Proved | Level::Refuted) {
-            return any;
-        } else if usual.level >= Level::Bounded {
-            (usual.level, usual.reason) = (Level::Bounded, "holds for every input within the bounds".into());
-            usual
-                .bounds
-                .extend(matches!(rivals.subjects[index], Subject::Function(_)).then(|| "well-formed calldata".into()));
-        }
-        usual
+        Finding::of(&decide(&Budget::new(self.timeout), strategies), rivals)
     }
 }
 

@@ -7,7 +7,6 @@ mod trace;
 pub use decode::{failure, spell, spell_list};
 
 use crate::harness::{self, Evm, Failure, Harness};
-use crate::reuse::{Outer, depend_on_outer};
 use everypath_evm::{Code, Event, Outcome, Routine};
 use everypath_exec::{Refutation, Site};
 use everypath_report::{Counterexample, Narrator, SourceLine};
@@ -91,12 +90,10 @@ impl Harness {
         let (mut excerpt, code, contract, artifact) = excerpts.min_by_key(|(excerpt, ..)| {
             (project.config.is_dependency(&excerpt.file), excerpt.declares("function").is_some())
         })?;
-        depend_on_outer(Outer::Source(&excerpt.file));
         let inputs = calls.iter().filter(|(called, _)| called.id() == code.id()).map(|&(_, input)| input);
         let entries: Option<Vec<&str>> = inputs.map(|input| Some(&*artifact.function(input)?.name)).collect();
         if let Some(entries) = entries.filter(|entries| !entries.is_empty()) {
             excerpt = shared_code::as_called(&project.sources, (contract, artifact), &entries, excerpt);
-            depend_on_outer(Outer::Source(&excerpt.file));
         }
         Some(excerpt.line())
     }

@@ -3,7 +3,7 @@
 use super::encode::starts_with;
 use super::records::{List, Record};
 use super::{Cell, Cx, Event, Harness, cell, depth, number, observe};
-use crate::cheatcodes::{Arguments, discard, error, selector};
+use crate::cheatcodes::{Arguments, error, selector};
 use everypath_evm::{CallKind, Data, Log, Message, ONE, Outcome, Reply, ZERO, word};
 use everypath_exec::Stop;
 use everypath_term::Term;
@@ -200,7 +200,7 @@ fn settle(harness: &Harness, reply: &mut Reply, depth: Option<usize>, cx: &mut C
         && depth <= Some(assumed.number(cx, 0)?)
     {
         if reply.outcome == Outcome::Revert {
-            return Err(discard(cx));
+            return Err(Stop::Pruned);
         }
         List::AssumedNoRevert.clear(cx)?;
     }

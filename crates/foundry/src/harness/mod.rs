@@ -10,11 +10,10 @@ pub mod values;
 
 use crate::cheatcodes::{self, mocks, recording, symbolic};
 use crate::coverage::Coverage;
-use crate::invariants::{self, Footprints, Phase};
+use crate::invariants::{self, Phase};
 use crate::outside::Outside;
 use crate::project::Project;
 use crate::properties::{Fixture, Mode, Property};
-use crate::reuse::{Outer, depend_on_outer};
 use crate::settings::Settings;
 use alloy_primitives::{Address, U256, address};
 use everypath_evm::{Data, Host, Log, Message, Outcome, Reply, Slot, address_word, context, exit_with};
@@ -42,8 +41,6 @@ pub struct Harness {
     pub outside: Outside,
     pub coverage: Coverage,
     pub preimages: Dictionary,
-    /// By property.
-    pub footprints: Vec<Footprints>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -62,17 +59,6 @@ pub enum Routine {
     Invariant(usize, Phase),
 }
 
-/// What it takes for an invariant to hold.
-#[derive(Clone, Copy)]
-pub enum Strictness {
-    /// As for a `check`.
-    Ordinary,
-    /// It must return, for induction to assume as much.
-    MustReturn,
-    /// It is assumed to return: any other ending is discarded.
-    Assumed,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Cell {
     /// One if a failed assertion is a failure at once, even if its revert would be caught or followed by another.
@@ -84,8 +70,6 @@ pub enum Cell {
     Prank(u16, prank::Field),
     /// The position of the settings in force.
     Settings,
-    Strictness,
-    IsInInduction,
     /// One if the arguments' lengths are symbolic.
     CoversEveryLength,
     /// One if the test contract's own storage is symbolic, so that its `failed()` means nothing.
@@ -165,9 +149,8 @@ pub fn depth(cx: &mut Cx<'_>) -> Result<usize, Stop> {
     Ok(cx.concrete(depth, "the depth of a call")?.to())
 }
 
-pub fn fail(failure: Failure, cx: &mut Cx<'_>) -> Step {
-    let is_assumed = number(cx, Cell::Strictness)? == Strictness::Assumed as usize;
-    if is_assumed { Err(Stop::Pruned) } else { Ok(Flow::Fail(Box::new(failure))) }
+pub fn fail(failure: Failure) -> Step {
+    Ok(Flow::Fail(Box::new(failure)))
 }
 
 impl Harness {
@@ -202,7 +185,7 @@ impl Host for Harness {
             Routine::SetUp(fixture, mode) => transactions::set_up(evm, &evm.host.fixtures[fixture], mode, pc, cx),
             Routine::Property(index) => transactions::test(evm, index, None, pc, cx),
             Routine::AnyLength(index, bits) => transactions::test(evm, index, Some(bits), pc, cx),
-            Routine::Invariant(index, phase) => invariants::step(evm, index, phase, pc, cx),
+            Routine::Invariant(index, phase) => invariants::step(evm, index, phase, cx),
         }
     }
 
@@ -214,7 +197,7 @@ impl Host for Harness {
             Routine::Property(index) | Routine::AnyLength(index, _) => {
                 transactions::after_test(evm, &evm.host.properties[index], pc, ended, cx)
             }
-            Routine::Invariant(index, phase) => invariants::resume(evm, index, phase, pc, ended, cx),
+            Routine::Invariant(index, _) => invariants::resume(evm, index, ended, cx),
             Routine::Create2Deployer => transactions::after_deploy(ended.0, cx),
             Routine::Vm => cheatcodes::artifacts::after_deploy(evm, ended, cx),
             Routine::Svm | Routine::Console => unreachable!("these send no messages"),
@@ -275,16 +258,26 @@ impl Host for Harness {
         let (is_precompile, is_own) = (evm.is_any_precompile(cx, target), cx.terms.eq(target, own));
         let is_either = cx.terms.or(is_precompile, is_own);
         let is_neither = cx.terms.not(is_either);
-        cx.note("a symbolic address that is called is neither a precompile nor the test contract");
-        cx.assume(is_neither)
+        cx.restrict(
+            target,
+            is_neither,
+            "a symbolic address that is called is neither a precompile nor the test contract",
+        )
     }
 
     /// To Halmos, the cheatcodes are no accounts.
     fn on_foreign_code(&self, address: Term, cx: &mut Cx<'_>) -> Result<(), Stop> {
-        if cx.specialise(address).is_none() && !cx.terms.is_finite(address) && self.assumes_as_halmos(cx)? {
+        if self.assumes_as_halmos(cx)? {
             Evm::assume_not_the_host(cx, address)?;
         }
         Ok(())
+    }
+
+    fn may_forget(cell: Cell) -> bool {
+        match cell {
+            Cell::Count(list) => matches!(list, List::Accesses | List::Logs),
+            cell => !matches!(cell, Cell::PrankCount | Cell::Settings | Cell::FailsAtOnce | Cell::HasLostFlag),
+        }
     }
 
     fn survives_rollback(cell: Cell) -> bool {
@@ -304,10 +297,6 @@ impl Host for Harness {
     }
 
     fn dictionary(&self) -> Option<Dictionary> {
-        let look_up = self.preimages.clone();
-        Some(Arc::new(move |function, hash| {
-            depend_on_outer(Outer::Preimage(hash));
-            look_up(function, hash)
-        }))
+        Some(self.preimages.clone())
     }
 }

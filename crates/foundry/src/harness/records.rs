@@ -24,8 +24,6 @@ pub enum List {
     Files,
     /// What the test contract said of its targets.
     Answers,
-    /// The calldata of invariants.
-    Arguments,
     /// The calls to make before a test, the first one last.
     Prelude,
 }
@@ -47,19 +45,7 @@ impl List {
         Ok(self.len(cx)?.checked_sub(1).map(|index| Record(self, index as u32)))
     }
 
-    /// Induction over calls takes these lists as the set-up left them, so they must stay that way.
-    pub fn check_writable(self, cx: &mut Cx<'_>) -> Result<(), Stop> {
-        use List::*;
-        let is_lasting =
-            matches!(self, Mocks | Redirects | ExpectedCalls | Snapshots | StorageSnapshots | Variables | Files);
-        if is_lasting && super::number(cx, Cell::IsInInduction)? != 0 {
-            return Err(Stop::unsupported("a call uses a cheatcode whose effect outlasts it"));
-        }
-        Ok(())
-    }
-
     fn set_len(self, cx: &mut Cx<'_>, length: usize) -> Result<(), Stop> {
-        self.check_writable(cx)?;
         cx.set(cell(Cell::Count(self)), word(length));
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::encode::{results, starts_with};
 use super::records::List;
-use super::{CREATE2_DEPLOYER, Cell, Cx, Event, Evm, Failure, SVM, Step, Strictness, VM};
+use super::{CREATE2_DEPLOYER, Cell, Cx, Event, Evm, Failure, SVM, Step, VM};
 use super::{cell, expectations, fail, number, observe, open, values};
 use crate::cheatcodes::{Arguments, selector};
 use crate::invariants::QUESTIONS;
@@ -198,29 +198,13 @@ fn reverted(
     ended: (Outcome, Data),
     cx: &mut Cx<'_>,
 ) -> Step {
-    let is_strict = !mode.is_check() || number(cx, Cell::Strictness)? != Strictness::Ordinary as usize;
     if has_failed(cx)? {
-        fail(Failure::Assertion, cx)
-    } else if is_strict || is_assertion(evm, fixture, &ended, cx)? {
-        fail(Failure::Reverted { in_set_up }, cx)
+        fail(Failure::Assertion)
+    } else if !mode.is_check() || is_assertion(evm, fixture, &ended, cx)? {
+        fail(Failure::Reverted { in_set_up })
     } else {
         Err(Stop::Rejected)
     }
-}
-
-/// An invariant gets the same arguments each time that it is asked.
-fn calldata_of(evm: &Evm, index: usize, cx: &mut Cx<'_>) -> Result<Data, Stop> {
-    let Property { function, mode, .. } = &evm.host.properties[index];
-    for earlier in List::Arguments.records(cx)? {
-        if earlier.number(cx, 0)? == index {
-            return earlier.data(cx, 0);
-        }
-    }
-    let input = any_call(evm, function, cx)?;
-    if *mode == Mode::Invariant {
-        List::Arguments.push(cx, &[word(index)], &[&input])?;
-    }
-    Ok(input)
 }
 
 /// With `length_bits`, the dynamic arguments have any length that fits in so many bits.
@@ -246,19 +230,18 @@ pub fn test(evm: &Evm, index: usize, length_bits: Option<u16>, pc: Pc, cx: &mut 
             None => Ok(Flow::Next(CALL)),
         },
         CALL => {
-            let Some(bits) = length_bits else { return send(evm, calldata_of(evm, index, cx)?, cx) };
+            let Some(bits) = length_bits else { return send(evm, any_call(evm, &property.function, cx)?, cx) };
             let mut message = to_test_contract(evm, Data::default(), cx);
             open::any_call(&evm.host.project, &property.function, bits, &mut message, cx)?;
             evm.call(cx, message)
         }
-        _ if number(cx, Cell::Strictness)? == Strictness::Assumed as usize => Ok(Evm::leave_host()),
         AFTER_INVARIANT if property.mode == Mode::Invariant && has("afterInvariant", "afterInvariant()()") => {
             ask(evm, "afterInvariant", cx)
         }
         // DSTest's flag.
         ASK_FLAG if has("failed", "failed()(bool)") && number(cx, Cell::HasLostFlag)? == 0 => ask(evm, "failed", cx),
         AFTER_INVARIANT | ASK_FLAG => Ok(Flow::Next(pc + 1)),
-        _ if property.mode == Mode::MustFail => fail(Failure::DidNotRevert, cx),
+        _ if property.mode == Mode::MustFail => fail(Failure::DidNotRevert),
         _ => Ok(Evm::leave_host()),
     }
 }
@@ -266,7 +249,7 @@ pub fn test(evm: &Evm, index: usize, length_bits: Option<u16>, pc: Pc, cx: &mut 
 fn after_prelude(evm: &Evm, pc: Pc, ended: (Outcome, Data), cx: &mut Cx<'_>) -> Step {
     let (outcome, output) = conclude(evm, ended, cx)?;
     if pc == PRELUDE && outcome != Outcome::Return {
-        return fail(Failure::Reverted { in_set_up: true }, cx);
+        return fail(Failure::Reverted { in_set_up: true });
     } else if pc == ASK_PRELUDE && outcome == Outcome::Return {
         let (length, calls) = Arguments(output).array(0, cx)?;
         for position in (0..length).rev() {
@@ -306,7 +289,7 @@ pub fn after_test(evm: &Evm, property: &Property, pc: Pc, ended: (Outcome, Data)
     let has_failed = cx.terms.is_nonzero(flag);
     match (cx.decide(has_failed)?, property.mode) {
         (true, Mode::MustFail) => Ok(Evm::leave_host()),
-        (true, _) => fail(Failure::Assertion, cx),
+        (true, _) => fail(Failure::Assertion),
         (false, _) => Ok(Flow::Next(pc + 1)),
     }
 }

@@ -103,6 +103,7 @@ impl<H: Host> Maker<'_, '_, H> {
     /// The ABI calls it a `uint8`, but a value past the last member is none of the enum's.
     fn member(&mut self, name: &str) -> Result<Term, Stop> {
         let (value, name) = (any_unsigned(self.cx, 8)?, name.split('[').next().unwrap_or(name));
+        self.cx.depend_on(crate::reuse::Outer::Enums.into());
         let Some(size) = self.project.and_then(|project| project.sources.enum_size(name)) else { return Ok(value) };
         let is_member = self.cx.terms.ult(value, word(size));
         Ok(self.cx.terms.ite(is_member, value, word(size - 1)))

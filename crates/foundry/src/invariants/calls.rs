@@ -10,10 +10,8 @@ use alloy_dyn_abi::JsonAbiExt;
 use alloy_json_abi::StateMutability;
 use everypath_evm::{CallKind, Cell, Data, Env, Host, Message, Outcome, ZERO, address_of, address_word, word};
 use everypath_exec::Stop;
-use everypath_term::{Sort, Term, U256};
+use everypath_term::{Term, U256};
 
-/// Paths merge only if they took equally many inputs, so each call rounds its own up to a multiple of this.
-const INPUTS_PER_CALL: usize = 12;
 /// More than all the ether that there is.
 const VALUE_BITS: usize = 96;
 
@@ -82,6 +80,10 @@ pub fn wait(settings: &Settings, cx: &mut Cx<'_>) -> Result<(), Stop> {
     Ok(())
 }
 
+fn name_of(target: &Target<'_>) -> String {
+    format!("{}.{}", target.contract, target.function.signature())
+}
+
 pub fn send(evm: &Evm, property: &Property, cx: &mut Cx<'_>) -> Step {
     let (settings, answers) =
         (&evm.host.settings[property.settings], Answers::read(&evm.host.fixtures[property.fixture], cx)?);
@@ -91,13 +93,12 @@ pub fn send(evm: &Evm, property: &Property, cx: &mut Cx<'_>) -> Step {
     }
     cx.note(WHAT_IS_CALLED);
     let choices: Vec<u64> = (0..targets.len() as u64).collect();
-    let Target { account, contract, function } = targets[cx.choose(&choices, || Stop::Pruned)? as usize];
+    let choice = cx.choose(&choices, || Stop::Pruned)? as usize;
+    let Target { account, contract, function } = targets[choice];
+    cx.cover(name_of(&targets[choice]), false);
     let (sender, value) = (any_sender(evm, &answers, cx)?, any_unsigned(cx, VALUE_BITS)?);
     let time_passes = let_time_pass(settings, cx)?;
-    let (input, taken) = any_call(&evm.host, function, cx)?;
-    for _ in taken..taken.max(1).next_multiple_of(INPUTS_PER_CALL) {
-        cx.input(Sort::Bool)?;
-    }
+    let (input, _) = any_call(&evm.host, function, cx)?;
     let value = if function.state_mutability == StateMutability::Payable { value } else { ZERO };
     if value != ZERO {
         // The sender is given what it sends.
@@ -120,6 +121,7 @@ pub fn send(evm: &Evm, property: &Property, cx: &mut Cx<'_>) -> Step {
     observe(cx, |cx| Event::Block { is_for_call: true, block: block(cx) });
     cx.set(Cell::Env(Env::Origin), sender);
     let target = Evm::address(cx, account);
+    cx.push(word(choice));
     evm.call(cx, Message::outermost(CallKind::Call, sender, target, value, input))
 }
 
@@ -138,6 +140,11 @@ pub fn finish(
             || transactions::is_assertion(evm, &evm.host.fixtures[property.fixture], &ended, cx)?;
         return if is_failure { Ok(Some(Failure::Reverted { in_set_up: false })) } else { Err(Stop::Pruned) };
     }
+    let choice = cx.pop();
+    let choice: usize = cx.concrete(choice, "the function that is called")?.to();
+    let answers = Answers::read(&evm.host.fixtures[property.fixture], cx)?;
+    let name = name_of(&answers.targets(evm, cx)?[choice]);
+    cx.cover(name, true);
     let origin = cx.terms.constant(256, evm.host.project.config.environment[&Env::Origin]);
     cx.set(Cell::Env(Env::Origin), origin);
     evm.end_transaction(cx).map(|()| None)

@@ -1,149 +1,63 @@
-//! Stateful invariants: by induction over calls if that works, and otherwise by ever longer sequences.
+//! Stateful invariants, as transition systems over the calls that forge would make.
 
 mod calls;
-mod footprint;
 mod routines;
 mod targets;
 
-pub use footprint::Footprints;
-pub use routines::{resume, step};
+pub use routines::{Phase, resume, step};
 pub use targets::QUESTIONS;
 
-use crate::harness::Harness;
+use crate::harness::{Evm, Harness, Routine};
 use crate::properties::Mode;
+use everypath_evm::NO_CODE;
+use everypath_exec::{Assumption, Bound, Coverage, Engine, Start};
+use everypath_prove::{Budget, Report, TransitionSystem};
 use everypath_report::{Finding, Level};
-use std::time::{Duration, Instant};
 
 const DEFAULT_DEPTH: usize = 10;
-/// A sequence one call longer is tried only if there is time for this many times the work.
-const GROWTH: u32 = 2;
+const CLOSED_WORLD: &str = "an address that a sender chooses is a deployed contract or has no code";
 
-/// Whether induction takes the contract's other invariants along, so that they can support each other.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Company {
-    Alone,
-    Together,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Phase {
-    /// This many calls, and then the invariant.
-    Sequence(usize),
-    Base(Company),
-    Step(Company),
-    /// One call of a sequence.
-    Call,
-}
-
-impl Phase {
-    /// Whether it starts from a state that can be reached, so that a failure is a counterexample.
-    pub fn is_real(self) -> bool {
-        matches!(self, Phase::Sequence(_))
-    }
-}
-
-fn members(harness: &Harness, index: usize, company: Company) -> Vec<usize> {
+pub fn system<'e>(engine: &'e Engine<Evm>, start: &'e Start<Evm>, index: usize) -> TransitionSystem<'e, Evm> {
+    let (Harness { properties, settings, .. }, host) = (&engine.machine.host, everypath_evm::Routine::Host);
+    let own = &properties[index];
     let is_peer = |&other: &usize| {
-        let (own, other) = (&harness.properties[index], &harness.properties[other]);
-        other.fixture == own.fixture && other.mode == Mode::Invariant && other.obstacle.is_none()
+        let peer = &properties[other];
+        other != index && peer.fixture == own.fixture && peer.mode == Mode::Invariant && peer.obstacle.is_none()
     };
-    if company == Company::Alone { vec![index] } else { (0..harness.properties.len()).filter(is_peer).collect() }
-}
-
-fn left_until(deadline: Instant) -> Duration {
-    deadline.saturating_duration_since(Instant::now())
-}
-
-/// `judge` verifies one phase within a time.
-pub fn decide(
-    harness: &Harness,
-    index: usize,
-    timeout: Duration,
-    judge: impl Fn(Phase, Duration) -> Finding,
-) -> Finding {
-    let mut finding = climb(harness, index, timeout, judge);
-    if finding.level >= Level::Bounded && !harness.properties[index].function.outputs.is_empty() {
-        finding.warnings.push("what the invariant returns is not looked at, as under forge. Assert it".into());
+    TransitionSystem {
+        engine,
+        start,
+        begin: host(Routine::Invariant(index, Phase::Begin)),
+        transition: host(Routine::Invariant(index, Phase::Call)),
+        before_check: host(Routine::Invariant(index, Phase::Wait)),
+        invariant: host(Routine::Property(index)),
+        peers: (0..properties.len()).filter(is_peer).map(|peer| host(Routine::Property(peer))).collect(),
+        most_calls: settings[own.settings].invariant_depth.unwrap_or(DEFAULT_DEPTH),
     }
-    if finding.level == Level::Bounded && finding.rejected_paths > 0 {
+}
+
+pub fn decide(system: &TransitionSystem<'_, Evm>) -> Report<Evm> {
+    let report = system.decide(&Budget::new(system.engine.options.timeout));
+    // A sender may choose a contract of their own, which can answer anything and call back.
+    report.bounding(&Assumption::Stated(NO_CODE.into()), Bound::Stated(CLOSED_WORLD.into()))
+}
+
+/// Adds what is particular to an invariant. `coverage` says of each target function whether a call to it may succeed.
+pub fn explain(finding: &mut Finding, harness: &Harness, index: usize, coverage: &Coverage) {
+    let (level, mut warn) = (finding.level(), |text: String| finding.warnings.push(text));
+    let within = if level == Level::Bounded { " within the bounds" } else { "" };
+    for (target, _) in coverage.iter().filter(|&(_, &succeeds)| !succeeds) {
+        warn(format!("no call to {target} succeeds{within}"));
+    }
+    if level >= Level::Bounded && !harness.properties[index].function.outputs.is_empty() {
+        warn("what the invariant returns is not looked at, as under forge. Assert it".into());
+    }
+    if level == Level::Bounded && finding.rejected_paths > 0 {
         finding.warnings.push("the invariant reverts after some sequences, which forge counts as a failure".into());
     }
-    finding
-}
-
-fn climb(harness: &Harness, index: usize, timeout: Duration, judge: impl Fn(Phase, Duration) -> Finding) -> Finding {
-    let deadline = Instant::now() + timeout;
-    let mut best = judge(Phase::Sequence(0), timeout / 2);
-    if best.level < Level::Bounded && best.level != Level::Vacuous {
-        return best;
+    if level == Level::Proved {
+        finding.reason = "holds after any sequence of calls".into();
+    } else if level == Level::Vacuous && !coverage.is_empty() && !coverage.values().any(|&succeeds| succeeds) {
+        finding.reason = "no call to a target succeeds, so only the state after the set-up was checked".into();
     }
-    let has_peers = members(harness, index, Company::Together).len() > 1;
-    for company in [Company::Alone].into_iter().chain(has_peers.then_some(Company::Together)) {
-        if let Some(proof) = induct(harness, index, company, Instant::now() + left_until(deadline) / 3, &judge) {
-            return proof;
-        }
-    }
-    let (mut depth, mut took) = (0, Duration::ZERO);
-    let most = harness.settings[harness.properties[index].settings].invariant_depth.unwrap_or(DEFAULT_DEPTH);
-    while depth < most && (depth == 0 || took * GROWTH < left_until(deadline)) {
-        // A bound on some length would grow until all the time was used, so the first calls get only a share.
-        let (started, is_last) = (Instant::now(), depth + 1 == most);
-        let mut deeper = judge(Phase::Sequence(depth + 1), left_until(deadline) / if is_last { 1 } else { 2 });
-        took = if deeper.level == Level::Bounded { Duration::ZERO } else { started.elapsed() };
-        match deeper.level {
-            Level::Refuted => return deeper,
-            Level::Unknown | Level::Tested if depth == 0 || best.level == Level::Vacuous => return deeper,
-            Level::Unknown | Level::Tested => break,
-            Level::Vacuous => best.rejected_paths = best.rejected_paths.max(deeper.rejected_paths),
-            Level::Bounded | Level::Proved => {
-                absorb(&mut deeper, best);
-                best = deeper;
-            }
-        }
-        depth += 1;
-    }
-    if best.level != Level::Vacuous {
-        (best.level, best.reason) = (Level::Bounded, "holds for every input within the bounds".into());
-        best.bounds.insert(0, format!("sequences of at most {depth} call{}", if depth == 1 { "" } else { "s" }));
-    }
-    best
-}
-
-/// Carries over what an earlier part of the proof rests on.
-fn absorb(finding: &mut Finding, earlier: Finding) {
-    // A longer sequence names the same arguments, with bounds that are no wider.
-    if finding.bounds.is_empty() {
-        finding.bounds = earlier.bounds;
-    }
-    finding.rejected_paths = finding.rejected_paths.max(earlier.rejected_paths);
-    let new: Vec<String> = earlier.assumptions.into_iter().filter(|text| !finding.assumptions.contains(text)).collect();
-    finding.assumptions.extend(new);
-}
-
-fn induct(
-    harness: &Harness,
-    index: usize,
-    company: Company,
-    deadline: Instant,
-    judge: impl Fn(Phase, Duration) -> Finding,
-) -> Option<Finding> {
-    let base = Some(judge(Phase::Base(company), left_until(deadline))).filter(|base| base.level == Level::Proved)?;
-    let mut step = loop {
-        let step = judge(Phase::Step(company), left_until(deadline));
-        // Only a step in which no call changed more than was allowed for counts.
-        if !harness.footprints[index].widen() {
-            break step;
-        } else if step.level == Level::Refuted || left_until(deadline).is_zero() {
-            return None;
-        }
-    };
-    match step.level {
-        Level::Proved => {}
-        Level::Vacuous => step.warnings.push("every call to the targets reverts".into()),
-        _ => return None,
-    }
-    absorb(&mut step, base);
-    let peers = if company == Company::Alone { "" } else { ", together with the contract's other invariants" };
-    step.method.push(format!("by induction over calls{peers}"));
-    Some(Finding { level: Level::Proved, reason: "holds after any sequence of calls".into(), ..step })
 }

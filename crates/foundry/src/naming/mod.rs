@@ -9,7 +9,7 @@ use alloy_dyn_abi::{DynSolType, Specifier};
 use alloy_json_abi::Param;
 use alloy_primitives::{Address, U256};
 use everypath_evm::{Cell, Code, Data, Env, Exit, FRAME_ENTRY, Outcome, Routine, Slot, address_of, inspect};
-use everypath_exec::{Field, Key, Location, Pc, Pinned, Spelling, Subject, Vocabulary};
+use everypath_exec::{Field, Key, Location, Pc, Pinned, Spelling, SummaryKey, Vocabulary};
 use everypath_term::{Term, Terms};
 use layout::Layout;
 use regex::bytes::Regex;
@@ -81,7 +81,7 @@ pub struct Names<'e> {
 
 impl<'e> Names<'e> {
     /// `may_build` lets it ask forge for the layouts of storage, which artifacts seldom hold.
-    pub fn new(evm: &'e Evm, subject: &Subject<Evm>, pinned: &Pinned<Evm>, may_build: bool) -> Names<'e> {
+    pub fn new(evm: &'e Evm, subject: &SummaryKey<Evm>, pinned: &Pinned<Evm>, may_build: bool) -> Names<'e> {
         let project = &*evm.host.project;
         let mut names = Names {
             project,

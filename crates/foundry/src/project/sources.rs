@@ -2,7 +2,6 @@
 
 use super::outline::Outline;
 use super::{Bytecode, Config, Contract, Span, read_json};
-use crate::reuse::{Outer, depend_on_outer};
 use alloy_primitives::{B256, U256, hex, keccak256};
 use everypath_report::SourceLine;
 use regex::bytes::Regex;
@@ -209,7 +208,6 @@ impl Sources {
 
     /// How many members the largest enum of this name has.
     pub fn enum_size(&self, name: &str) -> Option<usize> {
-        depend_on_outer(Outer::Enums);
         self.enum_sizes().get(name.as_bytes()).copied()
     }
 

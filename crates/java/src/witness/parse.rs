@@ -175,7 +175,10 @@ mod tests {
     #[test]
     fn the_liberties_of_producers_are_read() {
         for (text, expected) in [
-            ("anonlocal::1i = 4; \\result = 5 || this.x = 6;", "(anonlocal::1i == 4) && ((\\result == 5) || (this.x == 6))"),
+            (
+                "anonlocal::1i = 4; \\result = 5 || this.x = 6;",
+                "(anonlocal::1i == 4) && ((\\result == 5) || (this.x == 6))",
+            ),
             ("x = 4294967296 && y = -2147483648", "(x == 4294967296L) && (y == -2147483648L)"),
             ("s.equals(\"a;=\\u{41}\\q\")", "s.equals(\"a;=A\\\\q\")"),
             ("s.equals(\"a\"b\")", "s.equals(\"a\\\"b\")"),
@@ -204,7 +207,8 @@ mod tests {
     #[test]
     fn what_is_no_expression_is_not_read_in_part() {
         let long = "a + ".repeat(MOST_TOKENS) + "a";
-        for text in ["", "a, b", "a) + f(b", "a).g(b", "a.g(b; c)", "this = &o", "a b", "\"é", "'ab'", "a += 1", &long] {
+        for text in ["", "a, b", "a) + f(b", "a).g(b", "a.g(b; c)", "this = &o", "a b", "\"é", "'ab'", "a += 1", &long]
+        {
             assert_eq!(parse(text), None, "{text}");
         }
     }

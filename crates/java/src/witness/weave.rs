@@ -1,8 +1,8 @@
 //! Writes the program with a witness's assumptions as calls of `Witness.assume`, for a person to read and run.
 
-use super::parse::java_parser;
 use super::claim::Claim;
 use super::guide::{Guide, Place};
+use super::parse::java_parser;
 use super::read::Timing;
 use super::spot::Spot;
 use super::write::equation;
@@ -128,7 +128,7 @@ fn weave_place(text: &str, nodes: &[Node<'_>], id: usize, place: &Place, claims:
         let mentions = |node: &&Node<'_>| place.names.iter().any(|name| text[node.byte_range()].contains(name));
         let begins = |node: &&Node<'_>| {
             (is_simple(node) || node.kind().ends_with("_statement"))
-                && node.start_position().row + 1 == place.spot.line().into()
+                && node.start_position().row + 1 == usize::from(place.spot.line())
         };
         let found = match place.timing {
             Timing::After => nodes.iter().filter(covers).filter(is_simple).filter(can_stand_alone).rfind(mentions),
@@ -142,7 +142,8 @@ fn weave_place(text: &str, nodes: &[Node<'_>], id: usize, place: &Place, claims:
         let is_nondet = |node: &&Node<'_>| {
             let name = node.child_by_field_name("name").filter(|_| node.kind() == "method_invocation");
             name.is_some_and(|name| {
-                text[name.byte_range()].starts_with("nondet") && name.start_position().row + 1 == spot.line().into()
+                text[name.byte_range()].starts_with("nondet")
+                    && name.start_position().row + 1 == usize::from(spot.line())
             })
         };
         if method != spot.method || !spot.is_nondet() {

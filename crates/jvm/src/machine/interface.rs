@@ -5,7 +5,7 @@ use super::{Event, Exit, Failure, Jvm, Run, is_in_program};
 use crate::natives::FUNCTIONS;
 use crate::program::class::Method;
 use crate::program::types::REFERENCE_WIDTH;
-use everypath_exec::{At, Cx, Ending, Machine, Place, Rank, Step, Subject};
+use everypath_exec::{At, Cx, Ending, Machine, Place, Rank, Step, SummaryKey};
 use everypath_term::{Term, Terms};
 
 impl Machine for Jvm {
@@ -56,7 +56,7 @@ impl Machine for Jvm {
         false
     }
 
-    fn name_of_subject(&self, subject: &Subject<Self>) -> Option<String> {
+    fn name_of_subject(&self, subject: &SummaryKey<Self>) -> Option<String> {
         is_in_program(subject.routine).then(|| subject.routine.title())
     }
 

@@ -1,6 +1,5 @@
 //! Functions and laws over `Int`, as Lean source. Lean gives `x % 0` a value, so a theorem also states that nothing traps.
 
-use super::Theorem;
 use crate::program::{Expr, Law, Op, Program, Type};
 use crate::prove::{Recursion, groups};
 use std::collections::{BTreeMap, BTreeSet};
@@ -204,7 +203,7 @@ fn obstacle(program: &Program, law: &Law, recursion: &[Recursion]) -> Option<&'s
 pub fn export(
     program: &Program,
     laws: Vec<(usize, &[Recursion])>,
-) -> (String, BTreeMap<usize, Result<Theorem, String>>) {
+) -> (String, BTreeMap<usize, Result<String, String>>) {
     let mut writer = Writer { program, partial: BTreeSet::new() };
     let (mut text, mut theorems, mut defined) =
         (String::from(include_str!("prelude.lean")), BTreeMap::new(), BTreeSet::new());
@@ -220,7 +219,7 @@ pub fn export(
         let name =
             identifier(&law.owner.as_ref().map_or("law".into(), |owner| format!("{owner}_law")), number) + "_holds";
         text += &writer.theorem(&name, law, recursion);
-        theorems.insert(number, Ok(Theorem { name }));
+        theorems.insert(number, Ok(name));
     }
     (text, theorems)
 }

@@ -11,35 +11,9 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 use wait_timeout::ChildExt;
 
-const STANDARD_AXIOMS: [&str; 3] = ["propext", "Classical.choice", "Quot.sound"];
-
 pub struct Lean {
     program: std::path::PathBuf,
     pub version: String,
-}
-
-pub struct Theorem {
-    name: String,
-}
-
-impl Theorem {
-    /// Lean goes on after an error, and leaves `sorryAx` in whatever it could not prove.
-    pub fn check(&self, output: &str) -> Result<(), String> {
-        let about = format!("'{}' ", self.name);
-        let report = output
-            .lines()
-            .position(|line| line.starts_with(&about))
-            .map(|at| output.lines().skip(at).collect::<String>());
-        let report = report.as_deref().map_or("", |report| &report[about.len()..]);
-        let axioms = report.strip_prefix("depends on axioms: [").and_then(|rest| rest.split_once(']'));
-        let is_standard =
-            axioms.is_some_and(|(list, _)| list.split(',').all(|axiom| STANDARD_AXIOMS.contains(&axiom.trim())));
-        if is_standard || report.starts_with("does not depend on any axioms") {
-            Ok(())
-        } else {
-            Err("Lean found no proof".into())
-        }
-    }
 }
 
 impl Lean {
@@ -77,22 +51,5 @@ impl Lean {
             std::fs::read_to_string(log)
         };
         run().map_err(|cause| format!("Lean could not be run: {cause}"))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Theorem;
-
-    #[test]
-    fn only_the_standard_axioms_count() {
-        let accepts = |output: &str| Theorem { name: "f_law_1".into() }.check(output).is_ok();
-        assert!(accepts(
-            "'f_law_1' depends on axioms: [propext,\n Quot.sound]\n'f_law_2' depends on axioms: [sorryAx]"
-        ));
-        assert!(accepts("'f_law_1' does not depend on any axioms"));
-        assert!(!accepts("'f_law_1' depends on axioms: [propext,\n sorryAx]"));
-        assert!(!accepts("'f_law_10' does not depend on any axioms"));
-        assert!(!accepts(""));
     }
 }

@@ -6,12 +6,15 @@
 //! A float is its bits. No expression can tell two NaNs apart, so it does not matter which of them an operator gives.
 
 use super::symbols::{FLOAT_WIDTH, Symbol, axioms};
+use crate::decide::Report;
 use crate::program::{Expr, Op, POWER, Program, Relation, Type};
 use crate::value::to_float;
+use everypath_prove::by_solver;
 use everypath_solver::{Answer, Backend, Solver};
-use everypath_term::{FloatOp, IntOp, Item, Role, Sort, Substitution, Term, Terms};
+use everypath_term::{FloatOp, IntOp, Item, Model, Role, Sort, Substitution, Term, Terms};
 use num_traits::ToPrimitive;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -74,6 +77,12 @@ impl<'p> Logic<'p> {
     }
 
     /// Whether `formula` is shown to hold for all values of its variables.
+    /// As `check`, for facts that hold wherever a claim fails.
+    pub fn refute(&mut self, facts: &[Term], timeout: Duration) -> Result<Report, Rc<Model>> {
+        let axioms = axioms(&mut self.terms, facts);
+        by_solver(&mut self.solver, &mut self.terms, &[facts, &axioms].concat(), timeout)
+    }
+
     pub fn is_valid(&mut self, formula: Term, timeout: Duration) -> bool {
         let denial = self.terms.not(formula);
         matches!(self.check(&[denial], timeout), Answer::Unsat)

@@ -11,15 +11,19 @@ mod termination;
 pub use logic::Recursion;
 pub use termination::groups;
 
+use crate::decide::{Report, stated};
 use crate::program::{Expr, Law, Op, POWER, Program, Relation, Type};
 use crate::random_tests::{Tester, Violation};
 use crate::value::{Function, Value};
-use everypath_solver::{Answer, Backend, Doubt};
+use everypath_exec::Gap;
+use everypath_prove::Budget;
+use everypath_solver::{Backend, Doubt};
 use everypath_term::{Evaluator, Model, Term};
 use everypath_wasm::Kind;
 use goal::{Claim, Induction};
 use logic::Logic;
 use num_bigint::BigInt;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -31,7 +35,7 @@ pub struct Prover<'p, 't> {
     logic: Logic<'p>,
     law: &'p Law,
     functions: BTreeSet<usize>,
-    pub tester: &'t mut Tester<'p>,
+    tester: &'t RefCell<Tester<'p>>,
     pub deadline: Instant,
     /// Each with its name, if it is a law.
     lemmas: Vec<(Claim, Option<&'p str>)>,
@@ -40,8 +44,8 @@ pub struct Prover<'p, 't> {
     pub doubt: Option<Doubt>,
 }
 
-/// How a claim was proved, in words.
-type Proof = Result<Option<String>, Violation>;
+/// A report comes only with a proof.
+type Proof = Result<Option<Report>, Violation>;
 
 fn fits(logic: &mut Logic<'_>, value: Term, kind: Kind) -> Term {
     let half: BigInt = BigInt::from(1) << if kind == Kind::I32 { 31 } else { 63 };
@@ -72,11 +76,12 @@ impl<'p, 't> Prover<'p, 't> {
         program: &'p Program,
         law: &'p Law,
         backend: &Arc<Backend>,
-        tester: &'t mut Tester<'p>,
-        deadline: Instant,
+        tester: &'t RefCell<Tester<'p>>,
+        budget: &Budget,
     ) -> Self {
         let (mut logic, functions) = (Logic::new(program, backend), program.reached([&law.premise, &law.claim]));
-        let now = Instant::now();
+        let (now, deadline) = (Instant::now(), budget.deadline);
+        logic.solver.pacer = budget.limits().pacer;
         termination::analyse(&mut logic, &functions, now + deadline.saturating_duration_since(now) / 2);
         let (lemmas, satisfiable) = Default::default();
         Prover { logic, law, functions, tester, deadline, lemmas, satisfiable, doubt: None }
@@ -163,23 +168,23 @@ impl<'p, 't> Prover<'p, 't> {
     /// `timeout` is for each query.
     pub fn prove(&mut self, depths: &[usize], timeout: Duration) -> Proof {
         let [claim, _] = self.claims(self.law);
-        let proof = self.search(&claim, depths, timeout, true)?;
-        let cases = if proof.is_none() { self.logic.by_residues(&claim) } else { Vec::new() };
-        for case in &cases {
-            let facts = self.logic.denial(case, None, &[], 1);
-            if !self.is_impossible(facts, None, timeout)? {
-                return Ok(None);
-            }
+        if let Some(proof) = self.search(&claim, depths, timeout, true)? {
+            return Ok(Some(proof));
         }
-        Ok(proof.or_else(|| {
-            (!cases.is_empty()).then(|| format!("{}, in {} cases of remainders", self.means(), cases.len()))
-        }))
+        let mut proofs = Vec::new();
+        for case in self.logic.by_residues(&claim) {
+            let facts = self.logic.denial(&case, None, &[], 1);
+            let Some(proof) = self.refute(facts, None, timeout)? else { return Ok(None) };
+            proofs.push(proof);
+        }
+        let method = format!("{}, in {} cases of remainders", self.means(), proofs.len());
+        Ok(proofs.into_iter().reduce(Report::and).map(|proof| proof.by(stated(method))))
     }
 
-    /// Whether the premise is never true. On the way, the tester may come upon an input for which it is.
-    pub fn is_vacuous(&mut self, timeout: Duration) -> Result<bool, Violation> {
+    /// On the way, the tester may come upon an input for which the premise is true.
+    pub fn prove_premise_false(&mut self, timeout: Duration) -> Proof {
         let [_, never] = self.claims(self.law);
-        Ok(self.search(&never, &[2], timeout, true)?.is_some())
+        self.search(&never, &[2], timeout, true)
     }
 
     /// Whether the last queries about the premise showed it to be satisfiable.
@@ -203,8 +208,8 @@ impl<'p, 't> Prover<'p, 't> {
                     return Ok(None);
                 }
                 let facts = self.logic.denial(claim, plan, &lemmas, depth);
-                if self.is_impossible(facts, is_law.then_some(&claim.variables), timeout)? {
-                    return Ok(Some(self.describe(plan, is_plain)));
+                if let Some(proof) = self.refute(facts, is_law.then_some(&claim.variables), timeout)? {
+                    return Ok(Some(proof.by(stated(self.describe(plan, is_plain)))));
                 }
             }
         }
@@ -229,30 +234,28 @@ impl<'p, 't> Prover<'p, 't> {
     }
 
     /// A model is run as a test, if there are `variables` to read from it.
-    fn is_impossible(
-        &mut self,
-        facts: Vec<Term>,
-        variables: Option<&[Term]>,
-        timeout: Duration,
-    ) -> Result<bool, Violation> {
+    fn refute(&mut self, facts: Vec<Term>, variables: Option<&[Term]>, timeout: Duration) -> Proof {
         let timeout = timeout.min(self.deadline.saturating_duration_since(Instant::now()));
         if self.satisfiable.contains(&facts) {
-            return Ok(false);
+            return Ok(None);
         } else if timeout.is_zero() {
             self.doubt = Some(Doubt::TimedOut);
-            return Ok(false);
+            return Ok(None);
         }
-        match self.logic.check(&facts, timeout) {
-            Answer::Unsat => return Ok(true),
-            Answer::Sat(model) => {
+        match self.logic.refute(&facts, timeout) {
+            Ok(report) => match report.gap() {
+                None => return Ok(Some(report)),
+                Some(Gap::Undecided(doubt)) => self.doubt = Some(doubt.clone()),
+                Some(_) => {}
+            },
+            Err(model) => {
                 if let Some(variables) = variables.filter(|_| !self.law.is_closed()) {
-                    self.tester.replay(self.instance(variables, &facts, &model), facts.len() == 1)?;
+                    self.tester.borrow_mut().replay(self.instance(variables, &facts, &model), facts.len() == 1)?;
                 }
                 self.satisfiable.insert(facts);
             }
-            Answer::Unknown(doubt) => self.doubt = Some(doubt),
         }
-        Ok(false)
+        Ok(None)
     }
 
     /// What a model of `facts` says about the law's variables and free functions.

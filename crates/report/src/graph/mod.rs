@@ -118,4 +118,3 @@ impl CallGraph {
         lines.join("\n") + "\n}\n"
     }
 }
-

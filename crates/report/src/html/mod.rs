@@ -35,7 +35,7 @@ fn verdicts(results: &[PropertyResult]) -> Markup {
             tr { th { "Verdict" } th { "Property" } th { "Details" } th.number { "Time" } }
             @for (position, PropertyResult { name, finding, took }) in results.iter().enumerate() {
                 tr {
-                    td { (badge(finding.level, None)) }
+                    td { (badge(finding.level(), None)) }
                     td { code { @if finding.counterexample.is_some() { a href={ "#failure-" (position) } { (harmless(name)) } } @else { (harmless(name)) } } }
                     td {
                         (harmless(&finding.reason))
@@ -100,8 +100,14 @@ fn times(results: &[PropertyResult]) -> Markup {
     }
 }
 
-pub fn report(results: &[PropertyResult], unfinished: usize, took: Duration, graph: &CallGraph, version: &str) -> String {
-    let levels: BTreeMap<&str, Level> = results.iter().map(|done| (&done.name[..], done.finding.level)).collect();
+pub fn report(
+    results: &[PropertyResult],
+    unfinished: usize,
+    took: Duration,
+    graph: &CallGraph,
+    version: &str,
+) -> String {
+    let levels: BTreeMap<&str, Level> = results.iter().map(|done| (&done.name[..], done.finding.level())).collect();
     let assumed = text::assumptions(results);
     let page = html! {
         (DOCTYPE)

@@ -95,6 +95,7 @@ pub(crate) struct Hashes {
     assumed_apart: BTreeSet<U256>,
     hash_assumption_violated: bool,
     dictionary: Option<Dictionary>,
+    looked_up: BTreeSet<U256>,
 }
 
 /// What a symbolic hash is compared with.
@@ -134,6 +135,11 @@ impl Hashes {
 impl Terms {
     pub fn set_dictionary(&mut self, dictionary: Dictionary) {
         self.hashes.dictionary = Some(dictionary);
+    }
+
+    /// The constants that the dictionary was asked about.
+    pub fn looked_up(&self) -> impl Iterator<Item = U256> {
+        self.hashes.looked_up.iter().copied()
     }
 
     /// The constants that were assumed not to be the hash of anything reachable.
@@ -260,6 +266,7 @@ impl Terms {
     /// Looks for the input of `target` in the dictionary, in the cases of merged hashes, and among small values for the
     /// words of `symbolic`. Returns whether, failing all that, the two may be assumed apart.
     fn search(&mut self, symbolic: Term, function: u8, target: Target) -> bool {
+        self.hashes.looked_up.insert(target.constant());
         let entry = self.hashes.dictionary.as_ref().map(|look_up| look_up(function, target.constant()));
         if let Some(Preimage::Known(input)) = &entry {
             self.apply_to_bytes(function, input);

@@ -1,18 +1,17 @@
 //! An invariant in words.
 
+use super::Prover;
 use super::shape::{Part, Shape};
-use crate::explore::Explorer;
-use crate::spell::{name_of_location, spell};
-use crate::state::State;
-use crate::{Induction, Machine};
+use crate::Induction;
+use everypath_exec::{Machine, Site, State, name_of_location, spell};
 use everypath_solver::Answer;
 use everypath_term::{Op, Role, Term, Var};
 use std::time::Duration;
 
 const MOST_SHOWN: usize = 12;
-const PATIENCE_TO_TIDY: Duration = Duration::from_millis(20);
+const TIMEOUT_TO_TIDY: Duration = Duration::from_millis(20);
 
-impl<M: Machine> Explorer<'_, M> {
+impl<M: Machine> Prover<'_, '_, M> {
     pub(super) fn describe(
         &mut self,
         entry: &State<M>,
@@ -20,21 +19,21 @@ impl<M: Machine> Explorer<'_, M> {
         invariant: &[Term],
         given: &[(Term, String)],
         measure: Option<Term>,
-    ) -> Induction<M> {
+    ) -> Induction<Site<M>> {
         let text_of = |claim: Term| given.iter().find(|(other, _)| *other == claim).map(|(_, text)| text.clone());
         let mut needed = invariant.to_vec();
         for &claim in invariant.iter().rev().filter(|&&claim| text_of(claim).is_none()).take(4 * MOST_SHOWN) {
             let others: Vec<Term> = needed.iter().copied().filter(|&other| other != claim).collect();
-            let denial = self.terms.not(claim);
+            let denial = self.explorer.terms.not(claim);
             if matches!(
-                self.check(&[&entry.path.conditions()[..], &others, &[denial]].concat(), PATIENCE_TO_TIDY),
+                self.explorer.check(&[&entry.path.conditions()[..], &others, &[denial]].concat(), TIMEOUT_TO_TIDY),
                 Answer::Unsat
             ) {
                 needed = others;
             }
         }
 
-        let (machine, terms) = (&self.engine.machine, &self.terms);
+        let (machine, terms) = (&self.explorer.engine.machine, &self.explorer.terms);
         let name_of_input = |variable: Term| match terms.op(variable) {
             Some(Op::Var(Var { role: Role::Input, index })) => machine.name_of_input(index),
             _ => None,
@@ -46,7 +45,7 @@ impl<M: Machine> Explorer<'_, M> {
         };
         let name = |term: Term| match shape.parts.iter().find(|part| part.gain.is_none() && part.value == term) {
             Some(part) => Some(name_of_part(part)),
-            None if term == shape.laps => Some("k".into()),
+            None if term == shape.iterations => Some("k".into()),
             None if term == shape.triangle => Some("(0 + 1 + ... + (k - 1))".into()),
             None => name_of_input(term),
         };
@@ -60,7 +59,7 @@ impl<M: Machine> Explorer<'_, M> {
             claims.push(format!("{more} more"));
         }
         Induction {
-            sites: self.context.backtrace(entry),
+            sites: self.explorer.context.backtrace(entry),
             invariant: claims,
             measure: measure.map(|measure| spell(terms, measure, &name)),
         }

@@ -1,16 +1,14 @@
 //! Keeps the largest set of candidates that holds on entry and that every step preserves.
 
-use super::Step;
 use super::shape::Shape;
-use crate::Machine;
-use crate::explore::Explorer;
-use crate::path::Path;
+use super::{Prover, Step};
+use everypath_exec::{Machine, Path};
 use everypath_solver::Answer;
 use everypath_term::{Evaluator, Substitution, Term};
 
-impl<M: Machine> Explorer<'_, M> {
+impl<M: Machine> Prover<'_, '_, M> {
     /// Each tier is sifted with the survivors of those before it assumed, which keeps the queries easy.
-    pub(super) fn sift(
+    pub(super) fn houdini(
         &mut self,
         entry: &Path,
         shape: &Shape<M::Cell>,
@@ -23,8 +21,10 @@ impl<M: Machine> Explorer<'_, M> {
             for candidate in tier {
                 let is_known = [&kept, &open, &new].iter().any(|list| list.contains(&candidate));
                 new.extend(
-                    (!is_known && !candidate.is_constant() && shape.is_fixed(&self.terms, candidate, &variables))
-                        .then_some(candidate),
+                    (!is_known
+                        && !candidate.is_constant()
+                        && shape.is_fixed(&self.explorer.terms, candidate, &variables))
+                    .then_some(candidate),
                 );
             }
             while self.drop_some(&entry.conditions(), &mut shape.on_entry(), &mut new) {}
@@ -32,7 +32,7 @@ impl<M: Machine> Explorer<'_, M> {
             let mut survivors = open.clone();
             while steps.iter().any(|step| {
                 let premises = [&entry.conditions()[..], &kept, &survivors, &step.conditions].concat();
-                let mut after = shape.after(&mut self.terms, step);
+                let mut after = shape.after(&mut self.explorer.terms, step);
                 self.drop_some(&premises, &mut after, &mut survivors)
             }) {}
             open.retain(|candidate| !survivors.contains(candidate));
@@ -44,14 +44,14 @@ impl<M: Machine> Explorer<'_, M> {
     /// Returns false only if every candidate, after `substitution`, follows from `premises`.
     fn drop_some(&mut self, premises: &[Term], substitution: &mut Substitution, candidates: &mut Vec<Term>) -> bool {
         let goals: Vec<Term> =
-            candidates.iter().map(|&candidate| substitution.apply(&mut self.terms, candidate)).collect();
-        let (all, count) = (self.terms.all(goals.iter().copied()), candidates.len());
+            candidates.iter().map(|&candidate| substitution.apply(&mut self.explorer.terms, candidate)).collect();
+        let (all, count) = (self.explorer.terms.all(goals.iter().copied()), candidates.len());
         let mut goals = goals.into_iter();
         match self.objection(premises, all) {
             None => return false,
             Some(Answer::Sat(model)) => {
                 let mut evaluator = Evaluator::default();
-                let mut holding = goals.clone().map(|goal| evaluator.holds(&self.terms, &model, goal));
+                let mut holding = goals.clone().map(|goal| evaluator.holds(&self.explorer.terms, &model, goal));
                 candidates.retain(|_| holding.next() == Some(true));
             }
             Some(_) => {}

@@ -1,15 +1,12 @@
 //! What a loop writes, and the terms that stand for it at an arbitrary arrival at the head.
 
-use super::{Rehearsal, Step};
-use crate::Machine;
-use crate::explore::Explorer;
-use crate::merge::{differences, same_control};
-use crate::state::{Key, Location, State};
+use super::{DryRun, Prover, Step};
+use everypath_exec::{Key, Location, Machine, State, differences, same_control};
 use everypath_term::{MAX_WIDTH, Op, Role, Sort, Substitution, Term, Terms, U256, Var};
 
 /// Induction numbers its variables from here, clear of those that machines ask for.
 const FIRST_VARIABLE: u32 = 1 << 31;
-const NO_LAPS: Term = Term::zero(MAX_WIDTH);
+const NO_ITERATIONS: Term = Term::zero(MAX_WIDTH);
 const ONE_LAP: Term = Term::small(MAX_WIDTH, 1);
 
 /// A location, or one element of the array there.
@@ -18,17 +15,17 @@ pub struct Part<C> {
     pub location: Location<C>,
     pub index: Option<Term>,
     pub entry: Term,
-    /// A variable, or a closed form in the number of laps.
+    /// A variable, or a closed form in the number of iterations.
     pub value: Term,
-    /// For a closed form, what the next lap adds to it.
+    /// For a closed form, what the next iteration adds to it.
     pub gain: Option<Term>,
 }
 
 #[derive(Clone)]
 pub struct Shape<C> {
     pub parts: Vec<Part<C>>,
-    /// The laps since the entry, and the sum of all smaller numbers. Both wrap.
-    pub laps: Term,
+    /// The iterations since the entry, and the sum of all smaller numbers. Both wrap.
+    pub iterations: Term,
     pub triangle: Term,
     /// How many inputs, unknowns and variables of other loops there were on entry.
     older: [u32; 3],
@@ -38,7 +35,7 @@ pub struct Shape<C> {
 pub enum Guessing {
     /// Only gains that are plain from the terms.
     None,
-    /// Also those that the first laps suggest.
+    /// Also those that the first iterations suggest.
     FromSamples,
 }
 
@@ -58,7 +55,7 @@ impl<C: Clone> Shape<C> {
         }
     }
 
-    /// Whether no lap changes `term`, apart from through `changing`. An input that the body takes is new each lap.
+    /// Whether no iteration changes `term`, apart from through `changing`. An input that the body takes is new each iteration.
     pub fn is_fixed(&self, terms: &Terms, term: Term, changing: &[Term]) -> bool {
         terms
             .variables(&[term])
@@ -72,24 +69,27 @@ impl<C: Clone> Shape<C> {
 
     /// All that stands for something that changes.
     pub fn variables(&self) -> Vec<Term> {
-        self.open_parts().map(|(_, part)| part.value).chain([self.laps, self.triangle]).collect()
+        self.open_parts().map(|(_, part)| part.value).chain([self.iterations, self.triangle]).collect()
     }
 
     /// From terms about any arrival to terms about the first.
     pub fn on_entry(&self) -> Substitution {
         self.open_parts()
             .map(|(_, part)| (part.value, part.entry))
-            .chain([(self.laps, NO_LAPS), (self.triangle, NO_LAPS)])
+            .chain([(self.iterations, NO_ITERATIONS), (self.triangle, NO_ITERATIONS)])
             .collect()
     }
 
     /// From terms about any arrival to terms about the next.
     pub fn after(&self, terms: &mut Terms, step: &Step) -> Substitution {
-        let counts = [(self.laps, terms.add(self.laps, ONE_LAP)), (self.triangle, terms.add(self.triangle, self.laps))];
+        let counts = [
+            (self.iterations, terms.add(self.iterations, ONE_LAP)),
+            (self.triangle, terms.add(self.triangle, self.iterations)),
+        ];
         self.open_parts().map(|(position, part)| (part.value, step.next[position])).chain(counts).collect()
     }
 
-    /// A closed form grows by its gain when `laps` and `triangle` go on. It is right if the body adds the same.
+    /// A closed form grows by its gain when `iterations` and `triangle` go on. It is right if the body adds the same.
     pub fn closed_form_goals(&self, terms: &mut Terms, step: &Step) -> Vec<Term> {
         let goal = |(part, &next): (&Part<C>, &Term)| {
             let expected = terms.add(part.value, part.gain?);
@@ -98,29 +98,29 @@ impl<C: Clone> Shape<C> {
         self.parts.iter().zip(&step.next).filter_map(goal).collect()
     }
 
-    /// The value of `term` after no lap, and what the first adds.
+    /// The value of `term` after no iteration, and what the first adds.
     pub fn line_through(&self, terms: &mut Terms, term: Term) -> (Term, Term) {
-        let [first, second] =
-            [NO_LAPS, ONE_LAP].map(|laps| Substitution::from_iter([(self.laps, laps)]).apply(terms, term));
+        let [first, second] = [NO_ITERATIONS, ONE_LAP]
+            .map(|iterations| Substitution::from_iter([(self.iterations, iterations)]).apply(terms, term));
         (first, terms.sub(second, first))
     }
 
-    /// What the first lap adds to a part, and by how much each later one adds more.
+    /// What the first iteration adds to a part, and by how much each later one adds more.
     fn growth(&self, terms: &mut Terms, position: usize, steps: &[Step], guessing: Guessing) -> Option<(Term, Term)> {
         let (part, next) = (&self.parts[position], steps.first()?.next[position]);
         let gain = terms.sub(next, part.value);
         if steps.iter().any(|step| step.next[position] != next) {
             return None;
-        } else if self.is_fixed(terms, gain, &[self.laps]) {
+        } else if self.is_fixed(terms, gain, &[self.iterations]) {
             let (first, more) = self.line_through(terms, gain);
-            let laps = terms.resize(self.laps, gain.width());
-            let later = terms.mul(laps, more);
+            let iterations = terms.resize(self.iterations, gain.width());
+            let later = terms.mul(iterations, more);
             if terms.add(first, later) == gain || guessing == Guessing::FromSamples {
                 return Some((first, more));
             }
         }
         // What is overwritten with something steady, such as a flag or a copy of the counter.
-        if self.is_fixed(terms, next, &[self.laps]) {
+        if self.is_fixed(terms, next, &[self.iterations]) {
             let (first, more) = self.line_through(terms, next);
             if terms.sub(first, more) == part.entry && (more.is_constant() || guessing == Guessing::FromSamples) {
                 return Some((more, Term::zero(more.width())));
@@ -133,29 +133,25 @@ impl<C: Clone> Shape<C> {
         is_steady.then_some((first, Term::zero(first.width())))
     }
 
-    /// Writes each part that grows steadily as a polynomial in the laps.
-    pub fn with_closed_forms(
-        &self,
-        terms: &mut Terms,
-        rehearsal: &Rehearsal,
-        guessing: Guessing,
-    ) -> (Shape<C>, Rehearsal) {
+    /// Writes each part that grows steadily as a polynomial in the iterations.
+    pub fn with_closed_forms(&self, terms: &mut Terms, dry_run: &DryRun, guessing: Guessing) -> (Shape<C>, DryRun) {
         let (mut shape, mut steps, mut other_conditions) =
-            (self.clone(), rehearsal.steps.clone(), rehearsal.other_conditions.clone());
+            (self.clone(), dry_run.steps.clone(), dry_run.other_conditions.clone());
         // The second time, for parts that grow by those that were closed the first time.
         for position in (0..2).flat_map(|_| 0..self.parts.len()) {
             let Part { entry, value, gain: None, .. } = shape.parts[position] else { continue };
             let Sort::Bits(width) = terms.sort(value) else { continue };
             let Some((first, more)) = shape.growth(terms, position, &steps, guessing) else { continue };
-            let [laps, triangle] = [shape.laps, shape.triangle].map(|count| terms.resize(count, width));
-            let (steady, rising, later) = (terms.mul(laps, first), terms.mul(triangle, more), terms.mul(laps, more));
+            let [iterations, triangle] = [shape.iterations, shape.triangle].map(|count| terms.resize(count, width));
+            let (steady, rising, later) =
+                (terms.mul(iterations, first), terms.mul(triangle, more), terms.mul(iterations, more));
             let closed = terms.total(width, &[entry, steady, rising]);
             (shape.parts[position].value, shape.parts[position].gain) = (closed, Some(terms.add(first, later)));
             let mut substitution = Substitution::from_iter([(value, closed)]);
             let in_steps = steps.iter_mut().flat_map(|step| step.conditions.iter_mut().chain(&mut step.next));
             in_steps.chain(&mut other_conditions).for_each(|term| *term = substitution.apply(terms, *term));
         }
-        (shape, Rehearsal { steps, other_conditions })
+        (shape, DryRun { steps, other_conditions })
     }
 
     /// The indices outside which `array` equals `entry`, if they are few and fixed.
@@ -179,32 +175,35 @@ impl<C: Clone> Shape<C> {
     }
 }
 
-impl<M: Machine> Explorer<'_, M> {
+impl<M: Machine> Prover<'_, '_, M> {
     fn fresh_variable(&mut self, sort: Sort) -> Term {
-        self.generalised += 1;
-        self.terms.var(Role::Unknown, FIRST_VARIABLE + self.generalised - 1, sort)
+        let number = self.pass.variables.replace(self.pass.variables.get() + 1);
+        self.explorer.terms.var(Role::Unknown, FIRST_VARIABLE + number, sort)
     }
 
     pub(super) fn empty_shape(&mut self, entry: &State<M>) -> Shape<M::Cell> {
         let [inputs, unknowns] = [Key::InputCount, Key::UnknownCount].map(|key| {
-            let count = self.read(entry, Location::Cell(key));
-            self.terms.value(count).unwrap_or(U256::ZERO).saturating_to()
+            let count = self.explorer.read(entry, Location::Cell(key));
+            self.explorer.terms.value(count).unwrap_or(U256::ZERO).saturating_to()
         });
-        let older = [inputs, unknowns, FIRST_VARIABLE + self.generalised];
-        let [laps, triangle] = [(); 2].map(|()| self.fresh_variable(Sort::Bits(MAX_WIDTH)));
-        Shape { parts: Vec::new(), laps, triangle, older }
+        let older = [inputs, unknowns, FIRST_VARIABLE + self.pass.variables.get()];
+        let [iterations, triangle] = [(); 2].map(|()| self.fresh_variable(Sort::Bits(MAX_WIDTH)));
+        Shape { parts: Vec::new(), iterations, triangle, older }
     }
 
     pub(super) fn read_part(&mut self, state: &State<M>, part: &Part<M::Cell>) -> Term {
-        let whole = self.read(state, part.location);
-        part.index.map_or(whole, |index| self.terms.select(whole, index))
+        let whole = self.explorer.read(state, part.location);
+        part.index.map_or(whole, |index| self.explorer.terms.select(whole, index))
     }
 
     pub(super) fn generalise(&mut self, entry: &State<M>, shape: &Shape<M::Cell>) -> Box<State<M>> {
         let mut state = Box::new(entry.clone());
         for part in &shape.parts {
-            let whole = self.read(&state, part.location);
-            state.put(part.location, part.index.map_or(part.value, |index| self.terms.store(whole, index, part.value)));
+            let whole = self.explorer.read(&state, part.location);
+            state.put(
+                part.location,
+                part.index.map_or(part.value, |index| self.explorer.terms.store(whole, index, part.value)),
+            );
         }
         state
     }
@@ -213,33 +212,34 @@ impl<M: Machine> Explorer<'_, M> {
     pub(super) fn widen(&mut self, shape: &mut Shape<M::Cell>, entry: &State<M>, later: &State<M>) -> Option<()> {
         same_control(entry, later).then_some(())?;
         for location in differences(entry, later) {
-            let (before, after) = (self.read(entry, location), self.read(later, location));
-            (self.terms.sort(before) == self.terms.sort(after)).then_some(())?;
+            let (before, after) = (self.explorer.read(entry, location), self.explorer.read(later, location));
+            (self.explorer.terms.sort(before) == self.explorer.terms.sort(after)).then_some(())?;
             let has = |shape: &Shape<M::Cell>, index| {
                 shape.parts.iter().any(|part| (part.location, part.index) == (location, index))
             };
-            // One lap stands for all, so its inputs may take the numbers of the first.
+            // One iteration stands for all, so its inputs may take the numbers of the first.
             if before == after
                 || has(shape, None)
                 || matches!(location, Location::Cell(Key::InputCount | Key::UnknownCount))
             {
                 continue;
             }
-            let indices = match before.is_array().then(|| shape.written_indices(&self.terms, before, after)).flatten() {
-                Some(indices) => indices.into_iter().map(Some).collect(),
-                None => {
-                    shape.parts.retain(|part| part.location != location);
-                    vec![None]
-                }
-            };
+            let indices =
+                match before.is_array().then(|| shape.written_indices(&self.explorer.terms, before, after)).flatten() {
+                    Some(indices) => indices.into_iter().map(Some).collect(),
+                    None => {
+                        shape.parts.retain(|part| part.location != location);
+                        vec![None]
+                    }
+                };
             for index in indices {
                 if !has(shape, index) {
-                    let entry = index.map_or(before, |index| self.terms.select(before, index));
+                    let entry = index.map_or(before, |index| self.explorer.terms.select(before, index));
                     shape.parts.push(Part {
                         location,
                         index,
                         entry,
-                        value: self.fresh_variable(self.terms.sort(entry)),
+                        value: self.fresh_variable(self.explorer.terms.sort(entry)),
                         gain: None,
                     });
                 }

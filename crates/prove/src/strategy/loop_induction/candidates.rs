@@ -1,7 +1,7 @@
 //! Guesses at invariants and measures. A wrong guess costs only time.
 
 use super::shape::{Part, Shape};
-use super::{Rehearsal, Step};
+use super::{DryRun, Step};
 use everypath_term::{Facts, MAX_WIDTH, Op, Substitution, Term, Terms, U256, is_negative, mask};
 
 const MOST_COMPARISONS: usize = 16;
@@ -9,15 +9,15 @@ const MOST_RELATED: usize = 6;
 
 #[derive(Default)]
 pub struct Proposal {
-    /// Likely numbers of laps.
+    /// Likely numbers of iterations.
     pub counts: Vec<Term>,
-    pub on_laps: Vec<Term>,
+    pub on_iterations: Vec<Term>,
     pub on_values: Vec<Term>,
-    /// Unsigned terms that may fall with each lap.
+    /// Unsigned terms that may fall with each iteration.
     pub measures: Vec<Term>,
 }
 
-/// The comparisons in `conditions` that depend on the lap, and on nothing that is new in it.
+/// The comparisons in `conditions` that depend on the iteration, and on nothing that is new in it.
 fn comparisons<C: Clone>(terms: &Terms, shape: &Shape<C>, conditions: &[Term]) -> Vec<(Term, [Term; 2])> {
     let variables = shape.variables();
     let is_wanted = |&atom: &Term| shape.is_fixed(terms, atom, &variables) && !shape.is_fixed(terms, atom, &[]);
@@ -26,14 +26,14 @@ fn comparisons<C: Clone>(terms: &Terms, shape: &Shape<C>, conditions: &[Term]) -
     atoms.filter(|(atom, [side, _])| !side.is_bool() && is_wanted(atom)).take(MOST_COMPARISONS).collect()
 }
 
-/// After how many laps `difference` reaches zero, if it keeps its first pace.
+/// After how many iterations `difference` reaches zero, if it keeps its first pace.
 fn count<C: Clone>(terms: &mut Terms, shape: &Shape<C>, difference: Term) -> Option<Term> {
-    shape.is_fixed(terms, difference, &[shape.laps]).then_some(())?;
+    shape.is_fixed(terms, difference, &[shape.iterations]).then_some(())?;
     let (start, pace) = shape.line_through(terms, difference);
     let falls = is_negative(pace.width(), terms.value(pace).filter(|pace| !pace.is_zero())?);
     let (distance, pace) = if falls { (start, terms.neg(pace)) } else { (terms.neg(start), pace) };
-    let laps = terms.binary(Op::Udiv, distance, pace);
-    Some(terms.resize(laps, MAX_WIDTH))
+    let iterations = terms.binary(Op::Udiv, distance, pace);
+    Some(terms.resize(iterations, MAX_WIDTH))
 }
 
 fn both_ways(terms: &mut Terms, a: Term, b: Term) -> [Term; 4] {
@@ -52,8 +52,8 @@ fn bounds<C>(terms: &mut Terms, part: &Part<C>, limits: &[Term]) -> Vec<Term> {
     found
 }
 
-/// A part that gains a little on each lap gains no more than that times the laps.
-fn paced<C>(terms: &mut Terms, laps: Term, part: &Part<C>, nexts: impl Iterator<Item = Term>) -> Vec<Term> {
+/// A part that gains a little on each iteration gains no more than that times the iterations.
+fn paced<C>(terms: &mut Terms, iterations: Term, part: &Part<C>, nexts: impl Iterator<Item = Term>) -> Vec<Term> {
     let (width, reach) = (part.value.width(), U256::ONE << (part.value.width() / 2));
     let gains: Vec<Term> = nexts.map(|next| terms.sub(next, part.value)).collect();
     let losses: Vec<Term> = gains.iter().map(|&gain| terms.neg(gain)).collect();
@@ -64,7 +64,8 @@ fn paced<C>(terms: &mut Terms, laps: Term, part: &Part<C>, nexts: impl Iterator<
             ranges.fold((U256::MAX, U256::ZERO), |(least, most), range| (least.min(range.low), most.max(range.high)));
         if most < reach && least <= most && width > 1 {
             let [least, most] = [least, most].map(|pace| terms.constant(MAX_WIDTH, pace));
-            let (moved, least, most) = (terms.resize(moved, MAX_WIDTH), terms.mul(laps, least), terms.mul(laps, most));
+            let (moved, least, most) =
+                (terms.resize(moved, MAX_WIDTH), terms.mul(iterations, least), terms.mul(iterations, most));
             found.extend([terms.ule(least, moved), terms.ule(moved, most)]);
         }
     }
@@ -95,9 +96,9 @@ impl Proposal {
             (terms.offset(count, U256::ONE), facts.range(terms, count).high.saturating_add(U256::ONE));
         let most = terms.constant(MAX_WIDTH, most);
         self.counts.extend([count, one_more]);
-        self.on_laps.extend([count, one_more, most].map(|limit| terms.ule(shape.laps, limit)));
-        let (previous, is_first) = (terms.offset(shape.laps, U256::MAX), terms.is_zero(shape.laps));
-        let held = Substitution::from_iter([(shape.laps, previous)]).apply(terms, atom);
+        self.on_iterations.extend([count, one_more, most].map(|limit| terms.ule(shape.iterations, limit)));
+        let (previous, is_first) = (terms.offset(shape.iterations, U256::MAX), terms.is_zero(shape.iterations));
+        let held = Substitution::from_iter([(shape.iterations, previous)]).apply(terms, atom);
         self.on_values.extend([held, terms.not(held)].map(|earlier| terms.or(is_first, earlier)));
     }
 
@@ -124,7 +125,12 @@ impl Proposal {
             if part.value.is_bool() {
                 continue;
             } else if part.gain.is_none() {
-                self.on_values.extend(paced(terms, shape.laps, part, steps.iter().map(|step| step.next[position])));
+                self.on_values.extend(paced(
+                    terms,
+                    shape.iterations,
+                    part,
+                    steps.iter().map(|step| step.next[position]),
+                ));
                 let (signed, ones) =
                     (terms.offset(part.value, U256::ONE << (part.value.width() - 1)), mask(part.value.width()));
                 let ones = terms.constant(part.value.width(), ones);
@@ -151,23 +157,23 @@ impl Proposal {
         }
         self.on_values.extend(seen.iter().flat_map(|&(atom, _)| [atom, terms.not(atom)]).collect::<Vec<_>>());
         if terms.variables(&shape.values()).contains(&shape.triangle) {
-            let square = terms.mul(shape.laps, shape.laps);
-            let sum = terms.total(MAX_WIDTH, &[shape.triangle, shape.triangle, shape.laps]);
+            let square = terms.mul(shape.iterations, shape.iterations);
+            let sum = terms.total(MAX_WIDTH, &[shape.triangle, shape.triangle, shape.iterations]);
             let (is_exact, half) = (terms.eq(sum, square), terms.constant(MAX_WIDTH, U256::ONE << (MAX_WIDTH - 2)));
             self.on_values.extend([is_exact, terms.ult(shape.triangle, half)]);
         }
     }
 }
 
-pub fn propose<C: Clone>(terms: &mut Terms, facts: &Facts, shape: &Shape<C>, rehearsal: &Rehearsal) -> Proposal {
+pub fn propose<C: Clone>(terms: &mut Terms, facts: &Facts, shape: &Shape<C>, dry_run: &DryRun) -> Proposal {
     let mut proposal = Proposal::default();
-    let to_go_on: Vec<Term> = rehearsal.steps.iter().flat_map(|step| step.conditions.iter().copied()).collect();
+    let to_go_on: Vec<Term> = dry_run.steps.iter().flat_map(|step| step.conditions.iter().copied()).collect();
     for guard in comparisons(terms, shape, &to_go_on) {
         proposal.add_guard(terms, facts, shape, guard);
     }
-    let seen = comparisons(terms, shape, &[&to_go_on[..], &rehearsal.other_conditions].concat());
-    proposal.add_values(terms, shape, &rehearsal.steps, &seen);
-    let laps_left: Vec<Term> = proposal.counts.iter().map(|&count| terms.sub(count, shape.laps)).collect();
-    proposal.measures = [laps_left, proposal.measures, vec![terms.complement(shape.laps)]].concat();
+    let seen = comparisons(terms, shape, &[&to_go_on[..], &dry_run.other_conditions].concat());
+    proposal.add_values(terms, shape, &dry_run.steps, &seen);
+    let iterations_left: Vec<Term> = proposal.counts.iter().map(|&count| terms.sub(count, shape.iterations)).collect();
+    proposal.measures = [iterations_left, proposal.measures, vec![terms.complement(shape.iterations)]].concat();
     proposal
 }

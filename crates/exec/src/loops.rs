@@ -1,0 +1,94 @@
+//! Loops and recursion: how often they may go round, and when induction takes over.
+
+use crate::explore::{Activation, Explorer, Halt};
+use crate::path::Path;
+use crate::state::{Iterations, State};
+use crate::{Bound, Gap, Machine, Pc, Site, scope};
+use everypath_term::{Term, U256};
+
+/// A loop on known conditions that takes this much work is worth a try at induction.
+const WORK_OF_LONG_LOOP: u64 = 4_000_000;
+
+/// Proves a loop for any number of iterations. It runs the body on the same explorer, so it may be entered again.
+pub trait Generaliser<M: Machine> {
+    /// Whether to stop unrolling the loop at `pc`, of whose iterations some were `unknown` to be taken.
+    fn takes_over(&self, routine: &M::Routine, pc: Pc, iterations: usize, unknown: usize, bound: usize) -> bool;
+
+    /// `entry` has just come back to the head of the loop that lies between `ranks`.
+    fn generalise(
+        &self,
+        explorer: &mut Explorer<'_, M>,
+        run: &mut Activation<'_, M>,
+        entry: &State<M>,
+        ranks: [u32; 2],
+    ) -> Result<(), Halt<M>>;
+
+    /// A failure past a generalised loop may only show that the invariant is too weak.
+    fn examine(&self, explorer: &mut Explorer<'_, M>, failing: &Path) -> Result<(), Halt<M>>;
+}
+
+impl<M: Machine> Explorer<'_, M> {
+    pub(crate) fn note_known_loop(&mut self, run: &mut Activation<'_, M>) {
+        if self.work - *run.looping_since.get_or_insert(self.work) > WORK_OF_LONG_LOOP {
+            self.progress.has_long_loop.set(true);
+        }
+    }
+
+    /// Returns whether the state is to go round again.
+    pub(crate) fn count_iteration(
+        &mut self,
+        run: &mut Activation<'_, M>,
+        state: &mut State<M>,
+        loop_end: Option<u32>,
+    ) -> Result<bool, Halt<M>> {
+        let (head, pc, loops) = (state.control.rank, state.control.pc, &mut state.control.loops);
+        loops.retain(|iterations| iterations.head <= head);
+        if loops.iter().all(|iterations| iterations.head != head) {
+            loops.push(Iterations { head, count: 0, all: 0, path: run.path.clone() });
+        }
+        let iterations = loops.iter_mut().find(|iterations| iterations.head == head).expect("it was just added");
+        let earlier = std::mem::replace(&mut iterations.path, state.path.clone());
+        let is_known = earlier.is(&state.path);
+        (iterations.all, iterations.count) = (iterations.all + 1, iterations.count + usize::from(!is_known));
+        let (all, count) = (iterations.all, iterations.count);
+        if let (Some(generaliser), Some(end), true) = (&self.generaliser, loop_end, self.context.scopes.is_empty())
+            && generaliser.takes_over(run.routine, pc, all, count, self.bound())
+        {
+            return generaliser.clone().generalise(self, run, state, [head, end]).map(|()| false);
+        } else if is_known {
+            self.note_known_loop(run);
+            return Ok(true);
+        }
+        if count > self.bound() {
+            let head = Site { routine: run.routine.clone(), pc };
+            self.ledger.cut_loops.extend((!self.ledger.cut_loops.contains(&head)).then_some(head));
+        }
+        let goes_on = self.may_repeat(state, &earlier, count, Bound::Iterations)?;
+        self.ledger.most_iterations = self.ledger.most_iterations.max(if goes_on { count } else { 0 });
+        Ok(goes_on)
+    }
+
+    /// Whether a loop or recursion that has split `count` times, lately since `earlier`, may go on.
+    pub(crate) fn may_repeat(
+        &mut self,
+        state: &State<M>,
+        earlier: &Path,
+        count: usize,
+        bound: fn(usize) -> Bound,
+    ) -> Result<bool, Halt<M>> {
+        if !self.context.scopes.is_empty() {
+            // A summary repeats only as often as its caller's values say.
+            let conditions = state.path.since(earlier.common_start(&state.path).len());
+            let pin =
+                |condition: Term| scope::pin(&mut self.terms, &mut self.context.scopes, &Default::default(), condition);
+            let values: Vec<U256> =
+                conditions.into_iter().filter(|condition| !condition.is_constant()).filter_map(pin).collect();
+            return if values.is_empty() { Err(Halt::Abandoned) } else { Ok(!values.contains(&U256::ZERO)) };
+        }
+        if count > self.bound() {
+            self.record_gap(state, Gap::Bound(bound(self.bound())));
+            return Ok(false);
+        }
+        Ok(self.may_be_feasible(&state.path))
+    }
+}

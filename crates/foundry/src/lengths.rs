@@ -1,0 +1,44 @@
+//! Tests whose arguments have a length: short ones are tried case by case, and beside that every length at once.
+
+use crate::harness::{Evm, Routine, open};
+use everypath_exec::{Engine, Script, Start};
+use everypath_prove::{Budget, Method, Obligation, Report, Standing, Strategy, Verdict, decide};
+use std::cell::Cell;
+use std::time::Duration;
+
+/// Most proofs for every length take less than this, and less than the longer lengths would.
+const TIME_FOR_QUICK_PROOF: Duration = Duration::from_millis(500);
+/// Short lengths come first, since they are quick and give the plainest counterexamples.
+const HEAD_START: Duration = Duration::from_millis(2);
+
+pub fn verify(engine: &Engine<Evm>, start: &Start<Evm>, index: usize) -> Report<Evm> {
+    let (harness, budget) = (&engine.machine.host, Budget::new(engine.options.timeout));
+    let (property, settings) = (&harness.properties[index], &harness.settings[harness.properties[index].settings]);
+    let run = |routine, budget: &Budget| {
+        Obligation::new(engine, start, &Script::Body(everypath_evm::Routine::Host(routine))).decide(budget)
+    };
+    // Lengths that the user fixed say which inputs are meant.
+    if !(settings.arrays.are_free() && settings.bytes.are_free() && open::applies(&property.function.inputs)) {
+        return run(Routine::Property(index), &budget);
+    }
+    let is_open = Cell::new(false);
+    let short = Strategy::new(|budget| run(Routine::Property(index), &budget.deepening_for(budget.timeout * 3 / 4)));
+    let any = Strategy::new(|budget| {
+        let report = run(Routine::AnyLength(index, open::ANY_LENGTH_BITS), &budget.at_most(budget.timeout / 2));
+        is_open.set(report.gap().is_some());
+        let report = report.filter(|report| matches!(report.verdict(), Verdict::Proved(_) | Verdict::Refuted(_)));
+        report.by(Method::Stated("for every length of the arguments".into()))
+    });
+    let any = any.with_share(|standing: &Standing<'_, Evm>| match standing.spent {
+        spent if spent < HEAD_START && !standing.is_idle => 0.0,
+        spent if spent < TIME_FOR_QUICK_PROOF => 2.0,
+        _ => 0.25,
+    });
+    // The solver may have picked a length that is too great to run.
+    let runnable = Strategy::new(|budget| {
+        let budget = budget.at_most(budget.timeout / 4);
+        run(Routine::AnyLength(index, open::RUNNABLE_LENGTH_BITS), &budget).filter(Report::is_refuted)
+    });
+    let runnable = runnable.with_share(|standing: &Standing<'_, Evm>| f32::from(standing.is_idle && is_open.get()));
+    decide(&budget, [short, any, runnable])
+}

@@ -1,0 +1,25 @@
+//! From explorations to verdicts: the strategies, and the scheduler that runs them.
+//!
+//! Only this crate can make a [`Proof`]. Other code can weaken a [`Report`], but never strengthen one.
+//!
+//! ```compile_fail,E0451
+//! use everypath_prove::Proof;
+//! let _: Proof<()> = Proof { premises: Default::default(), methods: Vec::new(), bounds: Vec::new(), depth: 0 };
+//! ```
+//!
+//! This crate is internal to Everypath and has no stable interface.
+
+mod coroutine;
+mod extremes;
+mod obligation;
+mod proof;
+mod report;
+mod scheduler;
+mod strategy;
+
+pub use extremes::Extreme;
+pub use obligation::Obligation;
+pub use proof::{Induction, Method, Proof};
+pub use report::{Domain, Report, Verdict};
+pub use scheduler::{Budget, Standing, Strategy, decide};
+pub use strategy::{TransitionSystem, by_evaluation, by_lean, by_solver};

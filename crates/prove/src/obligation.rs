@@ -1,0 +1,57 @@
+//! A claim that no path of some run fails, and the strategies that are tried on it.
+
+use crate::strategy::{Board, loop_induction, random_tests, unrolling};
+use crate::{Budget, Report, decide};
+use everypath_exec::{Engine, Explorer, Halt, Machine, Script, Start, States};
+
+/// Returns the states that reach the end.
+pub(crate) type Exploring<'e, M> = &'e dyn Fn(&mut Explorer<'_, M>) -> Result<States<M>, Halt<M>>;
+
+pub(crate) enum Goal<'e, M: Machine> {
+    Script(&'e Start<M>, &'e Script<M>),
+    /// A part of an induction. A failure of it is no counterexample.
+    Inductive(Exploring<'e, M>),
+}
+
+pub struct Obligation<'e, M: Machine> {
+    pub(crate) engine: &'e Engine<M>,
+    pub(crate) goal: Goal<'e, M>,
+    /// The cell whose least and greatest final value a proof has to come with.
+    pub(crate) measured: Option<M::Cell>,
+}
+
+impl<'e, M: Machine> Obligation<'e, M> {
+    /// It holds if every path of `script` exits, or is discarded.
+    pub fn new(engine: &'e Engine<M>, start: &'e Start<M>, script: &'e Script<M>) -> Obligation<'e, M> {
+        Obligation { engine, goal: Goal::Script(start, script), measured: None }
+    }
+
+    pub(crate) fn inductive(engine: &'e Engine<M>, exploring: Exploring<'e, M>) -> Obligation<'e, M> {
+        Obligation { engine, goal: Goal::Inductive(exploring), measured: None }
+    }
+
+    /// Values are unsigned.
+    pub fn with_extremes_of(self, cell: M::Cell) -> Obligation<'e, M> {
+        Obligation { measured: Some(cell), ..self }
+    }
+
+    pub(crate) fn script(&self) -> Option<(&'e Start<M>, &'e Script<M>)> {
+        match self.goal {
+            Goal::Script(start, script) => Some((start, script)),
+            Goal::Inductive(_) => None,
+        }
+    }
+
+    /// Within the engine's timeout.
+    pub fn verify(&self) -> Report<M> {
+        self.decide(&Budget::new(self.engine.options.timeout))
+    }
+
+    pub fn decide(&self, budget: &Budget) -> Report<M> {
+        let board = Board::default();
+        let mut strategies = unrolling::strategies(self, &board);
+        strategies.extend(loop_induction::strategies(self, &board));
+        strategies.extend(random_tests::strategy(self, &board));
+        decide(budget, strategies)
+    }
+}

@@ -1,0 +1,234 @@
+//! Proves a loop for any number of iterations, by running its body once from a state that stands for every arrival at its head.
+//!
+//! Dry runs find what the body writes (`shape`), `candidates` proposes invariants, and `houdini` keeps those that
+//! survive. None of that is trusted: the body is run a last time under the invariant, and `conclude` checks that it
+//! wrote nothing else, kept the invariant, and made a measure fall. The paths that leave the loop then go on as usual.
+
+mod candidates;
+mod describe;
+mod houdini;
+mod pass;
+mod shape;
+
+pub use pass::strategies;
+
+use everypath_exec::{Activation, Assignment, Deferred, Explorer, Gap, Halt, Iteration, Machine, Path, State, States};
+use everypath_solver::Answer;
+use everypath_term::Term;
+use pass::Pass;
+use shape::{Guessing, Shape};
+
+const MOST_DRY_RUNS: usize = 8;
+/// A failure is looked for within this many iterations, and then within more.
+const ITERATIONS_TO_REPLAY: [u64; 2] = [1 << 11, 1 << 21];
+const WORK_TO_REPLAY: u64 = 3_000_000;
+
+/// One way round the loop.
+#[derive(Clone)]
+struct Step {
+    conditions: Vec<Term>,
+    /// For each part of the shape.
+    next: Vec<Term>,
+}
+
+/// What a run of the body showed, with nothing assumed.
+struct DryRun {
+    steps: Vec<Step>,
+    /// Of the paths that leave the loop or fail.
+    other_conditions: Vec<Term>,
+}
+
+struct Prover<'p, 'e, M: Machine> {
+    explorer: &'p mut Explorer<'e, M>,
+    pass: &'p Pass<M>,
+}
+
+impl<M: Machine> Prover<'_, '_, M> {
+    /// `entry` has just come back to the head of the loop that lies between the ranks `head` and `end`.
+    fn induct(&mut self, run: &mut Activation<'_, M>, entry: &State<M>, [head, end]: [u32; 2]) -> Result<(), Halt<M>> {
+        let mut plain = self.empty_shape(entry);
+        let dry_run = self.run_dry(run, entry, [head, end], &mut plain)?;
+        let mut tried = None;
+        for guessing in [Guessing::FromSamples, Guessing::None] {
+            let (shape, dry_run) = plain.with_closed_forms(&mut self.explorer.terms, &dry_run, guessing);
+            if tried.replace(shape.values()) == Some(shape.values()) {
+                break;
+            }
+            let mut start = self.generalise(entry, &shape);
+            let given = self.explorer.given_invariants(run, &start);
+            let proposal = candidates::propose(&mut self.explorer.terms, entry.path.facts(), &shape, &dry_run);
+            let claims: Vec<Term> = given.iter().map(|&(claim, _)| claim).collect();
+            let tiers =
+                [proposal.on_iterations, claims, if self.pass.is_thorough { proposal.on_values } else { Vec::new() }];
+            let invariant = self.houdini(&entry.path, &shape, &dry_run.steps, tiers);
+            let whole = self.explorer.terms.all(invariant.iter().copied());
+            // It holds on entry, so if it cannot hold, nothing enters.
+            let Some(path) = start.path.assuming(&mut self.explorer.terms, whole) else { return Ok(()) };
+            start.path = path;
+            if guessing == Guessing::FromSamples && !self.keeps(&start.path, &shape, &dry_run.steps, Term::TRUE) {
+                continue;
+            }
+            self.pass.counters.borrow_mut().push(shape.iterations);
+            let (iteration, ended) = self.explorer.run_iteration(run, start.clone(), [head, end])?;
+            let measure = self.conclude(entry, &start.path, &shape, whole, &iteration, &proposal.measures)?;
+            if self.explorer.ledger.deferred.is_none() {
+                let proof = self.describe(entry, &shape, &invariant, &given, measure);
+                self.pass.proofs.borrow_mut().push(proof);
+            }
+            run.ended.extend(ended);
+            for mut state in iteration.left {
+                self.settle_count(&mut state, &shape, &proposal.counts);
+                if let Some(state) = self.explorer.arrive(run, state)? {
+                    run.ready.push(state);
+                }
+            }
+            return Ok(());
+        }
+        Err(Halt::Exhausted(Gap::NotInductive))
+    }
+
+    /// Runs the body from ever more general states, until it writes nothing new: a write may hide behind `i == 1000`.
+    fn run_dry(
+        &mut self,
+        run: &Activation<'_, M>,
+        entry: &State<M>,
+        ranks: [u32; 2],
+        shape: &mut Shape<M::Cell>,
+    ) -> Result<DryRun, Halt<M>> {
+        for _ in 0..MOST_DRY_RUNS {
+            let outer = self.explorer.ledger.deferred.replace(Deferred::default());
+            let start = self.generalise(entry, shape);
+            let outcome = self.explorer.run_iteration(run, start, ranks);
+            let failed = self.end_dry_run(outer);
+            let ((iteration, ended), before) = (outcome?, shape.values());
+            for state in &iteration.again {
+                self.widen(shape, entry, state).ok_or(Halt::Exhausted(Gap::NotInductive))?;
+            }
+            if shape.values() == before {
+                let others = iteration.left.iter().chain(&ended).map(|state| state.path.clone()).chain(failed);
+                let others: Vec<Path> =
+                    others.collect::<Vec<Path>>().into_iter().chain(self.look_ahead(run, iteration.left)).collect();
+                let other_conditions = others.iter().rev().flat_map(|path| path.since(entry.path.len())).collect();
+                let steps = iteration.again.iter().map(|state| self.step_of(&entry.path, shape, state)).collect();
+                return Ok(DryRun { steps, other_conditions });
+            }
+        }
+        Err(Halt::Exhausted(Gap::NotInductive))
+    }
+
+    /// The paths that fail after the loop. What they test is often the invariant itself.
+    fn look_ahead(&mut self, run: &Activation<'_, M>, left: States<M>) -> Vec<Path> {
+        if !self.pass.is_thorough || self.explorer.ledger.deferred.is_some() || run.iteration.is_some() {
+            return Vec::new();
+        }
+        self.explorer.ledger.deferred = Some(Deferred::default());
+        // A dry run that halts has only told less.
+        let ended: States<M> =
+            left.into_iter().flat_map(|state| self.explorer.run_apart(run, state).unwrap_or_default()).collect();
+        ended.into_iter().map(|state| state.path).chain(self.end_dry_run(None)).collect()
+    }
+
+    /// Returns the paths that failed or were cut off. They are not accounted for.
+    fn end_dry_run(&mut self, outer: Option<Deferred>) -> Vec<Path> {
+        let Deferred { failures, others } =
+            std::mem::replace(&mut self.explorer.ledger.deferred, outer).unwrap_or_default();
+        [failures, others].concat()
+    }
+
+    fn step_of(&mut self, start: &Path, shape: &Shape<M::Cell>, state: &State<M>) -> Step {
+        Step {
+            conditions: state.path.since(start.len()),
+            next: shape.parts.iter().map(|part| self.read_part(state, part)).collect(),
+        }
+    }
+
+    /// The checks that the proof rests on, besides the invariant's truth on entry. Returns the measure that falls.
+    fn conclude(
+        &mut self,
+        entry: &State<M>,
+        start: &Path,
+        shape: &Shape<M::Cell>,
+        invariant: Term,
+        iteration: &Iteration<M>,
+        measures: &[Term],
+    ) -> Result<Option<Term>, Halt<M>> {
+        let mut written = shape.clone();
+        let is_covered = iteration.again.iter().all(|state| self.widen(&mut written, entry, state).is_some())
+            && written.values() == shape.values();
+        if !is_covered {
+            return Err(Halt::Exhausted(Gap::NotInductive));
+        }
+        let steps: Vec<Step> = iteration.again.iter().map(|state| self.step_of(start, shape, state)).collect();
+        if !self.keeps(start, shape, &steps, invariant) {
+            return Err(Halt::Exhausted(Gap::NotInductive));
+        } else if !self.explorer.engine.machine.claims_termination() {
+            return Ok(None);
+        }
+        let falls = |&measure: &Term| {
+            steps.iter().all(|step| {
+                let after = shape.after(&mut self.explorer.terms, step).apply(&mut self.explorer.terms, measure);
+                let goal = self.explorer.terms.ult(after, measure);
+                self.follows(&[start.conditions(), step.conditions.clone()].concat(), goal)
+            })
+        };
+        measures.iter().copied().find(falls).map(Some).ok_or(Halt::Exhausted(Gap::NoMeasure))
+    }
+
+    /// Whether each step keeps the closed forms and `invariant`.
+    fn keeps(&mut self, start: &Path, shape: &Shape<M::Cell>, steps: &[Step], invariant: Term) -> bool {
+        steps.iter().all(|step| {
+            let mut goals = shape.closed_form_goals(&mut self.explorer.terms, step);
+            let after = shape.after(&mut self.explorer.terms, step).apply(&mut self.explorer.terms, invariant);
+            goals.extend(self.explorer.terms.conjuncts(after));
+            let premises = [start.conditions(), step.conditions.clone()].concat();
+            goals.into_iter().all(|goal| self.follows(&premises, goal))
+        })
+    }
+
+    /// `None` if `goal` follows from `premises`.
+    fn objection(&mut self, premises: &[Term], goal: Term) -> Option<Answer> {
+        let (denial, timeout) = (self.explorer.terms.not(goal), self.pass.timeout);
+        let answer = self.explorer.check(&[premises, &[denial]].concat(), timeout);
+        self.pass.has_doubted.set(self.pass.has_doubted.get() || matches!(answer, Answer::Unknown(_)));
+        Some(answer).filter(|answer| !matches!(answer, Answer::Unsat))
+    }
+
+    fn follows(&mut self, premises: &[Term], goal: Term) -> bool {
+        self.objection(premises, goal).is_none()
+    }
+
+    /// A failure past a generalised loop may only show that the invariant is too weak. If a replay does not confirm
+    /// it, the pass is over.
+    fn examine(&mut self, path: &Path) -> Result<(), Halt<M>> {
+        let (mut conditions, counters) = (path.conditions(), self.pass.counters.borrow().clone());
+        if self.follows(&conditions, Term::FALSE) {
+            return Ok(());
+        }
+        for most in ITERATIONS_TO_REPLAY {
+            let length = conditions.len();
+            conditions.extend(
+                counters
+                    .iter()
+                    .map(|&iterations| self.explorer.terms.ule(iterations, Term::small(iterations.width(), most))),
+            );
+            if let Some(Answer::Sat(model)) = self.objection(&conditions, Term::FALSE) {
+                let inputs = Assignment::of_model(&self.explorer.terms, &model);
+                let Some(Ok(refutation)) = self.explorer.replay(inputs, WORK_TO_REPLAY + 200 * most) else { break };
+                return Err(Halt::Refuted(refutation));
+            }
+            conditions.truncate(length);
+        }
+        Err(Halt::Exhausted(Gap::NotInductive))
+    }
+
+    /// Puts in the number of iterations, if leaving this way fixes it. Later terms are much simpler for it.
+    fn settle_count(&mut self, state: &mut State<M>, shape: &Shape<M::Cell>, counts: &[Term]) {
+        for &count in counts {
+            let is_count = self.explorer.terms.eq(shape.iterations, count);
+            if self.follows(&state.path.conditions(), is_count) {
+                state.substitute(&mut self.explorer.terms, shape.iterations, count);
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! A claim that holds after any sequence of calls.
+
+use super::{HEAD_START, call_induction, sequences};
+use crate::{Budget, Report, Standing, Strategy, decide};
+use everypath_exec::{Engine, Group, Machine, Script, Start};
+
+/// While both run, the search by sequences gets this share beside induction.
+const SHARE_OF_SEQUENCES: f32 = 0.25;
+
+/// Each routine takes inputs of its own, so a call's inputs have the same names in sequences of every length.
+pub struct TransitionSystem<'e, M: Machine> {
+    pub engine: &'e Engine<M>,
+    pub start: &'e Start<M>,
+    /// Runs once, after the set-up.
+    pub begin: M::Routine,
+    /// Makes any one call. It discards the paths on which the call does not take place.
+    pub transition: M::Routine,
+    /// What may happen between the last call and the check. Induction relies on one of its paths doing nothing.
+    pub before_check: M::Routine,
+    /// Fails if the claim does not hold. What it writes is not kept.
+    pub invariant: M::Routine,
+    /// Other invariants, which may be what makes this one inductive.
+    pub peers: Vec<M::Routine>,
+    /// The longest sequence to search.
+    pub most_calls: usize,
+}
+
+impl<M: Machine> TransitionSystem<'_, M> {
+    /// So many calls, and then the check.
+    pub fn sequence(&self, calls: usize) -> Script<M> {
+        let calls = std::iter::repeat_n(&self.transition, calls).chain((calls > 0).then_some(&self.before_check));
+        let routines = [&self.begin].into_iter().chain(calls).chain([&self.invariant]);
+        Script::Steps((0..).map(Group::of_step).zip(routines.cloned()).collect())
+    }
+
+    pub fn decide(&self, budget: &Budget) -> Report<M> {
+        let search =
+            Strategy::new(|budget| sequences::search(self, &budget)).with_share(|standing: &Standing<'_, M>| {
+                if standing.is_idle || standing.spent > HEAD_START { SHARE_OF_SEQUENCES } else { 0.0 }
+            });
+        decide(budget, [search, Strategy::new(|budget| call_induction::prove(self, &budget))])
+    }
+}

@@ -1,0 +1,116 @@
+//! Runs every path, with bounds on loops and cases that rise round by round.
+//!
+//! Merging makes few paths but hard queries, and so may a summary. Which is better cannot be told beforehand, so once
+//! the first strategy has done either and is slow, others run beside it that do without.
+
+use super::exploration::{Exploration, Outcome, explore};
+use super::{Board, HEAD_START};
+use crate::{Obligation, Report, Standing, Strategy, Verdict};
+use everypath_exec::{BOUNDS, Gap, Located, Machine, Progress, Site};
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Instant;
+
+/// How many times as long as a round the next one is expected to take.
+const GROWTH: [u32; BOUNDS.len() - 1] = [6, 12, 400];
+/// An exploration that has split so often is probably lost in its paths, and its share halves.
+const MANY_SPLITS: f32 = 1500.0;
+const LEAST_SHARE: f32 = 1.0 / 16.0;
+/// A rival gets one part in so many of the memory that the first strategy does.
+const PARTS_OF_MEMORY: isize = 3;
+
+pub fn strategies<'a, M: Machine>(obligation: &'a Obligation<'a, M>, board: &'a Board<M>) -> Vec<Strategy<'a, M>> {
+    let first = Strategy::new(move |budget| {
+        explore(obligation, board, &budget, |exploration| {
+            exploration.explorer.progress = board.progress.clone();
+            deepen(exploration, &board.round, Some(board))
+        })
+    });
+    let (has_merged, has_used_summary) = (&board.progress.has_merged, &board.progress.has_used_summary);
+    let unmerged = rival(obligation, board, false, || if has_merged.get() { 1.0 } else { 0.0 });
+    let inlined = rival(obligation, board, true, || match (has_used_summary.get(), has_merged.get()) {
+        (false, _) => 0.0,
+        (true, false) => 1.0,
+        (true, true) => 0.25,
+    });
+    vec![first, unmerged, inlined]
+}
+
+/// An exploration without summaries.
+fn rival<'a, M: Machine>(
+    obligation: &'a Obligation<'a, M>,
+    board: &'a Board<M>,
+    merges: bool,
+    full_share: impl Fn() -> f32 + 'a,
+) -> Strategy<'a, M> {
+    let (progress, round) = (Rc::<Progress>::default(), Rc::new(Cell::new(0)));
+    let (own_progress, own_round) = (progress.clone(), round.clone());
+    let strategy = Strategy::new(move |budget| {
+        explore(obligation, board, &budget, |exploration| {
+            let explorer = &mut exploration.explorer;
+            (explorer.progress, explorer.calls.uses_summaries) = (own_progress.clone(), false);
+            explorer.merges &= merges;
+            explorer.terms.limit_memory(PARTS_OF_MEMORY);
+            deepen(exploration, &own_round, None)
+        })
+    });
+    strategy.with_share(move |standing: &Standing<'_, M>| {
+        let is_outrun = match standing.best.verdict() {
+            Verdict::Bounded(proof) => proof.depth >= round.get(),
+            _ => standing.best.gap().is_some_and(|gap| *gap == Gap::NotInductive || progress.has_gap.get()),
+        };
+        if is_outrun || (standing.spent < HEAD_START && !standing.is_idle) {
+            return 0.0;
+        }
+        full_share() * LEAST_SHARE.max(1.0 / (1.0 + (progress.splits.get() as f32 / MANY_SPLITS).powi(2)))
+    })
+}
+
+/// Tells `board`, if any, of the loops that are worth a try at induction.
+fn deepen<M: Machine>(
+    exploration: &mut Exploration<'_, M>,
+    round: &Cell<usize>,
+    board: Option<&Board<M>>,
+) -> Outcome<Report<M>, M> {
+    let (mut bounded, mut earlier_gaps, mut known_loops) = (None, Vec::new(), 0);
+    round.set(0);
+    loop {
+        let started = Instant::now();
+        exploration.run_round(round.get())?;
+        let took = started.elapsed();
+        let report = exploration.conclude(Vec::new())?;
+        let gaps: Vec<Gap> = exploration.gaps().iter().map(|located| located.gap.clone()).collect();
+        match report.gap() {
+            _ if report.is_decisive() => return Ok(report),
+            None | Some(Gap::NeverFinishes(_)) => {}
+            Some(Gap::Unsupported(_)) => return Ok(report),
+            Some(gap) if gap.is_solver_timeout() && bounded.is_none() && exploration.budget.time_left() > took => {
+                exploration.explorer.limits.timeout = exploration.explorer.limits.timeout.saturating_mul(4);
+                continue;
+            }
+            Some(_) => return Ok(bounded.unwrap_or(report)),
+        }
+
+        let loops = &exploration.explorer.ledger.cut_loops;
+        let is_loop =
+            |gap: &Located<Site<M>>| gap.sites.first().is_some_and(|site| loops.iter().any(|it| it.pc == site.pc));
+        if let Some(board) = board.filter(|_| exploration.gaps().iter().all(is_loop) && loops.len() != known_loops) {
+            known_loops = loops.len();
+            board.cut_loops[round.get()].get_or_init(|| loops.clone());
+        }
+        let time_left = match report.proof() {
+            Some(_) => exploration.budget.deepen_until.saturating_duration_since(Instant::now()),
+            None => exploration.budget.time_left(),
+        };
+        // Bounds that the user fixed do not grow.
+        let is_last = std::mem::replace(&mut earlier_gaps, gaps) == earlier_gaps
+            || GROWTH.get(round.get()).is_none_or(|&growth| took * growth > time_left);
+        match (is_last, report.proof()) {
+            (true, Some(_)) => return Ok(report),
+            (true, None) => return Ok(bounded.unwrap_or(report)),
+            (false, Some(_)) => bounded = Some(report),
+            (false, None) => {}
+        }
+        round.set(round.get() + 1);
+    }
+}
