@@ -4,6 +4,7 @@ use crate::job::Job;
 use crate::progress::progress;
 use crate::session::Session;
 use everypath_exec::STACK_BYTES;
+use everypath_prove::Core;
 use everypath_report::{Finding, PropertyResult};
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -27,9 +28,12 @@ fn share<T: Send>(
 ) -> std::io::Result<()> {
     let (next, (sender, news)) = (&AtomicUsize::new(0), channel());
     let goes_on = || (!session.is_cancelled()).then_some(());
+    Core::provide(session.threads);
     thread::scope(|scope| {
         for sender in vec![sender; session.threads.min(jobs.len())] {
+            let core = Core::take();
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || -> Option<()> {
+                let _core = core;
                 loop {
                     let (position, started) =
                         (goes_on().map(|()| next.fetch_add(1, Ordering::Relaxed))?, Instant::now());

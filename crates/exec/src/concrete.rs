@@ -96,6 +96,10 @@ impl<'e, M: Machine> Explorer<'e, M> {
     /// Returns the states after the set-up.
     pub fn set_up(&mut self, start: &Start<M>) -> Result<States<M>, Halt<M>> {
         let mut state = State::new(Frame::default());
+        if let Some(case) = self.case {
+            let condition = case.condition(&mut self.terms);
+            state.path = state.path.assuming(&mut self.terms, condition).expect("a case has inputs");
+        }
         match (&start.snapshot, &start.setup) {
             // A replay trusts nothing but its inputs.
             (Some(Snapshot { keys, values, entries, code: _ }), _) if !self.context.is_tracing => {

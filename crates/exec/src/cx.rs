@@ -1,5 +1,6 @@
 //! A machine's view of the state during one instruction.
 
+use crate::Dispatch;
 use crate::enumerate::small_variable;
 use crate::explore::BOUNDS;
 use crate::inputs::Inputs;
@@ -9,7 +10,7 @@ use crate::record::{Entry, Record};
 use crate::scope::{self, COUNTER_WIDTH, Scope};
 use crate::state::{Key, Location, State};
 use crate::{At, Dependency, Machine, Pc, Site, Stop};
-use everypath_term::{Range, Role, Sort, Term, Terms, U256};
+use everypath_term::{Op, Range, Role, Sort, Term, Terms, U256, Var};
 use std::rc::Rc;
 
 /// A replay keeps no more events than this, apart from those that the machine insists on.
@@ -43,6 +44,8 @@ pub struct Context<M: Machine> {
     pub round: usize,
     pub is_tracing: bool,
     pub is_inducting: bool,
+    /// The first that was met.
+    pub(crate) dispatch: Option<Dispatch>,
     /// The path that was last put to the solver for `Stop::Confirm`.
     pub confirmed: Option<Path>,
     journal: Vec<Undo<M::Cell>>,
@@ -64,6 +67,7 @@ impl<M: Machine> Context<M> {
             round: 0,
             is_tracing: false,
             is_inducting: false,
+            dispatch: None,
             confirmed: None,
             journal: Vec::new(),
             floor: 0,
@@ -303,6 +307,11 @@ impl<M: Machine> Cx<'_, M> {
         // The solver only ever picks a value that was a choice, though perhaps in another round.
         if let Some(given) = input.as_small().filter(|&given| given != 0 || choices.contains(&0)) {
             return Ok(given);
+        }
+        if let Some(Op::Var(input @ Var { role: Role::Input, .. })) = self.terms.op(input)
+            && choices.len() >= Dispatch::LEAST_CHOICES
+        {
+            self.context.dispatch.get_or_insert_with(|| Dispatch { input, choices: choices.into() });
         }
         for &choice in choices {
             let chosen = self.terms.eq(input, Term::small(COUNTER_WIDTH, choice));

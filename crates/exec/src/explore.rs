@@ -8,8 +8,8 @@ use crate::limits::{Meter, STEPS_BETWEEN_CHECKS};
 use crate::path::Path;
 use crate::state::{Control, Frame, Location, State};
 use crate::{
-    At, Bound, Cx, Ending, Engine, Flow, Gap, Generaliser, Limits, Machine, Pc, Progress, Rank, Refutation, Script,
-    Start, Step, Stop, scope,
+    At, Bound, Case, Cx, Ending, Engine, Flow, Gap, Generaliser, Limits, Machine, Pc, Progress, Rank, Refutation,
+    Script, Start, Step, Stop, scope,
 };
 use everypath_solver::{Solver, SolverStats};
 use everypath_term::{Term, Terms};
@@ -72,6 +72,8 @@ pub struct Explorer<'e, M: Machine> {
     pub(crate) effort: Effort,
     pub progress: Rc<Progress>,
     pub merges: bool,
+    /// If set, other inputs are left out.
+    pub case: Option<Case<'e>>,
     /// The conditions that tell the sides of each merge apart, oldest first.
     pub(crate) selectors: Vec<Term>,
     /// What a failing input is replayed on.
@@ -149,6 +151,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
             work: 0,
             effort: Effort::default(),
             progress: Rc::default(),
+            case: None,
             selectors: Vec::new(),
             property: None,
             waiting: 0,

@@ -4,6 +4,7 @@
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
+mod case;
 mod concrete;
 mod cx;
 mod engine;
@@ -35,6 +36,7 @@ mod summary_store;
 mod survey;
 mod suspects;
 
+pub use case::{Case, Dispatch};
 pub use concrete::{Refutation, Start};
 pub use cx::Cx;
 pub use engine::{Engine, Options, STACK_BYTES};

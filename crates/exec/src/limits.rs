@@ -1,10 +1,11 @@
 //! When an exploration pauses, and when it is over.
 
+use crate::Dispatch;
 use crate::explore::{Activation, Explorer, Halt};
 use crate::{Gap, Machine};
 use everypath_solver::{Answer, Pacer};
 use everypath_term::Term;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -45,6 +46,8 @@ pub struct Progress {
     pub has_long_loop: Cell<bool>,
     /// Whether it has left a path open for another reason than a bound.
     pub has_gap: Cell<bool>,
+    /// The first that it met.
+    pub dispatch: OnceCell<Dispatch>,
 }
 
 /// When the limits are next looked at.
@@ -69,6 +72,9 @@ impl<M: Machine> Explorer<'_, M> {
         let done = self.work + self.terms.lookups();
         let new = done - std::mem::replace(&mut self.meter.reported, done);
         self.progress.splits.set(self.effort.splits);
+        if let Some(dispatch) = &self.context.dispatch {
+            self.progress.dispatch.get_or_init(|| dispatch.clone());
+        }
         self.limits.pacer.iter().for_each(|pacer| pacer.work(new));
     }
 

@@ -9,6 +9,7 @@
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
+mod cores;
 mod coroutine;
 mod extremes;
 mod obligation;
@@ -17,6 +18,7 @@ mod report;
 mod scheduler;
 mod strategy;
 
+pub use cores::Core;
 pub use extremes::Extreme;
 pub use obligation::Obligation;
 pub use proof::{Induction, Method, Proof};

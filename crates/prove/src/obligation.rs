@@ -1,8 +1,8 @@
 //! A claim that no path of some run fails, and the strategies that are tried on it.
 
-use crate::strategy::{Board, loop_induction, random_tests, unrolling};
+use crate::strategy::{Board, cases, loop_induction, random_tests, unrolling};
 use crate::{Budget, Report, decide};
-use everypath_exec::{Engine, Explorer, Halt, Machine, Script, Start, States};
+use everypath_exec::{Case, Engine, Explorer, Halt, Machine, Script, Start, States};
 
 /// Returns the states that reach the end.
 pub(crate) type Exploring<'e, M> = &'e dyn Fn(&mut Explorer<'_, M>) -> Result<States<M>, Halt<M>>;
@@ -18,16 +18,18 @@ pub struct Obligation<'e, M: Machine> {
     pub(crate) goal: Goal<'e, M>,
     /// The cell whose least and greatest final value a proof has to come with.
     pub(crate) measured: Option<M::Cell>,
+    /// If set, the claim is only about these inputs.
+    pub(crate) case: Option<Case<'e>>,
 }
 
 impl<'e, M: Machine> Obligation<'e, M> {
     /// It holds if every path of `script` exits, or is discarded.
     pub fn new(engine: &'e Engine<M>, start: &'e Start<M>, script: &'e Script<M>) -> Obligation<'e, M> {
-        Obligation { engine, goal: Goal::Script(start, script), measured: None }
+        Obligation { engine, goal: Goal::Script(start, script), measured: None, case: None }
     }
 
     pub(crate) fn inductive(engine: &'e Engine<M>, exploring: Exploring<'e, M>) -> Obligation<'e, M> {
-        Obligation { engine, goal: Goal::Inductive(exploring), measured: None }
+        Obligation { engine, goal: Goal::Inductive(exploring), measured: None, case: None }
     }
 
     /// Values are unsigned.
@@ -51,7 +53,8 @@ impl<'e, M: Machine> Obligation<'e, M> {
         let board = Board::default();
         let mut strategies = unrolling::strategies(self, &board);
         strategies.extend(loop_induction::strategies(self, &board));
-        strategies.extend(random_tests::strategy(self, &board));
+        strategies.extend(random_tests::strategy(self, &board).filter(|_| self.case.is_none()));
+        strategies.extend(cases::strategy(self, &board));
         decide(budget, strategies)
     }
 }

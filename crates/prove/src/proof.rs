@@ -69,6 +69,14 @@ impl<S> Proof<S> {
         &self.bounds
     }
 
+    /// For a claim whose inputs fall into two cases.
+    pub(crate) fn and(mut self, other: Proof<S>) -> Proof<S> {
+        let depths = [&self, &other].into_iter().filter(|proof| !proof.bounds.is_empty()).map(|proof| proof.depth);
+        self.depth = depths.min().unwrap_or(0);
+        self.rest_on(other);
+        self
+    }
+
     /// Makes this rest on all that `other` does.
     pub(crate) fn rest_on(&mut self, other: Proof<S>) {
         let Proof { premises, methods, bounds, depth: _ } = other;

@@ -138,19 +138,29 @@ impl<D: Domain> Report<D> {
         Report { verdict, ..self }
     }
 
-    /// For a claim that has two cases.
+    /// For a claim whose inputs fall into two cases.
     pub fn and(self, other: Report<D>) -> Report<D> {
-        let Report { verdict, mut code, coverage, extremes: _, rejected_paths, mut effort } = self;
+        let Report { verdict, mut code, mut coverage, extremes: _, rejected_paths, mut effort } = self;
         code.extend(other.code);
         effort += other.effort;
+        other.coverage.into_iter().for_each(|(name, is_met)| *coverage.entry(name).or_default() |= is_met);
         let verdict = match (verdict, other.verdict) {
-            (Verdict::Proved(mut proof), Verdict::Proved(other)) => {
-                proof.rest_on(other);
-                Verdict::Proved(proof)
-            }
             (refuted @ Verdict::Refuted(_), _) | (_, refuted @ Verdict::Refuted(_)) => refuted,
-            (Verdict::Unknown(gap), _) | (_, Verdict::Unknown(gap)) => Verdict::Unknown(gap),
-            _ => Verdict::Unknown(Gap::Untried.into()),
+            (Verdict::Unknown(gap) | Verdict::Tested(_, gap), _)
+            | (_, Verdict::Unknown(gap) | Verdict::Tested(_, gap)) => Verdict::Unknown(gap),
+            (Verdict::Vacuous(first), Verdict::Vacuous(second)) => Verdict::Vacuous(first.and(second)),
+            (Verdict::Vacuous(first), Verdict::Proved(second) | Verdict::Bounded(second))
+            | (Verdict::Proved(first) | Verdict::Bounded(first), Verdict::Vacuous(second)) => {
+                of_proof(first.and(second))
+            }
+            (Verdict::Proved(first) | Verdict::Bounded(first), Verdict::Proved(second) | Verdict::Bounded(second)) => {
+                // One input that gets to the end is enough.
+                let is_unsure = |proof: &Proof<_>| proof.premises.assumptions.contains(&Assumption::Reachable);
+                let is_reachable = !is_unsure(&first) || !is_unsure(&second);
+                let mut proof = first.and(second);
+                proof.premises.assumptions.retain(|it| !is_reachable || *it != Assumption::Reachable);
+                of_proof(proof)
+            }
         };
         Report {
             verdict,
@@ -217,6 +227,10 @@ impl<D: Domain> Report<D> {
             Verdict::Tested(_, located) | Verdict::Unknown(located) => (0, relevance(&located.gap)),
         }
     }
+}
+
+fn of_proof<D: Domain>(proof: Proof<D::Site>) -> Verdict<D> {
+    if proof.bounds.is_empty() { Verdict::Proved(proof) } else { Verdict::Bounded(proof) }
 }
 
 fn open<D: Domain>(passed: usize, gap: Located<D::Site>) -> Verdict<D> {

@@ -31,6 +31,20 @@ impl Budget {
         Budget { deadline, deepen_until: deadline, timeout, pacer: None }
     }
 
+    /// For another thread: the deadline, the end of deepening, and the timeout.
+    pub(crate) fn until((deadline, deepen_until, timeout): (Instant, Instant, Duration)) -> Budget {
+        Budget { deadline, deepen_until, timeout, pacer: None }
+    }
+
+    pub(crate) fn paced_by(self, turn: Rc<Turn>) -> Budget {
+        Budget { pacer: Some(turn), ..self }
+    }
+
+    /// For how long the caller may block on another thread, before it asks again.
+    pub(crate) fn wait(&self) -> Duration {
+        self.pacer.as_ref().map_or(TURN, |turn| turn.wait())
+    }
+
     pub fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
     }
@@ -121,7 +135,7 @@ impl<D: Domain> Task<'_, D> {
             Stage::Begun(coroutine, _) => coroutine,
             Stage::Due(run) => {
                 let budget = budget.clone();
-                match Coroutine::new(move |pacer| run(Budget { pacer: Some(pacer), ..budget })) {
+                match Coroutine::new(move |turn| run(budget.paced_by(turn))) {
                     Ok(coroutine) => coroutine,
                     Err(_) => return (Some(Report::unknown(Gap::OutOfMemory)), 0),
                 }

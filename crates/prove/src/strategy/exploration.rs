@@ -44,7 +44,7 @@ pub fn explore<'e, M: Machine>(
     let mut preimages = None;
     loop {
         let mut explorer = Explorer::new(obligation.engine, Inputs::Symbolic, budget.limits());
-        explorer.property = obligation.script();
+        (explorer.property, explorer.case) = (obligation.script(), obligation.case);
         explorer.calls.uses_summaries = obligation.engine.options.summaries && preimages.is_none();
         preimages.iter().for_each(|known| explorer.terms.learn_preimages(known));
         let (gaps, passing) = (vec![Gap::Untried.into()], Vec::new());

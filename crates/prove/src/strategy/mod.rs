@@ -1,6 +1,7 @@
 //! The ways to a verdict, and what they tell each other.
 
 mod call_induction;
+pub mod cases;
 mod exploration;
 mod footprint;
 mod lean;
