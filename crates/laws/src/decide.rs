@@ -167,11 +167,14 @@ impl LawSuite {
         while proof.is_none() {
             prover.doubt = None;
             proof = prover.prove(&[1, 2], time_per_query)?;
-            if prover.doubt != Some(Doubt::TimedOut) || Instant::now() >= prover.deadline || self.backend.is_cancelled()
+            if prover.doubt != Some(Doubt::TimedOut)
+                || time_per_query == timeout
+                || Instant::now() >= prover.deadline
+                || self.backend.is_cancelled()
             {
                 break;
             }
-            time_per_query *= 4;
+            time_per_query = timeout.min(time_per_query * 4);
         }
         let Some(proof) = proof else { return Ok(gave_up(obstacle(&prover))) };
         if has_passed() || law.premise.op == Op::Bool(true) {

@@ -14,7 +14,8 @@ const RETRY_INTERVAL: u32 = 8;
 
 #[derive(Default)]
 pub struct Abstraction {
-    variables: FxHashMap<Term, Term>,
+    /// By the number of its variable.
+    terms: FxHashMap<u32, Term>,
     substitution: Substitution,
     /// Each hit makes up for several, since it saves more than a miss costs.
     misses: i32,
@@ -46,9 +47,12 @@ impl Abstraction {
         }
         let mut weaker = Vec::new();
         for term in nonlinear {
-            let index = FIRST_VARIABLE + self.variables.len() as u32;
-            let variable =
-                *self.variables.entry(term).or_insert_with(|| terms.var(Role::Auxiliary, index, terms.sort(term)));
+            // The same term gets the same variable in every arena, unless another has taken it.
+            let mut index = FIRST_VARIABLE + (terms.fingerprint(term) % u64::from(FIRST_VARIABLE)) as u32;
+            while *self.terms.entry(index).or_insert(term) != term {
+                index += 1;
+            }
+            let variable = terms.var(Role::Auxiliary, index, terms.sort(term));
             self.substitution.insert(term, variable);
             let Range { low, high, .. } = facts.range(terms, term);
             let [low, high] = [low, high].map(|limit| terms.constant(term.width(), limit));

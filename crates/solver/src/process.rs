@@ -2,6 +2,7 @@
 
 use crate::dialect::Brand;
 use crate::transcript::Transcripts;
+use rustc_hash::FxHashSet;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
@@ -52,6 +53,8 @@ pub struct Backend {
     pub(crate) uses_integers: bool,
     memory_megabytes: u64,
     idle: Mutex<Vec<Worker>>,
+    /// The digests of the queries that have no model. Strategies ask much the same, each in its own arena.
+    pub(crate) unsatisfiable: Mutex<FxHashSet<blake3::Hash>>,
     cancelled: Arc<AtomicBool>,
     transcripts: Option<Transcripts>,
 }
@@ -65,6 +68,7 @@ impl Backend {
             uses_integers: true,
             memory_megabytes,
             idle: Mutex::default(),
+            unsatisfiable: Mutex::default(),
             cancelled,
             transcripts: None,
         }

@@ -13,7 +13,7 @@ use everypath_term::{Evaluator, Facts, Model, Op, Substitution, Term, Terms, U25
 use rustc_hash::FxHashMap;
 use std::fmt;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
 /// How often a model with invented function values is corrected before giving up.
@@ -71,6 +71,8 @@ pub struct Solver {
     /// With an unknown answer, the time that it was given.
     answers: FxHashMap<Vec<Term>, (Answer, Duration)>,
     only: Option<Encoding>,
+    /// How many races in a row the first contestant has won.
+    streak: u32,
     pub pacer: Option<Rc<dyn Pacer>>,
     pub stats: SolverStats,
 }
@@ -84,6 +86,7 @@ impl Solver {
             guesser: Guesser::default(),
             answers: FxHashMap::default(),
             only: None,
+            streak: 0,
             pacer: None,
             stats: SolverStats::default(),
         }
@@ -198,7 +201,10 @@ impl Solver {
     }
 
     fn solve(&mut self, terms: &mut Terms, part: &Part, deadline: Instant) -> Answer {
-        let mut flat = Flattened::new(terms, &part.conjuncts);
+        // In an order that is the same in every arena.
+        let mut conjuncts = part.conjuncts.clone();
+        conjuncts.sort_by_key(|&conjunct| terms.fingerprint(conjunct));
+        let mut flat = Flattened::new(terms, &conjuncts);
         let answer = self.solve_flat(terms, part, &mut flat, deadline);
         if !matches!(answer, Answer::Unknown(Doubt::Opaque(_))) {
             return answer;
@@ -215,14 +221,28 @@ impl Solver {
         answer
     }
 
+    fn race(&mut self, terms: &mut Terms, conditions: &[Term], deadline: Instant) -> Outcome {
+        let digest = blake3::hash(&terms.export(conditions).to_bytes());
+        let known = || self.backend.unsatisfiable.lock().unwrap_or_else(PoisonError::into_inner);
+        self.stats.sent += 1;
+        if self.only.is_none() && known().contains(&digest) {
+            return Outcome::Unsat;
+        }
+        let outcome =
+            race(&self.backend, self.pacer.as_deref(), terms, conditions, self.only, &mut self.streak, deadline);
+        if matches!(outcome, Outcome::Unsat) {
+            known().insert(digest);
+        }
+        outcome
+    }
+
     fn solve_flat(&mut self, terms: &mut Terms, part: &Part, flat: &mut Flattened, deadline: Instant) -> Answer {
         // Conditions that only steer the search for a model: under them, "unsat" proves nothing.
         let mut steering: Vec<Term> = Vec::new();
         let mut invented = None;
         for _ in 0..MOST_CORRECTIONS {
-            self.stats.sent += 1;
             let conditions = [&flat.conditions[..], &steering[..]].concat();
-            let flat_model = match race(&self.backend, self.pacer.as_deref(), terms, &conditions, self.only, deadline) {
+            let flat_model = match self.race(terms, &conditions, deadline) {
                 Outcome::Sat(model) => model,
                 Outcome::Unsat if steering.is_empty() => return Answer::Unsat,
                 Outcome::Unsat => {

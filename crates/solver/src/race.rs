@@ -51,6 +51,7 @@ pub fn race(
     terms: &mut Terms,
     conditions: &[Term],
     only: Option<Encoding>,
+    streak: &mut u32,
     deadline: Instant,
 ) -> Outcome {
     let mut facts = Facts::default();
@@ -71,6 +72,7 @@ pub fn race(
         over_bits: spread_comparisons(terms, conditions),
         terms,
         conditions,
+        streak,
         facts: &facts,
         waiting: contestants(backend, &profile, &only.map_or_else(|| profile.encodings().to_vec(), |only| vec![only])),
         profile,
@@ -103,6 +105,8 @@ struct Race<'a> {
     pacer: Option<&'a dyn Pacer>,
     terms: &'a Terms,
     conditions: &'a [Term],
+    /// How many races in a row the first contestant has won. Each doubles its head start, as a rival costs a process.
+    streak: &'a mut u32,
     /// The same conditions, in the form that suits bit-vectors.
     over_bits: Vec<Term>,
     facts: &'a Facts,
@@ -147,6 +151,7 @@ impl Race<'_> {
             match self.replies.1.recv_timeout((wake - Instant::now()).min(CANCEL_POLL).min(turn)) {
                 Ok((tag, reply)) => {
                     if let Some(outcome) = self.hear(tag, reply) {
+                        *self.streak = if tag == 0 { self.streak.saturating_add(1) } else { 0 };
                         return Some(outcome);
                     }
                 }
@@ -165,7 +170,11 @@ impl Race<'_> {
             Ok(worker) => self.runners.push((brand, encoded, Some(worker))),
             Err(cause) => self.doubt = Doubt::Failed(format!("it could not be started: {cause}")),
         }
-        let head_start = if self.profile.is_mixed() { HEAD_START_WHEN_MIXED } else { HEAD_START };
+        let head_start = if self.profile.is_mixed() {
+            HEAD_START.min(HEAD_START_WHEN_MIXED * (1 << (*self.streak).min(4)))
+        } else {
+            HEAD_START
+        };
         // Which tactic suits a query is anyone's guess, so even a short timeout must leave time for both.
         let half = self.deadline.saturating_duration_since(Instant::now()) / 2;
         let head_start = if self.profile.is_unbounded() { HEAD_START.min(half) } else { head_start };

@@ -217,7 +217,8 @@ impl Terms {
         self.node(term).map_or(1, |node| node.leaves)
     }
 
-    fn fingerprint(&self, term: Term) -> u64 {
+    /// The same in every arena. Different terms may share one.
+    pub fn fingerprint(&self, term: Term) -> u64 {
         match self.node(term) {
             Some(node) => node.fingerprint,
             None => self.value(term).unwrap_or_default().as_limbs().iter().fold(term.width().into(), |s, &l| mix(s, l)),

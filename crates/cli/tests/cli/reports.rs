@@ -43,7 +43,10 @@ fn what_falls_short_says_why() {
     let reason = results["Verdicts.check_unknown"]["reason"].as_str().unwrap();
     assert!(reason.contains("createFork") && reason.ends_with("test/Basics.t.sol:94"), "{reason}");
     assert!(results["Verdicts.check_bounded"]["bounds"].to_string().contains("`parts`"));
-    assert_eq!(results["Verdicts.check_proved"]["assumptions"], json!(["gas is unlimited"]));
+    assert_eq!(
+        results["Verdicts.check_proved"]["assumptions"],
+        json!(["gas is unlimited", "hashes of different inputs lie far from each other and from small numbers"])
+    );
     assert_eq!(results["Verdicts.check_proved"]["discarded_paths"], 1);
 }
 

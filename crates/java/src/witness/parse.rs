@@ -32,6 +32,9 @@ pub fn parse(text: &str) -> Option<Expression> {
     })
 }
 
+static NAME_BEFORE_SIGN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\(([x.\s]*x\s*)\)\s*[-+]").expect("it is a regex"));
+
 /// An assumption, and a Java statement of the same shape with each token at the same offset.
 /// The grammar gets the statement, and the tokens are read from the assumption.
 struct Masked {
@@ -58,6 +61,15 @@ impl Masked {
                 _ => token.into(),
             };
             written += if token == "=" { "= " } else { token };
+        }
+        // The grammar would take `(a.b) + c` for a cast, which Java allows only of a primitive type.
+        let names: Vec<_> =
+            NAME_BEFORE_SIGN.captures_iter(&java).filter_map(|found| Some(found.get(1)?.range())).collect();
+        for text in [&mut java, &mut written] {
+            for name in names.iter().rev() {
+                text.insert(name.end, ')');
+                text.insert(name.start, '(');
+            }
         }
         tokens.next().is_none().then(|| Masked { written: written + ");", java: java + ");" })
     }

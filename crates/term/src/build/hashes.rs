@@ -12,7 +12,7 @@
 
 use crate::build::linear::Linear;
 use crate::fold::{bytes_of, mask};
-use crate::{Op, Term, Terms, U256};
+use crate::{Facts, Op, Range, Term, Terms, U256};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -27,6 +27,8 @@ const OFFSET_BITS: usize = 80;
 pub const ENDING_BITS: u16 = 160;
 /// How many inputs the search tries for each shape of hash.
 const SEARCH_SIZE: usize = 4096;
+/// A shape with no more instances than this is searched in full.
+const FULL_SEARCH_SIZE: usize = 1 << 16;
 
 /// Looks up the input of a hash, given the function and the value, or its last [`ENDING_BITS`].
 pub type Dictionary = Arc<dyn Fn(u8, U256) -> Preimage + Send + Sync>;
@@ -54,15 +56,32 @@ pub enum Anchor {
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Shape {
     Constant(Term),
-    Any(u16),
-    Hash { function: u8, parts: Vec<Shape>, offset: U256 },
+    /// `count` values from `low` up, where the count saturates.
+    Any {
+        width: u16,
+        low: U256,
+        count: usize,
+    },
+    Hash {
+        function: u8,
+        parts: Vec<Shape>,
+        offset: U256,
+    },
 }
 
 impl Shape {
+    fn size(&self) -> usize {
+        match self {
+            Shape::Constant(_) => 1,
+            Shape::Any { count, .. } => *count,
+            Shape::Hash { parts, .. } => parts.iter().map(Shape::size).fold(1, usize::saturating_mul),
+        }
+    }
+
     fn blanks(&self) -> u32 {
         match self {
             Shape::Constant(_) => 0,
-            Shape::Any(_) => 1,
+            Shape::Any { .. } => 1,
             Shape::Hash { parts, .. } => parts.iter().map(Shape::blanks).sum(),
         }
     }
@@ -279,8 +298,8 @@ impl Terms {
         for &case in cases.as_deref().unwrap_or(&[symbolic]) {
             let shape = self.shape(case, 4);
             if self.hashes.searched.insert(shape.clone()) {
-                let per_blank = (SEARCH_SIZE as f64).powf(1.0 / f64::from(shape.blanks().max(1))).round() as u64;
-                self.instances(&shape, per_blank);
+                let per_blank = (SEARCH_SIZE as f64).powf(1.0 / f64::from(shape.blanks().max(1))).round() as usize;
+                self.instances(&shape, if shape.size() <= FULL_SEARCH_SIZE { FULL_SEARCH_SIZE } else { per_blank });
             }
         }
         if let Some(hash) = target.among(&self.hashes.guessed) {
@@ -308,16 +327,19 @@ impl Terms {
                 }
                 Shape::Hash { function, parts, offset: linear.constant }
             }
-            _ => Shape::Any(term.width()),
+            _ => {
+                let Range { low, high, .. } = Facts::default().range(self, term);
+                Shape::Any { width: term.width(), low, count: (high - low).saturating_to::<usize>().saturating_add(1) }
+            }
         }
     }
 
-    /// The constants of this shape whose blanks are below `per_blank`. Each hash among them is noted as a guess.
-    fn instances(&mut self, shape: &Shape, per_blank: u64) -> Vec<Term> {
+    /// The constants of this shape whose blanks have one of their first `per_blank` values. Each hash among them is noted as a guess.
+    fn instances(&mut self, shape: &Shape, per_blank: usize) -> Vec<Term> {
         let (function, parts, offset) = match shape {
             Shape::Constant(constant) => return vec![*constant],
-            Shape::Any(width) => {
-                return (0..per_blank.min(1 << width.min(&32))).map(|value| Term::small(*width, value)).collect();
+            &Shape::Any { width, low, count } => {
+                return (0..per_blank.min(count)).map(|value| self.constant(width, low + U256::from(value))).collect();
             }
             Shape::Hash { function, parts, offset } => (*function, parts, *offset),
         };
@@ -326,7 +348,7 @@ impl Terms {
             let choices = self.instances(part, per_blank);
             let extend =
                 |input: &Vec<Term>| choices.iter().map(|&next| [&input[..], &[next]].concat()).collect::<Vec<_>>();
-            inputs = inputs.iter().flat_map(extend).take(2 * SEARCH_SIZE).collect();
+            inputs = inputs.iter().flat_map(extend).take(per_blank.max(2 * SEARCH_SIZE)).collect();
         }
         let hash_of = |pieces: Vec<Term>| {
             let input = self.bytes_of_pieces(&pieces);

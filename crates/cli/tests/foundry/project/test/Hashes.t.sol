@@ -77,10 +77,14 @@ contract Hashes {
         assert(hashOf(x) != HASH);
     }
 
-    function check_undefined_forgottenPreimage(uint16 laps) external view {
+    function check_undefined_forgottenPreimage(uint16 count) external view {
         uint256 key = seed * 7 - 5000;
-        for (uint256 i; i < laps; i++) key++;
+        for (uint256 i; i < count; i++) key++;
         assert(hashOf(key) != HASH);
+    }
+
+    function check_bug_nearAConstant(uint16 offset) external view {
+        assert(hashOf(seed * 7 - 50000 + offset) != HASH);
     }
 
     function check_bug_foldedAddress(bytes5 name) external pure {
