@@ -81,6 +81,11 @@ impl<M: Machine> Explorer<'_, M> {
         self.survives(path, if has_credit { TIMEOUT_AT_FIRST } else { TIMEOUT_TO_PRUNE })
     }
 
+    /// False only if `path` is infeasible. Solvers refute most paths far sooner than they find a model.
+    pub(crate) fn is_not_quickly_refuted(&mut self, path: &Path) -> bool {
+        self.survives(path, TIMEOUT_TO_PRUNE * 2)
+    }
+
     fn survives(&mut self, path: &Path, timeout: Duration) -> bool {
         let started = Instant::now();
         let survives = !matches!(self.check(&path.conditions(), timeout), Answer::Unsat);

@@ -7,6 +7,7 @@ use crate::{Bound, Gap, Machine, Pc, Site, scope};
 use everypath_term::{Term, U256};
 
 /// A loop on known conditions that takes this much work is worth a try at induction.
+const EARLY_ITERATIONS: usize = 2;
 const WORK_OF_LONG_LOOP: u64 = 4_000_000;
 
 /// Proves a loop for any number of iterations. It runs the body on the same explorer, so it may be entered again.
@@ -89,6 +90,11 @@ impl<M: Machine> Explorer<'_, M> {
             self.record_gap(state, Gap::Bound(bound(self.bound())));
             return Ok(false);
         }
-        Ok(self.may_be_feasible(&state.path))
+        // An infeasible path that gets through is asked about again, at the next iteration.
+        Ok(if count <= EARLY_ITERATIONS {
+            self.is_not_quickly_refuted(&state.path)
+        } else {
+            self.may_be_feasible(&state.path)
+        })
     }
 }

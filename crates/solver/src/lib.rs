@@ -10,7 +10,6 @@
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
-mod abstraction;
 mod diagram;
 mod dialect;
 mod encode;

@@ -12,6 +12,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
 pub(crate) const RESET: &str = "(reset)\n";
+/// A demoted solver gets about a sixth of the time that another one does.
+const NICENESS: i32 = 8;
 const END_OF_REPLY: &str = "everypath-end";
 /// No honest reply is longer.
 const MOST_REPLY_BYTES: u64 = 64 << 20;
@@ -125,7 +127,9 @@ impl Backend {
 
     /// Only for a worker that has replied in good order.
     pub(crate) fn keep(&self, worker: Worker) {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+        if !worker.is_demoted {
+            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+        }
     }
 }
 
@@ -136,6 +140,8 @@ pub(crate) struct Worker {
     requests: Sender<Request>,
     /// Whether `(pop)` undoes all that was sent since the last reset.
     has_one_scope: bool,
+    /// It cannot get its priority back, so it is not used again.
+    is_demoted: bool,
 }
 
 impl Worker {
@@ -160,7 +166,30 @@ impl Worker {
                 request.reply_to.send((request.tag, reply)).ok();
             }
         })?;
-        Ok(Worker { brand, child: child.recv().map_err(io::Error::other)??, requests, has_one_scope: false })
+        Ok(Worker {
+            brand,
+            child: child.recv().map_err(io::Error::other)??,
+            requests,
+            has_one_scope: false,
+            is_demoted: false,
+        })
+    }
+}
+
+impl Worker {
+    /// Lets other solvers go first. A query that has taken long is likely to take much longer.
+    pub(crate) fn demote(&mut self) {
+        if !std::mem::replace(&mut self.is_demoted, true) {
+            // SAFETY: the child leads its own group, and has not been waited for, so the number is still ours.
+            #[cfg(unix)]
+            unsafe {
+                libc::setpriority(
+                    libc::PRIO_PGRP,
+                    self.child.id(),
+                    libc::getpriority(libc::PRIO_PROCESS, 0) + NICENESS,
+                );
+            }
+        }
     }
 }
 

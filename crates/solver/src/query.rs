@@ -1,6 +1,5 @@
 //! The chain from a query to an answer.
 
-use crate::abstraction::Abstraction;
 use crate::encode::Encoding;
 use crate::flatten::Flattened;
 use crate::guess::Guesser;
@@ -17,7 +16,6 @@ use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
 /// How often a model with invented function values is corrected before giving up.
-const MOST_TIME_FOR_ABSTRACTION: Duration = Duration::from_millis(200);
 const MOST_CORRECTIONS: usize = 16;
 const MOST_COINCIDENCES: usize = 6;
 const MOST_SHIFT_AMOUNTS: usize = 33;
@@ -66,7 +64,6 @@ pub struct SolverStats {
 pub struct Solver {
     backend: Arc<Backend>,
     slicer: Slicer,
-    abstraction: Abstraction,
     guesser: Guesser,
     /// With an unknown answer, the time that it was given.
     answers: FxHashMap<Vec<Term>, (Answer, Duration)>,
@@ -82,7 +79,6 @@ impl Solver {
         Solver {
             backend,
             slicer: Slicer::default(),
-            abstraction: Abstraction::default(),
             guesser: Guesser::default(),
             answers: FxHashMap::default(),
             only: None,
@@ -142,8 +138,6 @@ impl Solver {
             Answer::Sat(Rc::new(model))
         } else if timeout.is_zero() {
             Answer::Unknown(Doubt::TimedOut)
-        } else if may_guess && self.is_unsat_without_products(terms, part, &facts, timeout) {
-            Answer::Unsat
         } else if let Some(model) = may_guess.then(|| local_search(terms, part, timeout)).flatten() {
             Answer::Sat(Rc::new(model))
         } else if let Some(answer) = self.by_shift_amount(terms, part, &facts, timeout) {
@@ -159,13 +153,6 @@ impl Solver {
         }
         self.answers.insert(part.conjuncts.clone(), (answer.clone(), timeout));
         answer
-    }
-
-    fn is_unsat_without_products(&mut self, terms: &mut Terms, part: &Part, facts: &Facts, timeout: Duration) -> bool {
-        let Some(weaker) = self.abstraction.weaken(terms, &part.conjuncts, facts) else { return false };
-        let is_unsat = matches!(self.check(terms, &weaker, MOST_TIME_FOR_ABSTRACTION.min(timeout / 4)), Answer::Unsat);
-        self.abstraction.record(is_unsat);
-        is_unsat
     }
 
     /// A wide shift by an unknown amount is slow in either encoding, and by a known one it is mere slicing.

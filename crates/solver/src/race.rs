@@ -17,6 +17,8 @@ const HEAD_START: Duration = Duration::from_millis(250);
 const HEAD_START_WHEN_MIXED: Duration = Duration::from_millis(30);
 /// How long each later contestant waits, since they all share the cores.
 const INTERVAL: Duration = Duration::from_millis(1500);
+/// After this, the solvers of a race yield to those of younger ones.
+const DEMOTION: Duration = Duration::from_millis(200);
 const CANCEL_POLL: Duration = Duration::from_millis(25);
 /// Diagrams take as long for these as a solver does to start on bit-vectors.
 const STEPS_ALONE: usize = 1 << 18;
@@ -79,6 +81,7 @@ pub fn race(
         deadline,
         runners: Vec::new(),
         replies: channel(),
+        started: Instant::now(),
         next_start: Instant::now(),
         first_to_refute: None,
         doubt: Doubt::TimedOut,
@@ -115,6 +118,7 @@ struct Race<'a> {
     waiting: VecDeque<(Brand, Encoding)>,
     runners: Vec<(Brand, Encoded, Option<Worker>)>,
     replies: (Sender<Tagged>, Receiver<Tagged>),
+    started: Instant,
     next_start: Instant,
     first_to_refute: Option<Brand>,
     doubt: Doubt,
@@ -136,6 +140,9 @@ impl Race<'_> {
             {
                 self.start(brand, encoding);
                 continue;
+            }
+            if now > self.started + DEMOTION {
+                self.runners.iter_mut().filter_map(|(.., worker)| worker.as_mut()).for_each(Worker::demote);
             }
             let wake =
                 pause.min(if self.waiting.is_empty() { self.deadline } else { self.deadline.min(self.next_start) });
