@@ -28,7 +28,7 @@ pub fn strategy<'a, M: Machine>(obligation: &'a Obligation<'a, M>, board: &'a Bo
     Some(strategy.with_share(move |standing: &Standing<'_, M>| {
         let is_hopeless = matches!(standing.best.gap(), Some(Gap::Unsupported(_))) || standing.best.proof().is_some();
         let is_due = board.progress.dispatch.get().is_some() && (standing.spent > DELAY || standing.is_idle);
-        if is_due && !is_hopeless { SHARE } else { 0.0 }
+        if is_due && !is_hopeless { SHARE * board.need_for_rivals(standing) } else { 0.0 }
     }))
 }
 

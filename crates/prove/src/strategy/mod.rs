@@ -16,6 +16,7 @@ pub use lean::by_lean;
 pub use transition_system::TransitionSystem;
 pub use verification_conditions::{by_evaluation, by_solver};
 
+use crate::Standing;
 use everypath_exec::{BOUNDS, Machine, Progress, Site};
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
@@ -23,6 +24,9 @@ use std::time::Duration;
 
 /// Most claims are settled within this by the first strategy, which has that time to itself.
 const HEAD_START: Duration = Duration::from_millis(25);
+
+/// A strategy that has proved one bound mostly proves the higher ones within this.
+const QUICK_DEEPENING: Duration = Duration::from_millis(500);
 
 /// What the strategies for one obligation have learnt. Only `is_reachable` enters a verdict.
 pub struct Board<M: Machine> {
@@ -32,13 +36,26 @@ pub struct Board<M: Machine> {
     round: Cell<usize>,
     /// For each round, the loops that it cut off, if they were all that stood in the way.
     cut_loops: [OnceCell<Vec<Site<M>>>; BOUNDS.len()],
+    /// Whether the first strategy has a proof within a bound, and is only raising that.
+    is_deepening: Cell<bool>,
     /// Whether some input is known to get to the end.
     is_reachable: Cell<bool>,
 }
 
+impl<M: Machine> Board<M> {
+    /// Multiplies the share of a strategy that would only help if the first one were stuck.
+    fn need_for_rivals(&self, standing: &Standing<'_, M>) -> f32 {
+        match (self.is_deepening.get() && !standing.is_idle, standing.spent < QUICK_DEEPENING) {
+            (false, _) => 1.0,
+            (true, true) => 0.0,
+            (true, false) => 0.25,
+        }
+    }
+}
+
 impl<M: Machine> Default for Board<M> {
     fn default() -> Self {
-        let (progress, round, cut_loops, is_reachable) = Default::default();
-        Board { progress, round, cut_loops, is_reachable }
+        let (progress, round, cut_loops, is_deepening, is_reachable) = Default::default();
+        Board { progress, round, cut_loops, is_deepening, is_reachable }
     }
 }

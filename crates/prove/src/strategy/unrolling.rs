@@ -30,8 +30,8 @@ pub fn strategies<'a, M: Machine>(obligation: &'a Obligation<'a, M>, board: &'a 
     let unmerged = rival(obligation, board, false, || if has_merged.get() { 1.0 } else { 0.0 });
     let inlined = rival(obligation, board, true, || match (has_used_summary.get(), has_merged.get()) {
         (false, _) => 0.0,
-        (true, false) => 1.0,
-        (true, true) => 0.25,
+        (true, false) => 0.5,
+        (true, true) => 0.125,
     });
     vec![first, unmerged, inlined]
 }
@@ -62,7 +62,9 @@ fn rival<'a, M: Machine>(
         if is_outrun || (standing.spent < HEAD_START && !standing.is_idle) {
             return 0.0;
         }
-        full_share() * LEAST_SHARE.max(1.0 / (1.0 + (progress.splits.get() as f32 / MANY_SPLITS).powi(2)))
+        board.need_for_rivals(standing)
+            * full_share()
+            * LEAST_SHARE.max(1.0 / (1.0 + (progress.splits.get() as f32 / MANY_SPLITS).powi(2)))
     })
 }
 
@@ -108,7 +110,10 @@ fn deepen<M: Machine>(
         match (is_last, report.proof()) {
             (true, Some(_)) => return Ok(report),
             (true, None) => return Ok(bounded.unwrap_or(report)),
-            (false, Some(_)) => bounded = Some(report),
+            (false, Some(_)) => {
+                board.inspect(|board| board.is_deepening.set(true));
+                bounded = Some(report);
+            }
             (false, None) => {}
         }
         round.set(round.get() + 1);
