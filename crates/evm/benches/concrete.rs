@@ -11,13 +11,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use worlds::{Assembly, BODY, Expectation, on_revm};
 
-const LAPS: u64 = 100_000;
+const ITERATIONS: u64 = 100_000;
 
 /// `body` takes the counter from the stack and leaves a word.
 fn looping(body: impl FnOnce(&mut Assembly)) -> Vec<Vec<u8>> {
     let mut code = Assembly::default();
     let [head, function, back] = [(); 3].map(|()| code.label());
-    code.number(LAPS).place(head).reference(back).op(DUP1 + 1).reference(function).op(JUMP).place(back);
+    code.number(ITERATIONS).place(head).reference(back).op(DUP1 + 1).reference(function).op(JUMP).place(back);
     code.number(0x80)
         .op(MLOAD)
         .op(ADD)

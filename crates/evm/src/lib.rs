@@ -5,7 +5,6 @@
 //! This crate is internal to Everypath and has no stable interface.
 
 mod accounts;
-mod archive;
 mod code;
 mod data;
 mod frame;
@@ -23,10 +22,10 @@ mod precompile;
 mod slice;
 mod snapshot;
 mod subroutines;
+mod summary_store;
 mod trace;
 mod world;
 
-pub use archive::ArchivableHost;
 pub use code::Code;
 pub use data::{Data, ONE, ZERO, word};
 pub use frame::{Slot, calldata, context, set_context};
@@ -37,5 +36,6 @@ pub use machine::{Cx, Evm, Exit, Fault, Fork, Outcome, Routine, Step, exit_with}
 pub use message::{CallKind, FRAME_ENTRY, Message, NO_CODE, Reply};
 pub use slice::part;
 pub use snapshot::World;
+pub use summary_store::StorableHost;
 pub use trace::Event;
 pub use world::{Cell, Env, address_of, address_word};

@@ -61,5 +61,5 @@ pub use script::{Group, Script};
 pub use spell::{name_of_location, spell};
 pub use state::{BANKS, Key, Location, State};
 pub use summary_cache::{SummaryKey, SummaryUse};
-pub use summary_store::{Archivable, Store};
+pub use summary_store::{Storable, Store};
 pub use survey::{Call, Scheduled};

@@ -19,7 +19,7 @@ pub trait Store: Debug + Send + Sync {
 }
 
 /// What a machine needs for its summaries to be kept.
-pub trait Archivable: Machine<Cell: Serialize + DeserializeOwned, Exit: Serialize + DeserializeOwned> {
+pub trait Storable: Machine<Cell: Serialize + DeserializeOwned, Exit: Serialize + DeserializeOwned> {
     /// A digest of the subject's own code and of the machine's settings. What it calls must be pinned.
     fn digest(&self, subject: &SummaryKey<Self>) -> Option<[u8; 32]>;
 
@@ -38,7 +38,7 @@ pub struct SummaryStore<M: Machine> {
     pub save: fn(&Engine<M>, &SummaryKey<M>, &Summary<M>),
 }
 
-impl<M: Archivable> Engine<M> {
+impl<M: Storable> Engine<M> {
     /// Keeps summaries in the store of its options, if there is one.
     pub fn with_summary_store(mut self) -> Engine<M> {
         self.store = self.options.store.is_some().then_some(SummaryStore { load: Self::load, save: Self::save });

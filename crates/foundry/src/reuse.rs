@@ -7,7 +7,7 @@ use crate::harness::{self, Evm, Harness};
 use crate::project::{Config, Contract, Project};
 use crate::properties::{Fixture, Mode, Property};
 use alloy_primitives::{Address, U256};
-use everypath_evm::{ArchivableHost, Cell, Code, Opaque, Routine, part, word};
+use everypath_evm::{Cell, Code, Opaque, Routine, StorableHost, part, word};
 use everypath_exec::{Dependencies, Dependency, Engine, Key, Refutation, Site, Start};
 use everypath_report::{Counterexample, Finding, Level, Narrator, SourceLine};
 use everypath_term::Preimage;
@@ -83,7 +83,7 @@ fn digest_of_all<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Digest {
     digest.finalize().into()
 }
 
-impl ArchivableHost for Harness {
+impl StorableHost for Harness {
     fn digest(&self) -> Digest {
         // No `..`: whoever adds a setting must decide whether verdicts depend on it.
         let Config {

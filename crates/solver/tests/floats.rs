@@ -28,13 +28,13 @@ fn the_encoding_agrees_with_folding() {
             let (mut pins, mut differences) = (Vec::new(), Vec::new());
             let key = terms.var(Role::Input, 99, Sort::Bits(from));
             pins.push(terms.is_zero(key));
-            for trial in 0..12 {
+            for number in 0..12 {
                 let constants = [(); 2].map(|()| match rng.random_range(0..4) {
                     0 => terms.number(from, rng.random()),
                     1 => terms.float_constant(from, f64::from(rng.random_range(-20..20)) / 4.0),
                     _ => terms.number(from, special_floats(from)[rng.random_range(0..16)]),
                 });
-                let variables = [0, 1].map(|index| terms.var(Role::Input, 2 * trial + index, Sort::Bits(from)));
+                let variables = [0, 1].map(|index| terms.var(Role::Input, 2 * number + index, Sort::Bits(from)));
                 let [folded, symbolic] = [constants, variables].map(|args| apply(&mut terms, op, args, to));
                 // Through a mask that is only then fixed, so that intervals do not settle the query.
                 let masked = variables.map(|variable| terms.binary(Op::Xor, variable, key));

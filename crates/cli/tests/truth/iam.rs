@@ -62,7 +62,7 @@ fn random_program(rng: &mut SmallRng) -> Vec<Line> {
             5 => body.push((["mul", "div", "mod", "load", "loadMI"].choose(rng).unwrap(), register, cell)),
             6 => body.push([("abs", register, 0), ("set", register, cell - 2)].choose(rng).copied().unwrap()),
             7 | 8 => body.push(("store", rng.random_range(0..4), rng.random_range(4..6))),
-            // A write that happens on one lap only, or on all but one.
+            // A write that happens on one iteration only, or on all but one.
             _ => {
                 body.extend([
                     ("store", 3, 4),

@@ -17,7 +17,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use tempfile::TempDir;
 
-/// Long enough as a count of laps that induction is tried.
+/// Long enough as a count of iterations that induction is tried.
 const X: Range<i32> = 0..40;
 const Y: Range<i32> = -3..4;
 const DECIDED: [&str; 2] = ["proved", "refuted"];

@@ -59,7 +59,7 @@ fn verdicts_agree_with_revm_however_the_engine_is_set() {
     for seed in rounds(250) {
         let mut rng = SmallRng::seed_from_u64(seed);
         let base = if rng.random() { U256::ZERO } else { interesting_value(&mut rng, 256) };
-        // Three bits are enough laps for induction to be tried.
+        // Three bits are enough iterations for induction to be tried.
         let bits = rng.random_range(2..4);
         let arguments = [(U256::ZERO, bits), (base, 4 - bits)];
         let [merge, summaries, induction, summarise_all, is_cached] =

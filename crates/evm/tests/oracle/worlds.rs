@@ -3,7 +3,7 @@
 use alloy_primitives::{Address, B256, U256};
 use everypath_evm::opcode::{JUMPDEST, PUSH1};
 use everypath_evm::{
-    ArchivableHost, CallKind, Cx, Data, Env, Evm, Fork, Host, Message, ONE, Outcome, Routine, Step, ZERO, address_word,
+    CallKind, Cx, Data, Env, Evm, Fork, Host, Message, ONE, Outcome, Routine, Step, StorableHost, ZERO, address_word,
     exit_with,
 };
 use everypath_exec::{Backend, Engine, Flow, Options, Pc};
@@ -129,7 +129,7 @@ impl Expectation {
     }
 }
 
-impl ArchivableHost for Expectation {
+impl StorableHost for Expectation {
     fn digest(&self) -> [u8; 32] {
         [0; 32]
     }

@@ -1,7 +1,7 @@
 //! Whether two contracts behave alike: from any state, the same call gives the same result, logs, storage and balances.
 
+mod harness;
 mod program;
-mod rivals;
 
 use crate::Error;
 use crate::harness::open::{ANY_LENGTH_BITS, RUNNABLE_LENGTH_BITS};
@@ -10,8 +10,8 @@ use everypath_evm::{Event, Fork, Routine};
 use everypath_exec::{Backend, Bound, Engine, Options, Refutation, Script, Site, Start};
 use everypath_prove::{Budget, Obligation, Report, Standing, Strategy, decide};
 use everypath_report::{Counterexample, Finding, Narrator, SourceLine, Suite};
+use harness::{Calls, EquivalenceHarness, Evm, Note, Subject};
 use program::Program;
-use rivals::{Calls, Evm, Note, Rivals, Subject};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -46,8 +46,10 @@ impl Equivalence {
         let subjects = constructs.then_some(Subject::Constructor).into_iter().chain(subjects).collect();
         let codes = programs.iter().flat_map(|program| [program.creation.clone(), program.runtime.clone()]);
         let preimages = crate::preimages::of_bytecodes(codes.collect());
-        let (evm, timeout) =
-            (Evm::new(Rivals { programs, subjects, preimages }, Fork::Osaka, BTreeMap::new()), options.timeout);
+        let (evm, timeout) = (
+            Evm::new(EquivalenceHarness { programs, subjects, preimages }, Fork::Osaka, BTreeMap::new()),
+            options.timeout,
+        );
         Ok(Equivalence { engine: Engine::new(evm, backend, options), timeout })
     }
 }
@@ -64,8 +66,8 @@ impl Suite for Equivalence {
     }
 
     fn verify(&self, index: usize) -> Finding {
-        let (rivals, start) = (&self.engine.machine.host, Start::empty());
-        let subject = &rivals.subjects[index];
+        let (harness, start) = (&self.engine.machine.host, Start::empty());
+        let subject = &harness.subjects[index];
         let judge = |calls: Calls, budget: &Budget| {
             Obligation::new(&self.engine, &start, &Script::Body(Routine::Host((index, calls)))).decide(budget)
         };
@@ -86,11 +88,11 @@ impl Suite for Equivalence {
             let is_due = |standing: &Standing<'_, Evm>| standing.is_idle || standing.spent > self.timeout / 2;
             strategies.extend([any, short.with_share(move |standing| f32::from(is_due(standing)))]);
         }
-        Finding::of(&decide(&Budget::new(self.timeout), strategies), rivals)
+        Finding::of(&decide(&Budget::new(self.timeout), strategies), harness)
     }
 }
 
-impl Narrator<Evm> for Rivals {
+impl Narrator<Evm> for EquivalenceHarness {
     fn locate(&self, _: &[Site<Evm>]) -> Option<SourceLine> {
         None
     }

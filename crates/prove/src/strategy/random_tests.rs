@@ -64,7 +64,10 @@ pub fn strategy<'a, M: Machine>(obligation: &'a Obligation<'a, M>, board: &'a Bo
     obligation.script()?;
     let strategy = Strategy::new(|budget| run(obligation, board, &budget, obligation.engine.options.random_tests));
     let is_due = |standing: &Standing<'_, M>| standing.is_idle || standing.spent > HEAD_START * 8;
-    Some(strategy.with_share(move |standing| if is_due(standing) { SHARE * board.need_for_rivals(standing) } else { 0.0 }))
+    Some(
+        strategy
+            .with_share(move |standing| if is_due(standing) { SHARE * board.need_for_rivals(standing) } else { 0.0 }),
+    )
 }
 
 /// Runs generated inputs until `wanted` have passed. They get a tenth of the timeout, whatever is left of it.

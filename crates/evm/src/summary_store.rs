@@ -1,11 +1,11 @@
 //! Which of the EVM's summaries may be kept between runs, and under which key.
 
 use crate::{Cell, Evm, Host, Routine, part};
-use everypath_exec::{Archivable, Dependency, SummaryKey};
+use everypath_exec::{Dependency, Storable, SummaryKey};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub trait ArchivableHost: Host<Cell: Serialize + DeserializeOwned> {
+pub trait StorableHost: Host<Cell: Serialize + DeserializeOwned> {
     /// Of whatever the host's answers depend on, other than cells and named dependencies.
     fn digest(&self) -> [u8; 32];
 
@@ -13,7 +13,7 @@ pub trait ArchivableHost: Host<Cell: Serialize + DeserializeOwned> {
     fn is_portable(cell: Self::Cell) -> bool;
 }
 
-impl<H: ArchivableHost> Archivable for Evm<H> {
+impl<H: StorableHost> Storable for Evm<H> {
     fn digest(&self, subject: &SummaryKey<Self>) -> Option<[u8; 32]> {
         let Routine::Code(code) = &subject.routine else { return None };
         let slice =

@@ -13,9 +13,9 @@ use everypath_evm::{Event, address_of, address_word, word};
 use everypath_exec::{Flow, Pc, Stop};
 use everypath_term::{Dictionary, Sort, Term};
 
-pub type Evm = everypath_evm::Evm<Rivals>;
-type Cx<'a> = everypath_evm::Cx<'a, Rivals>;
-type Step = everypath_evm::Step<Rivals>;
+pub type Evm = everypath_evm::Evm<EquivalenceHarness>;
+type Cx<'a> = everypath_evm::Cx<'a, EquivalenceHarness>;
+type Step = everypath_evm::Step<EquivalenceHarness>;
 
 const HOME: Address = address!("0x5b73C5498c1E3b4dbA84de0F1833c4a029d90519");
 const SIDES: [&str; 2] = ["A", "B"];
@@ -41,7 +41,7 @@ pub enum Calls {
     Any(u16),
 }
 
-pub struct Rivals {
+pub struct EquivalenceHarness {
     pub programs: [Program; 2],
     pub subjects: Vec<Subject>,
     pub preimages: Dictionary,
@@ -146,7 +146,7 @@ fn transaction(tape: Tape, kind: CallKind, input: Data, cx: &mut Cx<'_>) -> Resu
     Ok(Message::outermost(kind, drawn[0], home, drawn[1], input))
 }
 
-impl Rivals {
+impl EquivalenceHarness {
     fn constructor_params(&self) -> &[Param] {
         self.programs[0].abi.constructor().map_or(&[], |constructor| &constructor.inputs)
     }
@@ -310,7 +310,7 @@ fn difference(evm: &Evm, cx: &mut Cx<'_>) -> Result<Option<&'static str>, Stop> 
 }
 
 /// Each side takes two steps: a deployment if one is needed, and the call.
-impl Host for Rivals {
+impl Host for EquivalenceHarness {
     /// By position among the subjects.
     type Routine = (usize, Calls);
     type Cell = Own;
@@ -320,17 +320,17 @@ impl Host for Rivals {
     const ACCOUNTS: &[(Address, Self::Routine)] = &[];
 
     fn step(evm: &Evm, (index, calls): Self::Routine, pc: Pc, cx: &mut Cx<'_>) -> Step {
-        let (rivals, side) = (&evm.host, pc as usize / 2);
-        let subject = &rivals.subjects[index];
+        let (harness, side) = (&evm.host, pc as usize / 2);
+        let subject = &harness.subjects[index];
         match pc {
-            0 => rivals.begin(evm, subject, cx)?,
+            0 => harness.begin(evm, subject, cx)?,
             1 | 3 if matches!(subject, Subject::Constructor) => return Ok(Flow::Next(pc + 1)),
-            1 | 3 => return rivals.call(evm, subject, calls, side, cx),
+            1 | 3 => return harness.call(evm, subject, calls, side, cx),
             2 => evm.save(cx, AFTER_FIRST).and_then(|()| evm.restore(cx, BEFORE))?,
             _ => return Ok(difference(evm, cx)?.map_or_else(Evm::leave_host, |what| Flow::Fail(Box::new(what)))),
         }
         cx.set(Cell::Host(Own::Side), word(side));
-        if rivals.must_deploy(subject) { rivals.deploy(evm, side, cx) } else { Ok(Flow::Next(pc + 1)) }
+        if harness.must_deploy(subject) { harness.deploy(evm, side, cx) } else { Ok(Flow::Next(pc + 1)) }
     }
 
     fn resume(
