@@ -17,6 +17,8 @@ mod proof;
 mod report;
 mod scheduler;
 mod strategy;
+#[cfg(test)]
+mod tests;
 
 pub use cores::Core;
 pub use extremes::Extreme;
