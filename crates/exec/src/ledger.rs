@@ -12,6 +12,9 @@ use std::time::{Duration, Instant};
 
 /// For a check that only saves work.
 const TIMEOUT_TO_PRUNE: Duration = Duration::from_millis(60);
+/// Most explorations end before a solver would have saved what it costs to start.
+const WORK_BEFORE_PRUNING: u64 = 50_000;
+const NANOS_TO_PRUNE_PER_STEP: u64 = 40;
 /// For a check that a verdict may hang on, while other paths wait.
 pub const TIMEOUT_AT_FIRST: Duration = Duration::from_millis(1000);
 const MOST_REJECTIONS_COUNTED: usize = 100;
@@ -66,12 +69,17 @@ impl<M: Machine> Default for Ledger<M> {
 }
 
 impl<M: Machine> Explorer<'_, M> {
-    /// False only if `path` is infeasible. Gives up on the solver once such checks have cost too much.
+    /// False only if `path` is infeasible. A solver is asked only while that costs little beside the exploration.
     pub(crate) fn seems_feasible(&mut self, path: &Path) -> bool {
-        let has_credit = self.ledger.wasted < TIMEOUT_TO_PRUNE * 5;
-        !self.context.scopes.is_empty()
-            || path.mark_examined()
-            || self.survives(path, if has_credit { TIMEOUT_TO_PRUNE } else { Duration::ZERO })
+        if !self.context.scopes.is_empty() || path.mark_examined() {
+            return true;
+        }
+        let credit = Duration::from_nanos(self.work.saturating_sub(WORK_BEFORE_PRUNING) * NANOS_TO_PRUNE_PER_STEP);
+        if self.ledger.wasted < credit.min(TIMEOUT_TO_PRUNE * 5) {
+            self.survives(path, TIMEOUT_TO_PRUNE)
+        } else {
+            !self.solver.refutes_at_once(&mut self.terms, &path.conditions())
+        }
     }
 
     /// False only if `path` is infeasible.

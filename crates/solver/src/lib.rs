@@ -1,10 +1,11 @@
 //! Decides conjunctions of terms. Each step passes on only what it cannot settle:
 //!
 //! 1. `slice` splits a query into independent parts, whose answers are cached;
-//! 2. `guess` tries earlier models and likely values;
-//! 3. `flatten` replaces reads and functions by variables with axioms;
-//! 4. `diagram` decides work on the bits of a few words;
-//! 5. `encode` writes SMT-LIB, over integers or bit-vectors, and `race` runs it on `process`es.
+//! 2. `propagate` looks for a contradiction by simplifying;
+//! 3. `guess` tries earlier models and likely values;
+//! 4. `flatten` replaces reads and functions by variables with axioms;
+//! 5. `diagram` decides work on the bits of a few words;
+//! 6. `encode` writes SMT-LIB, over integers or bit-vectors, and `race` runs it on `process`es.
 //!
 //! A model is returned only after the query evaluated to true on it. Any failure is `Unknown`.
 //!
@@ -18,6 +19,7 @@ mod guess;
 mod local_search;
 mod pacer;
 mod process;
+mod propagate;
 mod query;
 mod race;
 mod slice;
@@ -28,5 +30,6 @@ pub use dialect::Brand;
 pub use encode::{Encoding, Tactic};
 pub use pacer::Pacer;
 pub use process::{Backend, NotFound, find_program};
+pub use propagate::Consequences;
 pub use query::{Answer, Doubt, Solver, SolverStats};
 pub use race::Outcome;

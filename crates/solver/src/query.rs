@@ -6,10 +6,11 @@ use crate::guess::Guesser;
 use crate::local_search::local_search;
 use crate::pacer::Pacer;
 use crate::process::Backend;
+use crate::propagate::Consequences;
 use crate::race::{Outcome, race};
 use crate::slice::{Part, Slicer};
 use everypath_term::{Evaluator, Facts, Model, Op, Substitution, Term, Terms, U256};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt;
 use std::rc::Rc;
 use std::sync::{Arc, PoisonError};
@@ -67,6 +68,8 @@ pub struct Solver {
     guesser: Guesser,
     /// With an unknown answer, the time that it was given.
     answers: FxHashMap<Vec<Term>, (Answer, Duration)>,
+    /// The parts in which propagation found no contradiction.
+    propagated: FxHashSet<Vec<Term>>,
     only: Option<Encoding>,
     /// How many races in a row the first contestant has won.
     streak: u32,
@@ -81,6 +84,7 @@ impl Solver {
             slicer: Slicer::default(),
             guesser: Guesser::default(),
             answers: FxHashMap::default(),
+            propagated: FxHashSet::default(),
             only: None,
             streak: 0,
             pacer: None,
@@ -95,18 +99,8 @@ impl Solver {
 
     /// Whether all `conditions` can hold at once. With no `timeout`, no process is asked.
     pub fn check(&mut self, terms: &mut Terms, conditions: &[Term], timeout: Duration) -> Answer {
-        self.stats.queries += 1;
         let deadline = Instant::now() + timeout;
-        let mut conjuncts: Vec<Term> = conditions.iter().flat_map(|&condition| terms.conjuncts(condition)).collect();
-        conjuncts.sort_unstable();
-        conjuncts.dedup();
-        if conjuncts.contains(&Term::FALSE) {
-            return Answer::Unsat;
-        }
-        let parts = self.slicer.split(terms, &conjuncts);
-        if parts.iter().any(|part| matches!(self.answers.get(&part.conjuncts), Some((Answer::Unsat, _)))) {
-            return Answer::Unsat;
-        }
+        let Some(parts) = self.parts(terms, conditions) else { return Answer::Unsat };
         let mut whole = Model::default();
         let mut doubt = None;
         // The newest part is the likeliest to be unsatisfiable.
@@ -120,6 +114,42 @@ impl Solver {
         doubt.map_or_else(|| Answer::Sat(Rc::new(whole)), Answer::Unknown)
     }
 
+    /// Whether `conditions` plainly contradict each other. This looks for no model, and asks no process.
+    pub fn refutes_at_once(&mut self, terms: &mut Terms, conditions: &[Term]) -> bool {
+        let Some(parts) = self.parts(terms, conditions) else { return true };
+        parts.into_iter().rev().any(|part| {
+            if self.answers.contains_key(&part.conjuncts) || !self.propagated.insert(part.conjuncts.clone()) {
+                return false;
+            }
+            let is_refuted = self.propagate(terms, &part).is_none();
+            self.answers.extend(is_refuted.then_some((part.conjuncts, (Answer::Unsat, Duration::ZERO))));
+            is_refuted
+        })
+    }
+
+    /// `None` if one of them is known to have no model.
+    fn parts(&mut self, terms: &mut Terms, conditions: &[Term]) -> Option<Vec<Part>> {
+        self.stats.queries += 1;
+        let mut conjuncts: Vec<Term> = conditions.iter().flat_map(|&condition| terms.conjuncts(condition)).collect();
+        conjuncts.sort_unstable();
+        conjuncts.dedup();
+        let parts = (!conjuncts.contains(&Term::FALSE)).then(|| self.slicer.split(terms, &conjuncts))?;
+        let is_refuted = |part: &Part| matches!(self.answers.get(&part.conjuncts), Some((Answer::Unsat, _)));
+        (!parts.iter().any(is_refuted)).then_some(parts)
+    }
+
+    /// `None` if `part` has no model.
+    fn propagate(&self, terms: &mut Terms, part: &Part) -> Option<(Facts, Option<Consequences>)> {
+        let mut facts = Facts::default();
+        if !part.conjuncts.iter().all(|&conjunct| facts.assume(terms, conjunct)) {
+            return None;
+        } else if self.only.is_some() || part.is_unbounded || self.backend.cross_checks {
+            return Some((facts, None));
+        }
+        let consequences = Consequences::of(terms, &part.conjuncts, &facts)?;
+        Some((facts, Some(consequences)))
+    }
+
     fn check_part(&mut self, terms: &mut Terms, part: &Part, deadline: Instant) -> Answer {
         let timeout = deadline.saturating_duration_since(Instant::now());
         let tried_before = match self.answers.get(&part.conjuncts) {
@@ -127,17 +157,25 @@ impl Solver {
             Some((answer, _)) => return answer.clone(),
             None => false,
         };
+        let answer = self.answer(terms, part, deadline, tried_before);
+        if let Answer::Sat(model) = &answer {
+            self.guesser.remember(model, &part.variables);
+        }
+        self.answers.insert(part.conjuncts.clone(), (answer.clone(), timeout));
+        answer
+    }
+
+    fn answer(&mut self, terms: &mut Terms, part: &Part, deadline: Instant, tried_before: bool) -> Answer {
+        let timeout = deadline.saturating_duration_since(Instant::now());
         // Guesses are made of words.
         let may_guess = self.only.is_none() && !part.is_unbounded;
-        let mut facts = Facts::default();
-        let answer = if !part.conjuncts.iter().all(|&conjunct| facts.assume(terms, conjunct)) {
-            Answer::Unsat
-        } else if let Some(model) =
-            (may_guess && !tried_before).then(|| self.guesser.guess(terms, part, &facts)).flatten()
-        {
+        let Some((facts, consequences)) = self.propagate(terms, part) else { return Answer::Unsat };
+        if let Some(model) = (may_guess && !tried_before).then(|| self.guesser.guess(terms, part, &facts)).flatten() {
             Answer::Sat(Rc::new(model))
         } else if timeout.is_zero() {
             Answer::Unknown(Doubt::TimedOut)
+        } else if consequences.is_some_and(|consequences| consequences.are_refuted_by_cases(terms)) {
+            Answer::Unsat
         } else if let Some(model) = may_guess.then(|| local_search(terms, part, timeout)).flatten() {
             Answer::Sat(Rc::new(model))
         } else if let Some(answer) = self.by_shift_amount(terms, part, &facts, timeout) {
@@ -147,12 +185,7 @@ impl Solver {
             let answer = self.solve(terms, part, deadline);
             self.stats.waited += started.elapsed();
             answer
-        };
-        if let Answer::Sat(model) = &answer {
-            self.guesser.remember(model, &part.variables);
         }
-        self.answers.insert(part.conjuncts.clone(), (answer.clone(), timeout));
-        answer
     }
 
     /// A wide shift by an unknown amount is slow in either encoding, and by a known one it is mere slicing.

@@ -11,8 +11,8 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 use std::time::Duration;
 
-/// Each case repeats all that comes before the dispatch, which a quick proof does not repay.
-const DELAY: Duration = Duration::from_millis(40);
+/// Each case repeats all that comes before the dispatch, which the quickest proofs do not repay.
+const DELAY: Duration = Duration::from_micros(500);
 const SHARE: f32 = 2.0;
 /// How often another thread looks whether its case is still wanted.
 const POLL: Duration = Duration::from_millis(5);

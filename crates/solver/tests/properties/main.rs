@@ -6,6 +6,7 @@ mod encodings;
 mod formula;
 mod guesses;
 mod identities;
+mod propagation;
 mod rewrites;
 mod unbounded;
 
