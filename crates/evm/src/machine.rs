@@ -264,7 +264,7 @@ impl<H: Host> Machine for Evm<H> {
 
     fn name_of_subject(&self, subject: &SummaryKey<Self>) -> Option<String> {
         let Routine::Code(code) = &subject.routine else { return None };
-        self.host.name_of_function(&code, subject.entry, subject.variant)
+        self.host.name_of_function(code, subject.entry, subject.variant)
     }
 
     fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool {

@@ -8,8 +8,8 @@ use crate::limits::{Meter, STEPS_BETWEEN_CHECKS};
 use crate::path::Path;
 use crate::state::{Control, Frame, Location, State};
 use crate::{
-    At, Bound, Case, Cx, Ending, Engine, Flow, Gap, Generaliser, Limits, Machine, Pc, Progress, Rank, Refutation,
-    Script, Start, Step, Stop, scope,
+    At, Case, Cx, Ending, Engine, Flow, Gap, Generaliser, Limits, Machine, Pc, Progress, Rank, Refutation, Script,
+    Start, Step, Stop, scope,
 };
 use everypath_solver::{Solver, SolverStats};
 use everypath_term::{Term, Terms};
@@ -380,7 +380,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
             }
             Stop::Pruned | Stop::Confirm => {}
             Stop::Rejected => return self.record_rejection(&state),
-            Stop::Cut(bound) => self.record_gap(&state, Gap::Bound(Bound::Stated(bound))),
+            Stop::Cut(bound) => self.record_gap(&state, Gap::Bound(*bound)),
             Stop::Unsupported(what) => self.record_gap(&state, Gap::Unsupported(what)),
             Stop::GaveUp(why) => self.record_gap(&state, Gap::GaveUp(why)),
             Stop::NeedsCaller => return Err(Halt::Abandoned),

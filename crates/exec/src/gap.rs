@@ -13,8 +13,42 @@ pub enum Bound {
     Values(usize, &'static str),
     /// Steps of a transition system.
     Calls(usize),
+    /// `count` lengths of `what`, which `spelled` lists. A longer list has all that a shorter one does.
+    Lengths {
+        what: Box<str>,
+        spelled: Box<str>,
+        count: usize,
+    },
     /// In the words of the machine or the front end.
     Stated(Box<str>),
+}
+
+impl Bound {
+    /// Whether all that is within this is within `other`, if both were met at one place.
+    pub fn implies(&self, other: &Bound) -> bool {
+        match (self, other) {
+            (Bound::Iterations(own), Bound::Iterations(most)) | (Bound::Recursion(own), Bound::Recursion(most)) => {
+                own <= most
+            }
+            (Bound::Values(own, what), Bound::Values(most, same)) => what == same && own <= most,
+            (Bound::Lengths { what, count, .. }, Bound::Lengths { what: same, count: most, .. }) => {
+                (what == same && count < most) || self == other
+            }
+            _ => self == other,
+        }
+    }
+}
+
+impl From<String> for Box<Bound> {
+    fn from(text: String) -> Box<Bound> {
+        Box::new(Bound::Stated(text.into()))
+    }
+}
+
+impl From<&str> for Box<Bound> {
+    fn from(text: &str) -> Box<Bound> {
+        text.to_string().into()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

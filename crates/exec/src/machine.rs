@@ -177,7 +177,7 @@ pub enum Stop {
     /// The program turned the input away, which the property allows. The report counts these.
     Rejected,
     /// The input lies outside the named bound.
-    Cut(Box<str>),
+    Cut(Box<crate::Bound>),
     /// The machine does not model this.
     Unsupported(Box<str>),
     /// A limit of ours was reached.

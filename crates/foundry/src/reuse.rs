@@ -3,6 +3,7 @@
 //! A finding stands if its test contract is byte for byte the same. It also stands if the set-up leaves the same
 //! state, and each function that the test called is the same, whatever happened to the code around it.
 
+use crate::harness::transactions::ASKED_OF_A_TEST_CONTRACT;
 use crate::harness::{self, Evm, Harness};
 use crate::project::{Config, Contract, Project};
 use crate::properties::{Fixture, Mode, Property};
@@ -195,7 +196,7 @@ pub fn fingerprint(harness: &Harness, index: usize) -> Digest {
     let Fixture { contract, abi, set_up, settings: of_set_up, names_svm, asserts_by_fault, libraries: _, creation: _ } =
         &harness.fixtures[*fixture];
     let own = (name, function, mode, &harness.settings[*settings], obstacle);
-    let asked = ["failed", "afterInvariant"].map(|name| abi.function(name));
+    let asked = ASKED_OF_A_TEST_CONTRACT.map(|name| abi.function(name));
     let source = &harness.project.contracts[*contract].source;
     let shared = (source, abi.constructor(), set_up, &harness.settings[*of_set_up], names_svm, asserts_by_fault, asked);
     digest_of((harness.digest(), own, shared))

@@ -68,7 +68,9 @@ impl<S> Proof<S> {
     pub fn bounds(&self) -> &[(Bound, Vec<S>)] {
         &self.bounds
     }
+}
 
+impl<S: PartialEq> Proof<S> {
     /// For a claim whose inputs fall into two cases.
     pub(crate) fn and(mut self, other: Proof<S>) -> Proof<S> {
         let depths = [&self, &other].into_iter().filter(|proof| !proof.bounds.is_empty()).map(|proof| proof.depth);
@@ -83,7 +85,9 @@ impl<S> Proof<S> {
         self.premises.add(premises);
         self.methods.extend(methods);
         for (bound, sites) in bounds {
-            if self.bounds.iter().all(|(known, _)| *known != bound) {
+            let is_here = |known: &Vec<S>| known.first() == sites.first();
+            if !self.bounds.iter().any(|(known, at)| is_here(at) && known.implies(&bound)) {
+                self.bounds.retain(|(known, at)| !(is_here(at) && bound.implies(known)));
                 self.bounds.push((bound, sites));
             }
         }

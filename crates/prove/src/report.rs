@@ -6,7 +6,7 @@ use everypath_exec::{Assumption, Bound, Coverage, Dependencies, Effort, Gap, Loc
 /// What claims are made of.
 pub trait Domain {
     type Counterexample;
-    type Site: Clone;
+    type Site: Clone + PartialEq;
 }
 
 impl<M: Machine> Domain for M {

@@ -9,7 +9,7 @@ struct Toy;
 
 impl Domain for Toy {
     type Counterexample = ();
-    type Site = ();
+    type Site = u32;
 }
 
 fn proved() -> Report<Toy> {
@@ -133,4 +133,14 @@ fn two_cases_say_no_more_than_the_weaker_and_assume_what_either_does() {
         assert!(is_right, "cases {left} and {right}");
         assert!(both.proof().is_none_or(|proof| proof.premises.assumptions == assumptions.clone().into()));
     }
+}
+
+#[test]
+fn two_cases_keep_the_narrowest_bound_of_each_place() {
+    let cut = |iterations, line| {
+        let bounds = vec![(Bound::Iterations(iterations), vec![line])];
+        Report::<Toy>::of(Verdict::Bounded(Proof { bounds, ..Proof::unconditional() }))
+    };
+    let all = cut(32, 5).and(cut(32, 6)).and(cut(4, 5)).and(cut(260, 6));
+    assert_eq!(all.proof().unwrap().bounds, [(Bound::Iterations(32), vec![6]), (Bound::Iterations(4), vec![5])]);
 }

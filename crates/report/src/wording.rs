@@ -20,6 +20,7 @@ pub fn bound(bound: &Bound) -> String {
         Bound::Values(most, what) => format!("only {most} of the values of {what}"),
         Bound::Calls(1) => "sequences of at most 1 call".into(),
         Bound::Calls(most) => format!("sequences of at most {most} calls"),
+        Bound::Lengths { what, spelled, .. } => format!("{what}: {spelled}"),
         Bound::Stated(text) => text.to_string(),
     }
 }

@@ -68,9 +68,9 @@ fn immutables_come_from_any_deployment() {
     let pair = |(at, (kept, a, b))| contract(format!("A{at}"), kept, a) + &contract(format!("B{at}"), kept, b);
     let source: String = cases.into_iter().enumerate().map(pair).collect();
     let project = folder_with(&[("foundry.toml", ""), ("src/All.sol", &source)]);
-    for at in 0..cases.len() {
+    for (at, case) in cases.iter().enumerate() {
         let [a, b] = ["A", "B"].map(|side| format!("src/All.sol:{side}{at}"));
-        assert_eq!(equiv(project.path(), &a, &b).verdicts()["f()"], "refuted", "{:?}", cases[at]);
+        assert_eq!(equiv(project.path(), &a, &b).verdicts()["f()"], "refuted", "{case:?}");
         assert!(equiv(project.path(), &a, &a).verdicts().values().all(|verdict| verdict == "proved"));
     }
 }

@@ -43,6 +43,13 @@ fn only_an_input_is_assumed_to_be_no_preimage() {
 }
 
 #[test]
+fn the_cases_of_a_dispatch_share_what_is_known_of_hashes() {
+    for jobs in ["1", "2"] {
+        assert_as_named(&verify(&PROJECT, &["--mc", "^Dispatch$", "--jobs", jobs]));
+    }
+}
+
+#[test]
 fn calldata_for_a_fallback_has_many_lengths_and_names_them() {
     let ran = verify(&PROJECT, &["--mc", "^Fallback$", "--timeout", "10"]);
     assert_as_named(&ran);
@@ -104,7 +111,10 @@ fn the_host_is_closed_without_ffi() {
 
 #[test]
 fn invariants_follow_the_targets() {
-    assert_as_named(&verify(&PROJECT, &["--match-path", "test/Invariants.t.sol"]));
+    let ran = verify(&PROJECT, &["--match-path", "test/Invariants.t.sol", "--mt", "^invariant"]);
+    assert_as_named(&ran);
+    let bounds = ran.results()["LoopAfterOneCall.invariant_undefined_loopAfterOneCall"]["bounds"].to_string();
+    assert!(bounds.contains("iterations of a loop") && bounds.matches("the length of").count() == 1, "{bounds}");
     assert_eq!(result("lateWrite", &[])["bounds"], json!(["sequences of at most 3 calls"]));
     let calls = &result("AnySender.invariant_bug_limit", &[])["counterexample"];
     assert!(

@@ -107,6 +107,18 @@ fn a_planted_bug_is_found_with_a_warm_cache() {
 }
 
 #[test]
+fn a_new_hook_that_runs_before_a_test_is_noticed() {
+    let (project, file) = (copy_of(built()), "test/Bank.t.sol");
+    let tests = "function close() public { delete bank; } function test_open() public view { bank.fees(); }";
+    let hook = "function beforeTestSetup(bytes4) public pure returns (bytes[] memory calls) { \
+        calls = new bytes[](1); calls[0] = abi.encodeWithSignature(\"close()\"); }";
+    for (addition, verdict) in [(tests, "proved"), (hook, "refuted")] {
+        edit(project.path(), file, "function setUp()", &format!("{addition} function setUp()"));
+        assert_eq!(verify(project.path()).verdicts()["BankTest.test_open"], verdict);
+    }
+}
+
+#[test]
 fn a_test_that_reads_code_notices_an_edit_to_a_function_that_it_never_calls() {
     let project = warm();
     let padding =

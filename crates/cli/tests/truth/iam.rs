@@ -82,7 +82,9 @@ fn random_program(rng: &mut SmallRng) -> Vec<Line> {
 fn try_out(judge: &Judge, seed: u64) -> (bool, Outcome) {
     let mut rng = SmallRng::seed_from_u64(seed);
     let (lines, constant) = (random_program(&mut rng), rng.random_range(-2..24));
-    let inputs: Vec<(i64, i64)> = (1..=24).flat_map(|n| (-2..=2).map(move |x| (n, x))).collect();
+    // A long loop takes far longer to unroll than an induction does.
+    let last = if seed % 4 == 1 { 400 } else { 24 };
+    let inputs: Vec<(i64, i64)> = (1..=last).flat_map(|n| (-2..=2).map(move |x| (n, x))).collect();
     let run = |&(n, x): &(i64, i64)| {
         interpret(&lines, std::array::from_fn(|cell| [n, x, 1, constant].get(cell).copied().unwrap_or(0))).unwrap()
     };
@@ -106,7 +108,7 @@ fn try_out(judge: &Judge, seed: u64) -> (bool, Outcome) {
     };
     let code: String = lines.iter().map(spell).collect();
     let text = format!(
-        "free n in 1..24; free x in -2..2; mem[0] = n; mem[1] = x; mem[2] = 1; mem[3] = {constant}\n{code}law {low} <= {name} and {name} <= {high}"
+        "free n in 1..{last}; free x in -2..2; mem[0] = n; mem[1] = x; mem[2] = 1; mem[3] = {constant}\n{code}law {low} <= {name} and {name} <= {high}"
     );
     judge.write("a.iam", &text);
     let program = Program::assemble(&Source::new("a.iam", &text)).unwrap();

@@ -1,7 +1,7 @@
 //! `svm.createCalldata`: any call to a contract.
 
 use super::{Arguments, Table, artifacts, reply_bytes};
-use crate::harness::values::{Lengths, any_bytes, any_call, spell_lengths};
+use crate::harness::values::{Lengths, any_bytes, any_call, beyond_lengths};
 use crate::harness::{Cell, Cx, Event, Evm, Step, cell, number, observe};
 use crate::project::Artifact;
 use crate::reuse::Outer;
@@ -118,9 +118,8 @@ pub fn before_message(evm: &Evm, message: &Message, cx: &mut Cx<'_>) -> Result<(
     cx.depend_on(Outer::Interfaces.into());
     let has_fallback = || evm.host.project.identify(code.bytes()).is_none_or(|(_, it, _)| it.abi.fallback.is_some());
     if !code.bytes().is_empty() && has_fallback() {
-        let lengths = OTHER_LENGTHS[cx.round()];
-        let bound = || format!("the length of calldata for a fallback: 0, {}", spell_lengths(lengths));
-        cx.choose(&[0], || Stop::Cut(bound().into()))?;
+        let lengths = [&[0..=0], OTHER_LENGTHS[cx.round()]].concat();
+        cx.choose(&[0], || beyond_lengths("the length of calldata for a fallback".into(), &lengths))?;
     }
     Ok(())
 }

@@ -25,6 +25,8 @@ struct Sent<'e> {
     input: &'e [u8],
     /// For a call of a sequence: the time and number of its block.
     block: Option<[U256; 2]>,
+    /// What the caller must have for it.
+    funds: U256,
     starts_prank: bool,
 }
 
@@ -44,12 +46,14 @@ struct Script<'e> {
 
 fn read<'e>(evm: &Evm, fixture: &Fixture, events: &'e [Event<Harness>]) -> Result<Script<'e>, String> {
     let (mut script, mut open, mut has_begun, mut block) = (Script::default(), Vec::new(), false, None);
+    let mut funds = U256::ZERO;
     for event in events {
         let sent = if has_begun { &mut script.test } else { &mut script.set_up };
         match event {
             Event::Host(harness::Event::Begin) => has_begun = true,
             Event::Host(harness::Event::Block { is_for_call: true, block: next }) => block = Some(*next),
             Event::Host(harness::Event::Block { block: last, .. }) => script.last_block = Some(*last),
+            Event::Host(harness::Event::Funds(next)) => funds = *next,
             &Event::Host(harness::Event::Slot { account, slot, value }) => {
                 _ = script.slots.entry((account, slot)).or_insert(value)
             }
@@ -65,7 +69,7 @@ fn read<'e>(evm: &Evm, fixture: &Fixture, events: &'e [Event<Harness>]) -> Resul
                 } else if let Some(last) = sent.last_mut().filter(|_| name == "startPrank") {
                     last.starts_prank = true;
                 } else if open.is_empty() && kind != CallKind::Create {
-                    sent.push(Sent { caller, target, value, input, block: block.take(), starts_prank: false });
+                    sent.push(Sent { caller, target, value, input, block: block.take(), funds, starts_prank: false });
                 } else if let Some(code) = code.as_ref().filter(|_| open.is_empty() && target == test_contract(evm)) {
                     script.constructor_arguments = &code.bytes()[fixture.creation.len()..];
                 }
@@ -124,18 +128,23 @@ impl Script<'_> {
     fn calls(&self, evm: &Evm, property: &Property) -> Vec<String> {
         let (mut lines, mut last_block) = (Vec::new(), self.last_block);
         let go_to = |[time, number]: [U256; 2]| format!("vm.warp({time});\n        vm.roll({number});");
-        for Sent { caller, target, value, input, block, starts_prank } in &self.test {
+        let mut skipped = vec![selector("failed()")];
+        // An invariant that passed leaves nothing for `afterInvariant` to see.
+        if self.test.iter().any(|sent| sent.block.is_none() && sent.input.starts_with(&selector("afterInvariant()"))) {
+            skipped.push(property.function.selector().0);
+        }
+        for Sent { caller, target, value, input, block, funds, starts_prank } in &self.test {
             let Some(block) = *block else {
                 lines.extend(last_block.take().map(go_to));
                 let how = if property.mode == Mode::MustFail { "mustRevert" } else { "run" };
-                lines.extend((!input.starts_with(&selector("failed()"))).then(|| format!("{how}({});", bytes(input))));
+                let is_run = !skipped.iter().any(|selector| input.starts_with(selector));
+                lines.extend(is_run.then(|| format!("{how}({});", bytes(input))));
                 continue;
             };
             // Forge refuses a prank of one kind inside a prank of the other.
             let prank = if *starts_prank { "startPrank" } else { "prank" };
             lines.push(go_to(block));
-            lines
-                .extend((!value.is_zero()).then(|| format!("vm.deal({caller}, address({caller}).balance + {value});")));
+            lines.extend((!value.is_zero()).then(|| format!("vm.deal({caller}, {funds});")));
             lines.push(format!("vm.{prank}({caller}, {caller});"));
             lines.push(format!("send({target}, {value}, {});", bytes(input)));
             lines.extend(starts_prank.then(|| "vm.stopPrank();".into()));

@@ -120,6 +120,8 @@ pub enum Event {
         is_for_call: bool,
         block: [U256; 2],
     },
+    /// The balance of the sender, before the next call of a sequence.
+    Funds(U256),
     Label(Address, String),
     /// The set-up is over.
     Begin,

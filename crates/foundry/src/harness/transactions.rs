@@ -27,8 +27,14 @@ const CREATE2_DEPLOYER_CODE: [u8; 69] = hex!(
 const ASK_PRELUDE: Pc = 0;
 const PRELUDE: Pc = 1;
 const CALL: Pc = 2;
-const AFTER_INVARIANT: Pc = 3;
-const ASK_FLAG: Pc = 4;
+const ASK_FLAG: Pc = 3;
+const AFTER_INVARIANT: Pc = 4;
+const ASK_FLAG_AGAIN: Pc = 5;
+
+/// The functions that are called beside a test, if its contract has them.
+pub const ASKED_OF_A_TEST_CONTRACT: [&str; 3] = ["beforeTestSetup", "failed", "afterInvariant"];
+/// A number that no snapshot of a test's own gets.
+const BEFORE_INVARIANT: u32 = u32::MAX;
 
 pub fn test_contract(evm: &Evm) -> Address {
     evm.host.project.config.sender.create(FIRST_NONCE as u64)
@@ -211,15 +217,19 @@ fn reverted(
 pub fn test(evm: &Evm, index: usize, length_bits: Option<u16>, pc: Pc, cx: &mut Cx<'_>) -> Step {
     let property = &evm.host.properties[index];
     let abi = &evm.host.fixtures[property.fixture].abi;
-    let has =
-        |name, signature| abi.function(name).into_iter().flatten().any(|it| it.signature_with_outputs() == signature);
+    let [prelude, flag, after_invariant] = ASKED_OF_A_TEST_CONTRACT;
+    let has = |name: &str, types: &str| {
+        abi.function(name).into_iter().flatten().any(|it| it.signature_with_outputs().strip_prefix(name) == Some(types))
+    };
+    let has_after_invariant = || property.mode == Mode::Invariant && has(after_invariant, "()()");
+    let has_flag = |cx: &mut Cx<'_>| Ok(has(flag, "()(bool)") && number(cx, Cell::HasLostFlag)? == 0);
     match pc {
         ASK_PRELUDE => {
             cx.set(cell(Cell::Settings), word(property.settings));
             if property.mode != Mode::Invariant {
                 observe(cx, |_| Event::Begin);
             }
-            if property.mode != Mode::Test || !has("beforeTestSetup", "beforeTestSetup(bytes4)(bytes[])") {
+            if property.mode != Mode::Test || !has(prelude, "(bytes4)(bytes[])") {
                 return Ok(Flow::Next(CALL));
             }
             let question = [&selector("beforeTestSetup(bytes4)")[..], &*property.function.selector(), &[0; 28]];
@@ -230,17 +240,23 @@ pub fn test(evm: &Evm, index: usize, length_bits: Option<u16>, pc: Pc, cx: &mut 
             None => Ok(Flow::Next(CALL)),
         },
         CALL => {
+            if has_after_invariant() {
+                evm.save(cx, BEFORE_INVARIANT)?;
+            }
             let Some(bits) = length_bits else { return send(evm, any_call(evm, &property.function, cx)?, cx) };
             let mut message = to_test_contract(evm, Data::default(), cx);
             open::any_call(&evm.host.project, &property.function, bits, &mut message, cx)?;
             evm.call(cx, message)
         }
-        AFTER_INVARIANT if property.mode == Mode::Invariant && has("afterInvariant", "afterInvariant()()") => {
-            ask(evm, "afterInvariant", cx)
-        }
         // DSTest's flag.
-        ASK_FLAG if has("failed", "failed()(bool)") && number(cx, Cell::HasLostFlag)? == 0 => ask(evm, "failed", cx),
-        AFTER_INVARIANT | ASK_FLAG => Ok(Flow::Next(pc + 1)),
+        ASK_FLAG if has_flag(cx)? => ask(evm, flag, cx),
+        AFTER_INVARIANT if has_after_invariant() => {
+            // Forge keeps nothing that the invariant wrote.
+            evm.restore(cx, BEFORE_INVARIANT)?;
+            ask(evm, after_invariant, cx)
+        }
+        ASK_FLAG_AGAIN if has_after_invariant() && has_flag(cx)? => ask(evm, flag, cx),
+        ASK_FLAG..=ASK_FLAG_AGAIN => Ok(Flow::Next(pc + 1)),
         _ if property.mode == Mode::MustFail => fail(Failure::DidNotRevert),
         _ => Ok(Evm::leave_host()),
     }
@@ -278,10 +294,10 @@ pub fn after_test(evm: &Evm, property: &Property, pc: Pc, ended: (Outcome, Data)
     } else if pc == CALL && ended.0 == Outcome::Return {
         require_no_lost_write(cx)?;
     }
-    let ended = if pc == ASK_FLAG { ended } else { conclude(evm, ended, cx)? };
+    let ended = if matches!(pc, ASK_FLAG | ASK_FLAG_AGAIN) { ended } else { conclude(evm, ended, cx)? };
     let flag = match (pc, ended.0, property.mode) {
-        (ASK_FLAG, Outcome::Return, _) => ended.1.word_at(cx.terms, 0),
-        (ASK_FLAG, ..) => ZERO,
+        (ASK_FLAG | ASK_FLAG_AGAIN, Outcome::Return, _) => ended.1.word_at(cx.terms, 0),
+        (ASK_FLAG | ASK_FLAG_AGAIN, ..) => ZERO,
         (_, Outcome::Return, _) => cx.get(cell(Cell::HasFailed)),
         (_, _, Mode::MustFail) => ONE,
         (_, _, mode) => return reverted(evm, &evm.host.fixtures[property.fixture], mode, false, ended, cx),

@@ -8,7 +8,7 @@ use crate::settings::{self, Settings};
 use alloy_dyn_abi::{DynSolType, DynSolValue, Specifier};
 use alloy_json_abi::{Function, InternalType, Param};
 use everypath_evm::{Data, Host, word};
-use everypath_exec::Stop;
+use everypath_exec::{Bound, Stop};
 use everypath_term::{Sort, Term};
 use std::ops::RangeInclusive;
 
@@ -24,12 +24,14 @@ const BYTES_LENGTHS: [Lengths; 4] =
     [&[0..=1, 32..=32, 65..=65], &[0..=4, 20..=20, 31..=33, 64..=65], &[0..=68, 1024..=1024], &[0..=260, 1024..=1024]];
 const INNER_BYTES_LENGTHS: [Lengths; 4] = [&[0..=1], &[0..=1, 32..=33], &[0..=1, 32..=33], &[0..=4, 32..=33, 65..=65]];
 
-pub fn spell_lengths(ranges: &[RangeInclusive<u64>]) -> String {
+/// Ends a path on which `what` is in none of `ranges`.
+pub fn beyond_lengths(what: String, ranges: &[RangeInclusive<u64>]) -> Stop {
     let spelled = |range: &RangeInclusive<u64>| match (range.start(), range.end()) {
         (start, end) if start == end => start.to_string(),
         (start, end) => format!("{start} to {end}"),
     };
-    ranges.iter().map(spelled).collect::<Vec<_>>().join(", ")
+    let spelled = ranges.iter().map(spelled).collect::<Vec<_>>().join(", ").into();
+    Stop::Cut(Box::new(Bound::Lengths { what: what.into(), spelled, count: ranges.iter().cloned().flatten().count() }))
 }
 
 pub fn any_unsigned<H: Host>(cx: &mut everypath_evm::Cx<'_, H>, bits: usize) -> Result<Term, Stop> {
@@ -80,7 +82,7 @@ impl<H: Host> Maker<'_, '_, H> {
         let beyond = || {
             let (whose, name) =
                 if self.is_in_array { ("lengths inside", &self.name) } else { ("the length of", &self.path) };
-            Stop::Cut(format!("{whose} `{name}`: {}", spell_lengths(&ranges)).into())
+            beyond_lengths(format!("{whose} `{name}`"), &ranges)
         };
         Ok(self.cx.choose(&choices, beyond)? as usize)
     }

@@ -17,6 +17,8 @@ const VALUE_BITS: usize = 96;
 
 const WHAT_IS_CALLED: &str = "an invariant's targets get well-formed calls to their listed functions, with less than 2^96 \
     wei and from no precompile or zero address, and a call that reverts has no effect";
+const SENDERS_CAN_PAY: &str = "an invariant's sender is given the ether that it lacks, or all that it sends if it is a \
+    contract that targetSenders does not list";
 const TIME_STANDS_STILL: &str = "no time passes between an invariant's calls, unless a handler says so";
 
 fn any_sender(evm: &Evm, answers: &Answers, cx: &mut Cx<'_>) -> Result<Term, Stop> {
@@ -38,6 +40,20 @@ fn any_sender(evm: &Evm, answers: &Answers, cx: &mut Cx<'_>) -> Result<Term, Sto
     let is_excluded = cx.terms.any(is_excluded);
     let is_allowed = cx.terms.not(is_excluded);
     cx.assume(is_allowed).map(|()| sender)
+}
+
+/// A contract's ether is for its own code to spend, unless the suite names it as a sender.
+fn fund(sender: Term, value: Term, answers: &Answers, cx: &mut Cx<'_>) -> Result<(), Stop> {
+    cx.note(SENDERS_CAN_PAY);
+    let (own, is_listed) = (Evm::balance(cx, sender), !answers.addresses("targetSenders", cx)?.is_empty());
+    let is_kept = |cx: &mut Cx<'_>, account| Ok(word(usize::from(!is_listed && Evm::has_code(cx, account)?)));
+    let is_kept = Evm::for_account(cx, sender, ZERO, is_kept)?;
+    let (is_kept, is_short) = (cx.terms.is_nonzero(is_kept), cx.terms.ult(own, value));
+    let (with_gift, enough) = (cx.terms.add(own, value), cx.terms.ite(is_short, value, own));
+    let funds = cx.terms.ite(is_kept, with_gift, enough);
+    Evm::set_balance(cx, sender, funds);
+    observe(cx, |cx| Event::Funds(cx.likely(funds).unwrap_or_default()));
+    Ok(())
 }
 
 /// To any later value that fits in 64 bits.
@@ -101,10 +117,7 @@ pub fn send(evm: &Evm, property: &Property, cx: &mut Cx<'_>) -> Step {
     let (input, _) = any_call(&evm.host, function, cx)?;
     let value = if function.state_mutability == StateMutability::Payable { value } else { ZERO };
     if value != ZERO {
-        // The sender is given what it sends.
-        let funds = Evm::balance(cx, sender);
-        let funds = cx.terms.add(funds, value);
-        Evm::set_balance(cx, sender, funds);
+        fund(sender, value, &answers, cx)?;
     }
     observe(cx, |cx| {
         let [sender, value] = [sender, value].map(|term| cx.likely(term).unwrap_or_default());

@@ -3,13 +3,14 @@
 use crate::cheatcodes::Arguments;
 use crate::harness::records::List;
 use crate::harness::transactions::test_contract;
-use crate::harness::{Cx, Evm};
+use crate::harness::{Cx, Evm, Harness};
 use crate::project::{Artifact, Contract};
 use crate::properties::{Fixture, mode_of};
+use crate::reuse::Outer;
 use alloy_dyn_abi::{DynSolValue, FunctionExt};
 use alloy_json_abi::{Function, StateMutability};
 use alloy_primitives::{Address, hex};
-use everypath_evm::{Data, address_of};
+use everypath_evm::{Data, Host, address_of};
 use everypath_exec::Stop;
 use everypath_term::Term;
 
@@ -61,7 +62,19 @@ fn identify<'e>(evm: &'e Evm, account: Address, cx: &mut Cx<'_>) -> Result<Optio
     if let Some(original) = code.bytes().strip_prefix(&CLONE).and_then(<[u8]>::first_chunk::<20>) {
         code = evm.code(cx, original.into())?.0;
     }
-    Ok(evm.host.project.identify(code.bytes()).map(|(contract, artifact, _)| (contract, artifact)))
+    let exact = evm.host.project.identify(code.bytes()).map(|(contract, artifact, _)| (contract, artifact));
+    if exact.is_some() || code.bytes().is_empty() {
+        return Ok(exact);
+    }
+    cx.depend_on(Outer::Artifacts.into());
+    Ok(evm.host.project.nearest(code.bytes()))
+}
+
+/// Whether a function of the test contract is no target by default.
+fn is_reserved(name: &str, is_for_halmos: bool) -> bool {
+    ["test", "invariant", "statefulFuzz", "table", "fixture"].iter().any(|prefix| name.starts_with(prefix))
+        || ["setUp", "afterInvariant", "beforeTestSetup"].iter().any(|whole| name.eq_ignore_ascii_case(whole))
+        || (is_for_halmos && (mode_of(name, false).is_some() || name == "setUpSymbolic"))
 }
 
 impl<'f> Answers<'f> {
@@ -104,17 +117,20 @@ impl<'f> Answers<'f> {
         let (selectors, excluded_selectors) = (self.pairs("targetSelectors", cx)?, self.pairs("excludeSelectors", cx)?);
         let (named_selectors, interfaces) =
             (self.pairs("targetArtifactSelectors", cx)?, self.pairs("targetInterfaces", cx)?);
-        let mut targets = Vec::new();
+        let (mut targets, is_for_halmos) = (Vec::new(), evm.host.settings(cx)?.is_for_halmos);
         for account in Evm::accounts(cx)? {
+            if Harness::ACCOUNTS.iter().any(|&(own, _)| own == account) {
+                continue;
+            }
             let address = Evm::address(cx, account);
             let address = cx.terms.value(address).map(address_of);
             let is_here = |value: &DynSolValue| value.as_address() == address;
             let (is_the_test, mut own_selectors) = (account == test_contract(evm), listed_for(&selectors, is_here));
+            let by_address = if chosen.is_empty() { !is_the_test } else { chosen.iter().any(is_here) };
             let mut abis = Vec::new();
             if let Some((contract, artifact)) = identify(evm, account, cx)? {
                 let has_name = |name: &DynSolValue| is_named(contract, name);
                 let by_name = listed_for(&named_selectors, has_name);
-                let by_address = if chosen.is_empty() { !is_the_test } else { chosen.iter().any(is_here) };
                 let by_artifact = (chosen_names.is_empty() && named_selectors.is_empty())
                     || chosen_names.iter().any(has_name)
                     || !by_name.is_empty();
@@ -123,7 +139,9 @@ impl<'f> Answers<'f> {
                     own_selectors.extend(by_name);
                     abis.push((contract, artifact));
                 }
-            } else if chosen.iter().any(is_here) || !own_selectors.is_empty() {
+            } else if ((by_address && !excluded.iter().any(is_here)) || !own_selectors.is_empty())
+                && !evm.code(cx, account)?.0.bytes().is_empty()
+            {
                 cx.note("an invariant's target whose code matches no artifact is called only through targetInterface");
             }
             for name in listed_for(&interfaces, is_here) {
@@ -135,9 +153,7 @@ impl<'f> Answers<'f> {
                     value.as_fixed_bytes().is_some_and(|(bytes, _)| bytes[..4] == function.selector())
                 };
                 let is_view = matches!(function.state_mutability, StateMutability::View | StateMutability::Pure);
-                let is_reserved = is_the_test
-                    && (mode_of(&function.name, true).is_some()
-                        || ["setUp", "setUpSymbolic", "afterInvariant"].contains(&&*function.name));
+                let is_reserved = is_the_test && is_reserved(&function.name, is_for_halmos);
                 match own_selectors.is_empty() {
                     true => !is_view && !is_reserved && !unwanted.iter().any(is_it),
                     false => own_selectors.iter().any(is_it),

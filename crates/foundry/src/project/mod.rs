@@ -21,6 +21,8 @@ use std::process::{Command, Stdio};
 const MOST_MEGABYTES_OF_CONFIGURATION: u64 = 4;
 /// Of an artifact or a bytecode.
 pub const MOST_MEGABYTES: u64 = 512;
+/// Of the bytes of code that forge still takes for an artifact's.
+const MOST_THOUSANDTHS_CHANGED: usize = 850;
 
 pub struct Project {
     pub root: PathBuf,
@@ -97,6 +99,19 @@ impl Project {
             let bytecode = if is_runtime { &artifact.runtime } else { &artifact.creation };
             (is_runtime || bytecode.begins(code)).then_some((contract, artifact, bytecode))
         })
+    }
+
+    /// The contract whose runtime code is most like `code`, as forge finds one that a constructor has altered.
+    pub fn nearest(&self, code: &[u8]) -> Option<(&Contract, &Artifact)> {
+        let distance = |artifact: &Artifact| {
+            let own = &artifact.runtime.bytes;
+            let (extra, longest) = (own.len().abs_diff(code.len()), own.len().max(code.len()));
+            let changed = || own.iter().zip(code).filter(|(a, b)| a != b).count();
+            (extra <= 32 || extra * 10 <= longest).then(|| (extra + changed()) * 1000 / longest.max(1))
+        };
+        let scored = self.artifacts().filter_map(|found| Some((distance(found.1)?, found)));
+        let (distance, found) = scored.min_by_key(|&(distance, _)| distance)?;
+        (distance < MOST_THOUSANDTHS_CHANGED).then_some(found)
     }
 
     /// Any function in the project that has this selector.

@@ -73,7 +73,7 @@ pub fn number(text: &str) -> Option<Value> {
         .find_map(|(prefix, radix)| u64::from_str_radix(digits.strip_prefix(prefix)?, radix).ok());
     Some(match (radix, digits.parse::<u64>(), text.strip_suffix('f')) {
         (Some(bits), ..) => match u32::try_from(bits) {
-            Ok(bits) if !is_long && !(digits.starts_with("0x") && digits.len() > 10) => {
+            Ok(bits) if !(is_long || (digits.starts_with("0x") && digits.len() > 10)) => {
                 whole((bits as i32).into(), false)
             }
             _ => whole(bits as i64, is_long),

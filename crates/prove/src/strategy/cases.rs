@@ -4,8 +4,8 @@
 
 use super::Board;
 use crate::coroutine::Coroutine;
-use crate::{Budget, Core, Obligation, Report, Standing, Strategy};
-use everypath_exec::{Case, Dispatch, Engine, Gap, Machine, STACK_BYTES, Script, Start};
+use crate::{Budget, Core, Obligation, Proof, Report, Standing, Strategy};
+use everypath_exec::{Assumption, Case, Dispatch, Engine, Gap, Machine, STACK_BYTES, Script, Start};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
@@ -23,7 +23,10 @@ pub fn strategy<'a, M: Machine>(obligation: &'a Obligation<'a, M>, board: &'a Bo
         let dispatch: &Dispatch = board.progress.dispatch.get().expect("it waits for one");
         let (next, is_over) = Default::default();
         let work = Work { engine: obligation.engine, start, script, cases: dispatch.cases().collect(), next, is_over };
-        work.share(&budget).filter(|report| report.gap().is_none())
+        // One case may compute the preimage that another assumes to be unknown, which only a whole exploration sees.
+        let is_of_a_hash = |assumption: &Assumption| matches!(assumption, Assumption::NoPreimage(_));
+        let stands_alone = |proof: &Proof<_>| !proof.premises.assumptions.iter().any(is_of_a_hash);
+        work.share(&budget).filter(|report| report.is_refuted() || report.proof().is_some_and(stands_alone))
     });
     Some(strategy.with_share(move |standing: &Standing<'_, M>| {
         let is_hopeless = matches!(standing.best.gap(), Some(Gap::Unsupported(_))) || standing.best.proof().is_some();

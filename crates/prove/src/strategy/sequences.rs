@@ -51,10 +51,6 @@ fn first_call<M: Machine>(system: &TransitionSystem<'_, M>, budget: &Budget) -> 
 fn both<M: Machine>(mut main: Report<M>, mut other: Report<M>) -> Report<M> {
     if let (Some(proof), Some(mut earlier)) = (main.proof_mut(), other.proof_mut().cloned()) {
         earlier.methods.clear();
-        // A longer sequence meets the same kinds of bound, and no wider ones.
-        if !proof.bounds.is_empty() {
-            earlier.bounds.clear();
-        }
         proof.rest_on(earlier);
     }
     main.rejected_paths = main.rejected_paths.max(other.rejected_paths);

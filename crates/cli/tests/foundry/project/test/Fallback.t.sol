@@ -47,3 +47,35 @@ contract Fallback {
         knock(new Door(5000));
     }
 }
+
+contract Riddle {
+    uint256 secret = 0x1234567890abcdef1234;
+    bytes32 hint;
+    uint256 work;
+    bool public isSolved;
+
+    function reveal() external {
+        hint = keccak256(abi.encode(secret));
+    }
+
+    function guess(uint256 answer) external {
+        isSolved = keccak256(abi.encode(answer)) == 0x5d7908f47da4a0bb24626771327b062cb657b26b4bd5a9dc8f69a032deb07c75;
+    }
+
+    // Long enough for the cases of the dispatch to be decided apart.
+    function toil() external {
+        uint256 sum;
+        for (uint256 i; i < 8000; i++) {
+            unchecked { sum = sum * 3 + i; }
+        }
+        work = sum;
+    }
+}
+
+contract Dispatch {
+    function check_bug_preimageFromAnotherFunction() external {
+        Riddle riddle = new Riddle();
+        (bool isDone,) = address(riddle).call(svm.createCalldata("Riddle"));
+        assert(!(isDone && riddle.isSolved()));
+    }
+}

@@ -194,3 +194,121 @@ contract Probes {
 
     function invariant_bug_assertionInTarget() external view {}
 }
+
+contract Tally {
+    uint256 public count;
+    uint256 public last;
+
+    function add(uint256 value, bytes calldata) external {
+        count++;
+        last = value;
+    }
+
+    function reset() external {
+        count = 0;
+    }
+}
+
+contract AfterwardsSeesNoRepair {
+    Tally tally = new Tally();
+
+    function invariant_bug_repairs() external {
+        tally.reset();
+    }
+
+    function afterInvariant() external view {
+        assert(tally.count() == 0);
+    }
+}
+
+contract AfterwardsSeesNoHarm {
+    Till till = new Till();
+    bool isMarked;
+
+    function invariant_ok_marks() external {
+        isMarked = true;
+    }
+
+    function afterInvariant() external view {
+        assert(!isMarked);
+    }
+}
+
+contract LoopAfterOneCall {
+    Tally tally = new Tally();
+
+    /// @custom:halmos --invariant-depth 2
+    function invariant_undefined_loopAfterOneCall() external view {
+        if (tally.count() != 1) return;
+        (uint256 end, uint256 state) = (tally.last(), 1);
+        for (uint256 i; i < end; i++) {
+            unchecked { state = state * 3 + 1; }
+            assert(uint64(state) != 0);
+        }
+    }
+}
+
+contract Till {
+    bool public isPaid;
+
+    function pay() external payable {
+        if (msg.value > 0) isPaid = true;
+    }
+}
+
+contract RichSender {
+    address constant WHALE = address(0xa11ce);
+    Till till = new Till();
+
+    function setUp() external {
+        vm.deal(WHALE, type(uint256).max);
+    }
+
+    function targetSenders() external pure returns (address[] memory senders) {
+        senders = new address[](1);
+        senders[0] = WHALE;
+    }
+
+    function invariant_bug_neverPays() external view {
+        assert(!till.isPaid());
+    }
+
+    function invariant_bug_keepsItsEther() external view {
+        assert(WHALE.balance == type(uint256).max);
+    }
+}
+
+contract TallyWithTrailer {
+    constructor() {
+        bytes memory code = abi.encodePacked(type(Tally).runtimeCode, uint32(9));
+        assembly { return(add(code, 32), mload(code)) }
+    }
+}
+
+contract AlteredCode {
+    Till till = new Till();
+    Tally tally = Tally(address(new TallyWithTrailer()));
+
+    function invariant_bug_trailer() external view {
+        assert(tally.count() == 0);
+    }
+}
+
+contract OwnHandler {
+    uint256 guests;
+
+    function targetContracts() external view returns (address[] memory targets) {
+        targets = new address[](1);
+        targets[0] = address(this);
+    }
+
+    function idle() external {}
+
+    function checkIn() external {
+        guests = 1;
+    }
+
+    function invariant_bug_handlerNamedLikeATest() external view {
+        assert(guests == 0);
+    }
+}
