@@ -27,10 +27,12 @@ pub fn strategies<'a, M: Machine>(obligation: &'a Obligation<'a, M>, board: &'a 
         })
     });
     let (has_merged, has_used_summary) = (&board.progress.has_merged, &board.progress.has_used_summary);
-    let unmerged = rival(obligation, board, false, || if has_merged.get() { 1.0 } else { 0.0 });
+    // A summary holds the merges of whoever made it.
+    let unmerged =
+        rival(obligation, board, false, || if has_merged.get() || has_used_summary.get() { 1.0 } else { 0.0 });
     let inlined = rival(obligation, board, true, || match (has_used_summary.get(), has_merged.get()) {
         (false, _) => 0.0,
-        (true, false) => 0.5,
+        (true, false) => 0.25,
         (true, true) => 0.125,
     });
     vec![first, unmerged, inlined]
