@@ -6,12 +6,6 @@ fn holds(function: &Declaration, excerpt: &Excerpt) -> bool {
     *function.file == *excerpt.file && function.bytes.contains(&excerpt.bytes.start)
 }
 
-/// Where `needle` starts in `function`, the last place first.
-fn occurrences(sources: &Sources, function: &Declaration, needle: &[u8]) -> Vec<usize> {
-    let code = sources.code(&function.file).unwrap_or_default();
-    function.bytes.clone().rev().filter(|&at| code.get(at..).is_some_and(|rest| rest.starts_with(needle))).collect()
-}
-
 /// `excerpt`, unless it lies in a function that a call to `entries` cannot reach. Then it is the statement that shares
 /// its code, or the function that was called if no single one stands out.
 pub fn as_called(
@@ -20,6 +14,11 @@ pub fn as_called(
     entries: &[&str],
     excerpt: Excerpt,
 ) -> Excerpt {
+    // One file mostly settles it, and forge-std takes long to read.
+    let near = sources.outline(&[excerpt.file.to_path_buf()]);
+    if near.reachable(&contract.name, entries).iter().any(|function| holds(function, &excerpt)) {
+        return excerpt;
+    }
     let outline = sources.outline(&artifact.source_files());
     let reachable = outline.reachable(&contract.name, entries);
     let named = outline.functions_of(&contract.name).into_iter().find(|function| holds(function, &excerpt));
@@ -32,10 +31,10 @@ pub fn as_called(
     // Shared code runs on in the same way, so as many calls of the same function follow each of its statements.
     let text = excerpt.text();
     let head = text.iter().position(|&byte| byte == b'(').map_or(text, |open| &text[..=open]);
-    let later = occurrences(sources, named, head).iter().position(|&at| at == excerpt.bytes.start);
+    let later = named.occurrences(head).iter().position(|&at| at == excerpt.bytes.start);
     let mut candidates = Vec::new();
     for function in &reachable {
-        for (position, at) in occurrences(sources, function, head).into_iter().enumerate() {
+        for (position, at) in function.occurrences(head).into_iter().enumerate() {
             let Some(candidate) = sources.part(&function.file, at..at + head.len()) else { continue };
             let is_same = sources.part(&function.file, at..at + text.len()).is_some_and(|it| it.text() == text);
             candidates.push(((is_same, Some(position) == later), candidate));

@@ -1,10 +1,10 @@
 //! The contracts and functions that some Solidity files declare, and which of them name which.
 
 use regex::bytes::Regex;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
-use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
 
 /// Up to the body, so it does not match what is only declared.
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {
@@ -23,18 +23,25 @@ pub struct Declaration {
     pub name: String,
     pub file: PathBuf,
     pub bytes: Range<usize>,
+    /// Of the whole file.
+    code: Arc<[u8]>,
     /// The words in a function, or before the body of a contract.
     mentions: FxHashSet<String>,
 }
 
 impl Declaration {
+    /// Where `needle` starts in it, the last place first.
+    pub fn occurrences(&self, needle: &[u8]) -> Vec<usize> {
+        self.bytes.clone().rev().filter(|&at| self.code[at..].starts_with(needle)).collect()
+    }
+
     fn encloses(&self, other: &Declaration) -> bool {
-        self.file == other.file && self.bytes.start < other.bytes.start && other.bytes.end <= self.bytes.end
+        self.bytes.start < other.bytes.start && other.bytes.end <= self.bytes.end && self.file == other.file
     }
 }
 
-#[derive(Default)]
-pub struct Outline(Vec<Declaration>);
+/// The declarations of each file.
+pub struct Outline(pub(super) Vec<Arc<[Declaration]>>);
 
 /// Past the brace that closes the one before `start`.
 fn end_of_block(code: &[u8], start: usize) -> usize {
@@ -48,44 +55,45 @@ fn end_of_block(code: &[u8], start: usize) -> usize {
 
 /// Those of `all` that are named by `names`, or by one that is.
 fn closure<'a>(all: &[&'a Declaration], names: &[&'a str]) -> Vec<&'a Declaration> {
-    let (mut pending, mut seen, mut found) = (names.to_vec(), FxHashSet::default(), Vec::new());
+    let mut by_name = FxHashMap::<&str, Vec<&Declaration>>::default();
+    all.iter().for_each(|&declaration| by_name.entry(&declaration.name).or_default().push(declaration));
+    let (mut pending, mut found) = (names.to_vec(), Vec::new());
     while let Some(name) = pending.pop() {
-        if seen.insert(name) {
-            for &declaration in all.iter().filter(|declaration| declaration.name == name) {
-                pending.extend(declaration.mentions.iter().map(String::as_str));
-                found.push(declaration);
-            }
+        for declaration in by_name.remove(name).unwrap_or_default() {
+            pending.extend(declaration.mentions.iter().map(String::as_str));
+            found.push(declaration);
         }
     }
     found
 }
 
-impl Outline {
-    /// `code` has blanks in place of comments and strings.
-    pub fn add(&mut self, file: PathBuf, code: &[u8]) {
-        for found in HEADER.captures_iter(code) {
-            let header = found.get(0).map_or(0..0, |all| all.range());
-            let bytes = header.start..end_of_block(code, header.end);
-            let (kind, naming) = match &found[1] {
-                b"contract" => (Kind::Contract, header),
-                b"library" => (Kind::Library, header),
-                _ => (Kind::Function, bytes.clone()),
-            };
-            let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-            let words = code[naming].split(|byte| !byte.is_ascii_alphanumeric() && !b"_$".contains(byte));
-            let (name, mentions) = (text(&found[2]), words.map(text).collect());
-            self.0.push(Declaration { kind, name, file: file.clone(), bytes, mentions });
-        }
-    }
+/// `code` has blanks in place of comments and strings.
+pub(super) fn declarations(file: &Path, code: &Arc<[u8]>) -> Arc<[Declaration]> {
+    let declaration = |found: regex::bytes::Captures<'_>| {
+        let header = found.get(0).map_or(0..0, |all| all.range());
+        let bytes = header.start..end_of_block(code, header.end);
+        let (kind, naming) = match &found[1] {
+            b"contract" => (Kind::Contract, header),
+            b"library" => (Kind::Library, header),
+            _ => (Kind::Function, bytes.clone()),
+        };
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let words = code[naming].split(|byte| !byte.is_ascii_alphanumeric() && !b"_$".contains(byte));
+        let mentions = words.filter(|word| !word.is_empty()).map(text).collect();
+        Declaration { kind, name: text(&found[2]), file: file.into(), bytes, code: code.clone(), mentions }
+    };
+    HEADER.captures_iter(code).map(declaration).collect()
+}
 
+impl Outline {
     /// The functions and modifiers of `contract`, of its bases, and of libraries.
     pub fn functions_of(&self, contract: &str) -> Vec<&Declaration> {
-        let of_kind = |kind| self.0.iter().filter(move |declaration| declaration.kind == kind);
+        let of_kind = |kind| self.0.iter().flat_map(|file| file.iter()).filter(move |it| it.kind == kind);
         let contracts: Vec<&Declaration> = of_kind(Kind::Contract).collect();
         let bases = closure(&contracts, &[contract]);
         let is_foreign = |function| contracts.iter().any(|it| it.encloses(function));
         let is_own = |function| bases.iter().any(|base| base.encloses(function)) || !is_foreign(function);
-        self.0.iter().filter(|&it| it.kind == Kind::Function && is_own(it)).collect()
+        of_kind(Kind::Function).filter(|&it| is_own(it)).collect()
     }
 
     /// What may run inside a call to one of `entries`, going by names alone.

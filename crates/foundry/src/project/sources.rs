@@ -1,6 +1,6 @@
 //! The project's Solidity text, for source lines and for what artifacts do not say.
 
-use super::outline::Outline;
+use super::outline::{Declaration, Outline, declarations};
 use super::{Bytecode, Config, Contract, Span, read_json};
 use alloy_primitives::{B256, U256, hex, keccak256};
 use everypath_report::SourceLine;
@@ -33,6 +33,7 @@ pub struct Sources {
     with_contracts: Vec<PathBuf>,
     builds: OnceLock<BTreeMap<String, BuildInfo>>,
     texts: Mutex<FxHashMap<PathBuf, Option<Arc<[u8]>>>>,
+    declarations: Mutex<FxHashMap<PathBuf, Arc<[Declaration]>>>,
     enum_sizes: OnceLock<FxHashMap<Vec<u8>, usize>>,
     literals: OnceLock<Literals>,
 }
@@ -135,6 +136,7 @@ impl Sources {
             with_contracts,
             builds: OnceLock::new(),
             texts: Mutex::default(),
+            declarations: Mutex::default(),
             enum_sizes: OnceLock::new(),
             literals: OnceLock::new(),
         }
@@ -154,15 +156,15 @@ impl Sources {
     }
 
     /// With blanks in place of comments and strings.
-    pub fn code(&self, file: &Path) -> Option<Vec<u8>> {
+    fn code(&self, file: &Path) -> Option<Arc<[u8]>> {
         let blanks = |found: &regex::bytes::Captures<'_>| vec![b' '; found[0].len()];
-        Some(NOT_CODE.replace_all(&self.text(file)?, blanks).into_owned())
+        Some(NOT_CODE.replace_all(&self.text(file)?, blanks).into())
     }
 
     pub fn outline(&self, files: &[PathBuf]) -> Outline {
-        let mut outline = Outline::default();
-        files.iter().for_each(|file| outline.add(file.clone(), &self.code(file).unwrap_or_default()));
-        outline
+        let mut known = self.declarations.lock().unwrap_or_else(PoisonError::into_inner);
+        let read = |file: &PathBuf| declarations(file, &self.code(file).unwrap_or_default());
+        Outline(files.iter().map(|file| known.entry(file.clone()).or_insert_with_key(read).clone()).collect())
     }
 
     pub fn part(&self, file: &Path, bytes: std::ops::Range<usize>) -> Option<Excerpt> {
