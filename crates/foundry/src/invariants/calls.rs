@@ -50,7 +50,10 @@ fn fund(sender: Term, value: Term, answers: &Answers, cx: &mut Cx<'_>) -> Result
     let is_kept = Evm::for_account(cx, sender, ZERO, is_kept)?;
     let (is_kept, is_short) = (cx.terms.is_nonzero(is_kept), cx.terms.ult(own, value));
     let (with_gift, enough) = (cx.terms.add(own, value), cx.terms.ite(is_short, value, own));
-    let funds = cx.terms.ite(is_kept, with_gift, enough);
+    // A balance that the gift would wrap is enough as it is.
+    let fits = cx.terms.ule(own, with_gift);
+    let is_given = cx.terms.all([is_kept, fits]);
+    let funds = cx.terms.ite(is_given, with_gift, enough);
     Evm::set_balance(cx, sender, funds);
     observe(cx, |cx| Event::Funds(cx.likely(funds).unwrap_or_default()));
     Ok(())

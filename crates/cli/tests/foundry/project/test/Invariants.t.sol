@@ -278,6 +278,29 @@ contract RichSender {
     }
 }
 
+contract Treasury {}
+
+contract Toll {
+    address public payer = address(new Treasury());
+    bool public isPaid;
+
+    function pay() external payable {
+        if (msg.value > 0 && msg.sender == payer) isPaid = true;
+    }
+}
+
+contract RichContract {
+    Toll toll = new Toll();
+
+    function setUp() external {
+        vm.deal(toll.payer(), type(uint256).max);
+    }
+
+    function invariant_bug_contractNeverPays() external view {
+        assert(!toll.isPaid());
+    }
+}
+
 contract TallyWithTrailer {
     constructor() {
         bytes memory code = abi.encodePacked(type(Tally).runtimeCode, uint32(9));
