@@ -30,11 +30,14 @@ pub fn strategies<'a, M: Machine>(obligation: &'a Obligation<'a, M>, board: &'a 
     // A summary holds the merges of whoever made it.
     let unmerged =
         rival(obligation, board, false, || if has_merged.get() || has_used_summary.get() { 1.0 } else { 0.0 });
-    let inlined = rival(obligation, board, true, || match (has_used_summary.get(), has_merged.get()) {
-        (false, _) => 0.0,
-        (true, false) => 0.25,
-        (true, true) => 0.125,
-    });
+    // Where nothing may merge, this one would repeat the other.
+    let may_merge = obligation.engine.options.merge;
+    let inlined =
+        rival(obligation, board, true, move || match (may_merge && has_used_summary.get(), has_merged.get()) {
+            (false, _) => 0.0,
+            (true, false) => 0.25,
+            (true, true) => 0.125,
+        });
     vec![first, unmerged, inlined]
 }
 
