@@ -3,6 +3,7 @@
 use crate::{Machine, Site};
 use everypath_solver::Doubt;
 use everypath_term::ResourceExhausted;
+use std::ops::RangeInclusive;
 
 /// Inputs that were left out, and can be named.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,12 +14,8 @@ pub enum Bound {
     Values(usize, &'static str),
     /// Steps of a transition system.
     Calls(usize),
-    /// `count` lengths of `what`, which `spelled` lists. A longer list has all that a shorter one does.
-    Lengths {
-        what: Box<str>,
-        spelled: Box<str>,
-        count: usize,
-    },
+    /// What has a length, and those that were tried.
+    Lengths(Box<str>, Box<[RangeInclusive<u64>]>),
     /// In the words of the machine or the front end.
     Stated(Box<str>),
 }
@@ -31,8 +28,8 @@ impl Bound {
                 own <= most
             }
             (Bound::Values(own, what), Bound::Values(most, same)) => what == same && own <= most,
-            (Bound::Lengths { what, count, .. }, Bound::Lengths { what: same, count: most, .. }) => {
-                (what == same && count < most) || self == other
+            (Bound::Lengths(what, own), Bound::Lengths(same, most)) => {
+                what == same && own.iter().cloned().flatten().all(|length| most.iter().any(|it| it.contains(&length)))
             }
             _ => self == other,
         }

@@ -144,3 +144,15 @@ fn two_cases_keep_the_narrowest_bound_of_each_place() {
     let all = cut(32, 5).and(cut(32, 6)).and(cut(4, 5)).and(cut(260, 6));
     assert_eq!(all.proof().unwrap().bounds, [(Bound::Iterations(32), vec![6]), (Bound::Iterations(4), vec![5])]);
 }
+
+#[test]
+fn a_bound_on_lengths_gives_way_only_to_a_part_of_it() {
+    let [arrays, bytes, few] = [vec![0..=2], vec![0..=1, 32..=33], vec![0..=0, 1..=1]]
+        .map(|ranges| (Bound::Lengths("lengths inside `x`".into(), ranges.into()), vec![1]));
+    let cut = |bound: &(Bound, Vec<u32>)| {
+        Report::<Toy>::of(Verdict::Bounded(Proof { bounds: vec![bound.clone()], ..Proof::unconditional() }))
+    };
+    let both = cut(&arrays).and(cut(&bytes));
+    assert_eq!(both.proof().unwrap().bounds, [arrays, bytes]);
+    assert_eq!(both.and(cut(&few)).proof().unwrap().bounds, [few]);
+}

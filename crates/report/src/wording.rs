@@ -20,7 +20,13 @@ pub fn bound(bound: &Bound) -> String {
         Bound::Values(most, what) => format!("only {most} of the values of {what}"),
         Bound::Calls(1) => "sequences of at most 1 call".into(),
         Bound::Calls(most) => format!("sequences of at most {most} calls"),
-        Bound::Lengths { what, spelled, .. } => format!("{what}: {spelled}"),
+        Bound::Lengths(what, ranges) => {
+            let spelled = ranges.iter().map(|range| match (range.start(), range.end()) {
+                (start, end) if start == end => start.to_string(),
+                (start, end) => format!("{start} to {end}"),
+            });
+            format!("{what}: {}", spelled.collect::<Vec<_>>().join(", "))
+        }
         Bound::Stated(text) => text.to_string(),
     }
 }

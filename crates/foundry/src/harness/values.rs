@@ -26,12 +26,7 @@ const INNER_BYTES_LENGTHS: [Lengths; 4] = [&[0..=1], &[0..=1, 32..=33], &[0..=1,
 
 /// Ends a path on which `what` is in none of `ranges`.
 pub fn beyond_lengths(what: String, ranges: &[RangeInclusive<u64>]) -> Stop {
-    let spelled = |range: &RangeInclusive<u64>| match (range.start(), range.end()) {
-        (start, end) if start == end => start.to_string(),
-        (start, end) => format!("{start} to {end}"),
-    };
-    let spelled = ranges.iter().map(spelled).collect::<Vec<_>>().join(", ").into();
-    Stop::Cut(Box::new(Bound::Lengths { what: what.into(), spelled, count: ranges.iter().cloned().flatten().count() }))
+    Stop::Cut(Box::new(Bound::Lengths(what.into(), ranges.into())))
 }
 
 pub fn any_unsigned<H: Host>(cx: &mut everypath_evm::Cx<'_, H>, bits: usize) -> Result<Term, Stop> {
