@@ -1,6 +1,6 @@
 //! What surrounds the EVM: a test harness, with its cheatcodes.
 
-use crate::{Code, Cx, Data, Evm, Message, Need, Outcome, Reply, Step};
+use crate::{Callback, Code, Cx, Data, Evm, Message, Need, Outcome, Reply, Step};
 use alloy_primitives::Address;
 use everypath_exec::{Pc, Stop};
 use everypath_term::{Dictionary, Term};
@@ -144,6 +144,17 @@ pub trait Host: Sized + Sync {
     fn on_storage(&self, _account: Address, _slot: Term, _is_write: bool, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
         Ok(())
     }
+
+    /// The call to make once a slot has been loaded, or once this value has been stored there. It has not been yet.
+    fn storage_callback(
+        _evm: &Evm<Self>,
+        _access: (Address, Term, Option<Term>),
+        _cx: &mut Cx<'_, Self>,
+    ) -> Result<Option<Callback>, Stop> {
+        Ok(None)
+    }
+
+    fn after_callback(_cx: &mut Cx<'_, Self>) {}
 
     /// Comes before a call to a symbolic address gets a path for each account.
     fn on_symbolic_target(_evm: &Evm<Self>, _target: Term, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {

@@ -3,6 +3,7 @@
 //! This crate is internal to Everypath and has no stable interface.
 
 mod accounts;
+mod callback;
 mod code;
 mod data;
 mod direct;
@@ -31,6 +32,7 @@ mod trace;
 mod transaction;
 mod world;
 
+pub use callback::Callback;
 pub use code::Code;
 pub use data::{Data, ONE, ZERO, word};
 pub use frame::{Slot, calldata, context, selector, set_context};

@@ -18,12 +18,15 @@ const KONTROLS: [&str; 10] = [
     "setGas",
     "symbolicStorage",
 ];
+/// They came after the forge that the tests run.
+const LATER_GROUP: &str = "Storage hooks";
 const HEADING: &str = "## List\n";
 
 #[test]
 fn forge_knows_each_signature() {
     let [of_vm, _] = cheatcodes();
-    let forges = of_vm.iter().filter(|cheatcode| !KONTROLS.contains(&cheatcode.name()));
+    let forges =
+        of_vm.iter().filter(|cheatcode| !KONTROLS.contains(&cheatcode.name()) && cheatcode.group != LATER_GROUP);
     let signatures: Vec<&str> = forges.map(|cheatcode| &*cheatcode.signature).chain(["madeUp(uint256)"]).collect();
     // Those without arguments do run, and one of them hides the error of the next.
     let lines: Vec<String> =

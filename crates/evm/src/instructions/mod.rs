@@ -73,7 +73,11 @@ pub(crate) fn execute<H: Host>(evm: &Evm<H>, code: &Code, entry: Pc, pc: Pc, cx:
         MSTORE8 | MCOPY | KECCAK256 | CALLDATACOPY | CODECOPY | EXTCODECOPY | RETURNDATACOPY => {
             memory::execute(evm, code, opcode, cx)?;
         }
-        SLOAD | SSTORE | TLOAD | TSTORE => storage::access(evm, opcode, cx)?,
+        SLOAD | SSTORE | TLOAD | TSTORE => {
+            if let Some(callback) = storage::access(evm, opcode, cx)? {
+                return evm.call_back(cx, callback);
+            }
+        }
         LOG0..=LOG4 => {
             if let Some(output) = storage::log(evm, code, usize::from(opcode - LOG0), cx)? {
                 return Ok(exit_with(cx, Outcome::Revert, output));
@@ -107,6 +111,7 @@ pub(crate) fn resume<H: Host>(
 ) -> Attempt<H> {
     match ended {
         None => control::go_to_top(code, cx).map(Flow::Jump),
+        Some(ended) if matches!(code.padded()[pc as usize], SLOAD | SSTORE) => Evm::after_callback(cx, pc, ended),
         Some(ended) => {
             let reply = evm.receive(cx, calls::kind_of(code.padded()[pc as usize]), ended)?;
             calls::finish(code, pc, reply, cx)

@@ -5,7 +5,7 @@ use crate::frame::{Span, context_number, own_account, reach};
 use crate::gas::meter;
 use crate::machine::Trap;
 use crate::opcode::*;
-use crate::{Cell, Code, Cx, Data, Event, Evm, Fault, Host, Log, Slot, context};
+use crate::{Callback, Cell, Code, Cx, Data, Event, Evm, Fault, Host, Log, Slot, context};
 use everypath_exec::Stop;
 use everypath_term::Term;
 
@@ -13,22 +13,28 @@ pub fn require_writable<H: Host>(cx: &mut Cx<'_, H>) -> Result<(), Trap> {
     if context_number(cx, Slot::IsStatic)? == 0 { Ok(()) } else { Err(Fault::WriteInStaticCall.into()) }
 }
 
+/// Returns the call that the host wants to follow it, if any.
 #[inline(never)]
-pub fn access<H: Host>(evm: &Evm<H>, opcode: u8, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
-    let (slot, address) = (cx.pop(), own_account(cx)?);
+pub fn access<H: Host>(evm: &Evm<H>, opcode: u8, cx: &mut Cx<'_, H>) -> Result<Option<Callback>, Trap> {
+    let (slot, address, mut callback) = (cx.pop(), own_account(cx)?, None);
     if matches!(opcode, SLOAD | SSTORE) {
         evm.host.on_storage(address, slot, opcode == SSTORE, cx)?;
+    }
+    if matches!(opcode, SSTORE | TSTORE) {
+        require_writable(cx)?;
+    }
+    if matches!(opcode, SLOAD | SSTORE) {
+        callback = H::storage_callback(evm, (address, slot, (opcode == SSTORE).then(|| cx.peek(0))), cx)?;
     }
     let cell = if matches!(opcode, SLOAD | SSTORE) { Cell::Storage(address) } else { Cell::Transient(address) };
     if matches!(opcode, SLOAD | TLOAD) {
         let value = if opcode == SLOAD { evm.read_slot(cx, address, slot)? } else { Evm::load(cx, cell, slot) };
         cx.push(value);
     } else {
-        require_writable(cx)?;
         let value = cx.pop();
         Evm::store(cx, cell, slot, value);
     }
-    Ok(())
+    Ok(callback)
 }
 
 /// Returns what the host makes the frame revert with, if anything.

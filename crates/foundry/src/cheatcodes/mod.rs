@@ -16,6 +16,7 @@ mod expect;
 mod files;
 mod forks;
 pub mod gas;
+pub mod hooks;
 mod keys;
 mod labels;
 pub mod mappings;
@@ -71,6 +72,7 @@ static VM: LazyLock<Table> = LazyLock::new(|| {
         ("Expectations", expect::register),
         ("Files", files::register),
         ("Forks", forks::register),
+        ("Storage hooks", hooks::register),
         ("Keys", keys::register),
         ("Labels", labels::register),
         ("Mocks", mocks::register),

@@ -97,7 +97,9 @@ pub fn is_on(list: List, cx: &mut Cx<'_>) -> Result<bool, Stop> {
         cx.set(cell(Cell::Count(list)), recorder);
         return Ok(false);
     }
-    Ok(number(cx, Cell::Recorder(list))? == ON && !is_forgotten(cx.get(cell(Cell::Count(list))), cx)?)
+    Ok(number(cx, Cell::Recorder(list))? == ON
+        && !is_forgotten(cx.get(cell(Cell::Count(list))), cx)?
+        && !super::hooks::hides(list, cx)?)
 }
 
 fn require_known(list: List, cx: &mut Cx<'_>) -> Result<(), Stop> {

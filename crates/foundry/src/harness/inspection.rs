@@ -1,7 +1,7 @@
 //! The cheatcodes that watch single instructions. Once one is on, the rest of the run counts gas and uses no summary.
 
 use super::{Cx, Evm};
-use crate::cheatcodes::{mappings, safe_memory, state_diffs};
+use crate::cheatcodes::{hooks, mappings, safe_memory, state_diffs};
 use crate::forks::loading;
 use everypath_evm::{Cell, Data, word};
 use everypath_exec::Stop;
@@ -12,6 +12,7 @@ pub enum Inspector {
     SafeMemory,
     Mappings,
     Fork,
+    Hooks,
 }
 
 fn all(cx: &mut Cx<'_>) -> Result<usize, Stop> {
@@ -41,8 +42,11 @@ pub fn before_instruction(evm: &Evm, opcode: u8, cx: &mut Cx<'_>) -> Result<Opti
     if Inspector::StateDiffs.is_on(cx)? {
         state_diffs::before_instruction(evm, opcode, cx)?;
     }
-    if Inspector::Mappings.is_on(cx)? {
+    if Inspector::Mappings.is_on(cx)? && !hooks::is_in_callback(cx)? {
         mappings::before_instruction(opcode, cx)?;
+    }
+    if opcode == everypath_evm::opcode::KECCAK256 && Inspector::Hooks.is_on(cx)? {
+        hooks::before_hash(cx)?;
     }
     if Inspector::SafeMemory.is_on(cx)? { safe_memory::before_instruction(opcode, cx) } else { Ok(None) }
 }

@@ -150,6 +150,8 @@ pub enum Cell {
     Acquaintance(Address),
     /// One if the account's remote storage was read at a symbolic key.
     HasOpenRead(Address),
+    /// One while a storage hook's callback runs.
+    IsInCallback,
     BlobCount,
     ExcessBlobGas,
     /// These are for `cheatcodes::gas`.
@@ -430,6 +432,18 @@ impl Host for Harness {
             symbolic::on_read(account, slot, cx);
         }
         recording::on_storage(account, slot, is_write, cx)
+    }
+
+    fn storage_callback(
+        evm: &Evm,
+        access: (Address, Term, Option<Term>),
+        cx: &mut Cx<'_>,
+    ) -> Result<Option<everypath_evm::Callback>, Stop> {
+        cheatcodes::hooks::callback(evm, access, cx)
+    }
+
+    fn after_callback(cx: &mut Cx<'_>) {
+        cx.set(cell(Cell::IsInCallback), word(0));
     }
 
     fn reads_input(cx: &mut Cx<'_>) -> Result<bool, Stop> {

@@ -1,6 +1,7 @@
 //! The harness's memory: lists of records, kept in cells so that paths fork, merge and are summarised with them.
 
 use super::{Cell, Cx, cell};
+use crate::cheatcodes::hooks;
 use everypath_evm::{Data, Log, word};
 use everypath_exec::Stop;
 use everypath_term::Term;
@@ -34,6 +35,9 @@ pub enum List {
     /// Of two words each, and the entries of mappings that were written.
     Hashes,
     Entries,
+    /// These two are for `cheatcodes::hooks`.
+    Hooks,
+    HookedHashes,
     /// These three are for `cheatcodes::state_diffs`.
     AccountAccesses,
     StorageAccesses,
@@ -77,7 +81,8 @@ pub struct Record(List, u32);
 
 impl List {
     pub fn len(self, cx: &mut Cx<'_>) -> Result<usize, Stop> {
-        super::number(cx, Cell::Count(self))
+        let length = super::number(cx, Cell::Count(self))?;
+        Ok(if length > 0 && hooks::hides(self, cx)? { 0 } else { length })
     }
 
     /// Oldest first.
@@ -95,6 +100,9 @@ impl List {
     }
 
     fn set_len(self, cx: &mut Cx<'_>, length: usize) -> Result<(), Stop> {
+        if hooks::hides(self, cx)? {
+            return Err(Stop::unsupported("a storage hook's callback sets a mock, an expectation or a recording"));
+        }
         cx.set(cell(Cell::Count(self)), word(length));
         Ok(())
     }

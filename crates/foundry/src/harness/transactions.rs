@@ -1,7 +1,7 @@
 //! The transactions that forge sends to a test contract.
 
 use super::{Cx, Evm, Step, expectations, values};
-use crate::cheatcodes::{assume, gas, selector};
+use crate::cheatcodes::{assume, gas, hooks, selector};
 use crate::settings::DEFAULT_SENDER;
 use alloy_json_abi::{Function, StateMutability};
 use alloy_primitives::Address;
@@ -58,6 +58,7 @@ pub(super) fn after_peek(evm: &Evm, function: &Function, cx: &mut Cx<'_>) -> Res
     if !is_view(function) {
         evm.restore(cx, BEFORE_QUESTION)?;
     }
+    hooks::forget_hashes(cx)?;
     evm.end_transaction(cx)
 }
 
@@ -75,6 +76,7 @@ pub(super) fn any_call(evm: &Evm, function: &Function, cx: &mut Cx<'_>) -> Resul
 
 /// Ends a transaction whose effects stay.
 pub fn commit(evm: &Evm, cx: &mut Cx<'_>) -> Result<(), Stop> {
+    hooks::forget_hashes(cx)?;
     evm.end_transaction(cx).and_then(|()| crate::cheatcodes::symbolic::forget_zeros(cx))
 }
 

@@ -1,6 +1,6 @@
 //! Which functions an invariant test calls, by forge's rules.
 
-use crate::cheatcodes::Arguments;
+use crate::cheatcodes::{Arguments, hooks};
 use crate::forks;
 use crate::harness::records::List;
 use crate::harness::transactions::{is_view, test_contract};
@@ -315,6 +315,9 @@ impl<'f> Answers<'f> {
             unmet.retain(|(subject, _)| !is_here(subject));
             targeted.chosen = targeted.selected(&[&by_artifact[..], &wanted].concat())?;
             targeted.excluded = targeted.selected(&unwanted)?;
+            for function in targeted.all().collect::<Vec<_>>() {
+                targeted.excluded.extend(hooks::is_callback(account, function, cx)?.then_some(function));
+            }
             if account == test && wanted.is_empty() {
                 let is_handler = |function: &&Function| {
                     !is_view(function)
