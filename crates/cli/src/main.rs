@@ -2,11 +2,13 @@
 
 mod arguments;
 mod batch;
+mod check;
 mod clean;
 mod cluster;
 mod doctor;
 mod error;
 mod graph;
+mod init;
 mod machines;
 mod outputs;
 mod programs;
@@ -58,6 +60,8 @@ fn main() -> ExitCode {
 fn obey(command: Command) -> ExitCode {
     conclude(match command {
         Command::Verify(arguments) => verify::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Init(arguments) => init::run(&arguments),
         Command::Run(arguments) => machines::run(&arguments),
         Command::Step(arguments) => stepper::run(&arguments),
         Command::Equiv(arguments) => verify::equiv(&arguments),

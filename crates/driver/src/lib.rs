@@ -14,7 +14,7 @@ mod settings;
 mod version;
 
 pub use batch::{Batch, call_graph};
-pub use cache::{cache_folder, empty_cache};
+pub use cache::{build_folder, cache_folder, empty_cache};
 pub use error::{Error, GET_Z3};
 pub use job::Job;
 pub use progress::progress;

@@ -10,6 +10,10 @@ pub enum Error {
     Configuration { path: PathBuf, cause: String },
     #[error("cannot compare {}: {cause}", path.display())]
     Incomparable { path: PathBuf, cause: String },
+    #[error("cannot check {}: {cause}", path.display())]
+    Uncheckable { path: PathBuf, cause: String },
+    #[error(transparent)]
+    Unwritable(std::io::Error),
     #[error("forge was not found on PATH. Install Foundry, or pass --no-build to use the artifacts as they are")]
     NoForge,
     #[error(

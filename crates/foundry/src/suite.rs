@@ -36,6 +36,8 @@ pub struct Request {
     pub fuzzers: crate::FuzzerOptions,
     pub emit_tests: Option<PathBuf>,
     pub lcov: Option<PathBuf>,
+    /// By the name of a generated property, what its source assumes.
+    pub premises: FxHashMap<String, Vec<String>>,
 }
 
 pub struct FoundrySuite {
@@ -63,16 +65,21 @@ fn corpus_name(property: &Property) -> String {
 
 impl FoundrySuite {
     /// `root` holds `foundry.toml`.
-    pub fn open(
-        root: &Path,
-        request: Request,
-        backend: Arc<Backend>,
-        mut options: Options,
-    ) -> Result<FoundrySuite, Error> {
+    pub fn open(root: &Path, request: Request, backend: Arc<Backend>, options: Options) -> Result<FoundrySuite, Error> {
         let config = Config::read_from(root, if request.is_on_worker { Authority::Copy } else { Authority::Forge })?;
         if request.should_build {
             project::build(root)?;
         }
+        FoundrySuite::open_built(root, config, request, backend, options)
+    }
+
+    pub(crate) fn open_built(
+        root: &Path,
+        config: Config,
+        request: Request,
+        backend: Arc<Backend>,
+        mut options: Options,
+    ) -> Result<FoundrySuite, Error> {
         let project = Arc::new(Project::open(root, config)?);
         if request.should_build {
             project.keep_settings();
@@ -167,6 +174,7 @@ impl FoundrySuite {
         }
         if finding.level() >= Level::Bounded {
             finding.assumptions.extend(harness.settings[property.settings].campaign.iter().map(|it| it.premise()));
+            finding.assumptions.extend(self.request.premises.get(&property.name).into_iter().flatten().cloned());
             for (file, line) in harness.coverage.unreached_assertions(&harness.project, index) {
                 report.code.insert(Outer::Source(&file).into());
                 finding.warnings.push(format!("no path reaches the assertion at {}:{line}", file.display()));

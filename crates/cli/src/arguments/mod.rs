@@ -4,6 +4,7 @@ pub mod common;
 pub mod foundry;
 pub mod iam;
 pub mod java;
+pub mod standards;
 pub mod wasm;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -23,6 +24,11 @@ pub enum Command {
     #[command(after_help = "Exit status: 0 if every property reaches --require, 1 if one is refuted, \
         2 for bad input or no property, 3 if one falls short or is vacuous.")]
     Verify(Prove),
+    /// Prove the rules of the standards that a contract implements: ERC-20, ERC-721, ERC-4626 and Ownable
+    #[command(after_help = "The exit status is as for `verify`.")]
+    Check(standards::Check),
+    /// Add the Solidity library for rules, which has `ep`, to a Foundry project
+    Init(standards::Init),
     /// Run a program on concrete values
     Run(Run),
     /// Step through a run or a counterexample, forwards and back

@@ -1,5 +1,6 @@
 //! Foundry projects on the command line.
 
+use crate::arguments::foundry::FoundryOptions;
 use crate::arguments::{Equiv, Verify};
 use crate::error::Error;
 use crate::programs;
@@ -13,8 +14,7 @@ fn given<const N: usize>(flags: [(&'static str, &Option<String>); N]) -> Vec<(&'
     flags.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))).collect()
 }
 
-fn request(arguments: &Verify) -> Request {
-    let options = &arguments.foundry;
+pub fn request(options: &FoundryOptions, emit_tests: &Option<PathBuf>) -> Request {
     let prefix = options
         .function
         .as_ref()
@@ -59,8 +59,9 @@ fn request(arguments: &Verify) -> Request {
             contract: options.contract.clone(),
             is_on_fork: options.fork_url.is_some(),
         },
-        emit_tests: arguments.emit_tests.clone(),
+        emit_tests: emit_tests.clone(),
         lcov: options.lcov.clone(),
+        premises: Default::default(),
     }
 }
 
@@ -76,7 +77,7 @@ pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<
     for path in paths {
         let suite = FoundrySuite::open(
             &path.canonicalize()?,
-            request(arguments),
+            request(&arguments.foundry, &arguments.emit_tests),
             session.backend.clone(),
             session.options.clone(),
         )?;

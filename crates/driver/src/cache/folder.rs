@@ -55,6 +55,12 @@ impl Folder {
         fs::write(self.entries.join(IGNORE_FILE), "*\n")
     }
 
+    pub fn builds(&self) -> io::Result<PathBuf> {
+        self.create()?;
+        self.mark_used();
+        Ok(self.entries.canonicalize()?.join("builds"))
+    }
+
     fn locate(&self, key: &[u8; 32]) -> (blake3::Hash, PathBuf) {
         let name = blake3::keyed_hash(key, ENGINE_VERSION.as_bytes());
         (name, self.entries.join(name.to_hex().as_str()))

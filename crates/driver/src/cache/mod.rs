@@ -97,3 +97,8 @@ impl Cache {
 pub fn empty_cache(place: &Path) -> std::io::Result<u64> {
     Folder::new(place, 0).empty()
 }
+
+/// For what a compiler makes of generated sources. It goes when the cache at `place` is emptied.
+pub fn build_folder(place: &Path) -> std::io::Result<std::path::PathBuf> {
+    Folder::new(place, 0).builds()
+}

@@ -29,7 +29,7 @@ const TEMPLATE: &str = include_str!("counterexample.sol.in");
 const IRRELEVANT: [&str; 3] = ["fuzz", "invariant", "symbolic"];
 
 /// Only plain characters, so that nothing of the user's can end the comment. Solc looks for licences in any comment.
-fn comment(text: &str) -> String {
+pub fn comment(text: &str) -> String {
     let plain = |letter: char| {
         if letter == ' ' || letter.is_ascii_graphic() { letter.into() } else { letter.escape_default().to_string() }
     };
@@ -112,7 +112,7 @@ fn members(plan: &Plan, replayed: &Replayed<'_>, literals: &Literals<'_>) -> Res
     Ok((members, preparation))
 }
 
-fn string_contents(path: &Path) -> String {
+pub fn string_contents(path: &Path) -> String {
     let escaped = |byte: u8| match byte {
         b'"' | b'\\' | ..b' ' | b'\x7f'.. => format!("\\x{byte:02x}"),
         _ => char::from(byte).into(),

@@ -3,6 +3,8 @@
 mod harness;
 mod program;
 
+pub use program::contract_in;
+
 use crate::Error;
 use crate::harness::open::{ANY_LENGTH_BITS, RUNNABLE_LENGTH_BITS};
 use crate::naming::SlotPath;

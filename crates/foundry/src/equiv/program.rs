@@ -24,7 +24,7 @@ pub struct Program {
 }
 
 /// The file and the contract's name in `File.sol:Name` or `File.sol`.
-fn contract_in(path: &Path) -> Option<(PathBuf, String)> {
+pub fn contract_in(path: &Path) -> Option<(PathBuf, String)> {
     match path.to_str()?.rsplit_once(".sol")? {
         (_, "") => Some((path.into(), path.file_stem()?.to_str()?.into())),
         (stem, name) => Some((format!("{stem}.sol").into(), name.strip_prefix(':')?.into())),

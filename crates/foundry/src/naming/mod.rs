@@ -1,8 +1,10 @@
 //! The source's names for functions, and for what their summaries read and write.
 
+mod entries;
 mod layout;
 mod slots;
 
+pub use entries::Entry;
 pub use layout::Layout;
 pub use slots::SlotPath;
 

@@ -45,11 +45,19 @@ pub struct Project {
 
 /// What forge prints. The inner error is its complaint.
 fn forge(root: &Path, arguments: &[&str]) -> Result<Result<Vec<u8>, String>, Error> {
+    forge_with(root, arguments, |command| command)
+}
+
+fn forge_with(
+    root: &Path,
+    arguments: &[&str],
+    extend: impl FnOnce(&mut Command) -> &mut Command,
+) -> Result<Result<Vec<u8>, String>, Error> {
     let forge = which::which("forge").map_err(|_| Error::NoForge)?;
     let mut command = Command::new(&forge);
     // Lints take time, and nobody would see them.
     command.args(arguments).current_dir(root).env("FOUNDRY_LINT_LINT_ON_BUILD", "false").stdin(Stdio::null());
-    let done = command.output().map_err(|cause| Error::Unreadable { path: forge, cause })?;
+    let done = extend(&mut command).output().map_err(|cause| Error::Unreadable { path: forge, cause })?;
     if done.status.success() {
         return Ok(Ok(done.stdout));
     }
@@ -59,6 +67,17 @@ fn forge(root: &Path, arguments: &[&str]) -> Result<Result<Vec<u8>, String>, Err
 /// Runs `forge build` with the project's own settings.
 pub fn build(root: &Path) -> Result<(), Error> {
     forge(root, &["build"])?.map(drop).map_err(|output| Error::Build { root: root.into(), output })
+}
+
+/// Builds only `files` and what they import, with storage layouts, into the folders that `config` has.
+pub fn build_apart(root: &Path, config: &Config, files: &[PathBuf]) -> Result<(), Error> {
+    let places = [("OUT", &config.out), ("CACHE_PATH", &config.cache), ("BUILD_INFO_PATH", &config.build_info)];
+    let places = places.map(|(name, place)| (format!("FOUNDRY_{name}"), place));
+    // A forced build would also remove what the project's tests have saved.
+    let switches = [("FOUNDRY_FORCE", "false"), ("FOUNDRY_CACHE", "true"), ("FOUNDRY_DYNAMIC_TEST_LINKING", "false")];
+    let arguments = ["build", "--extra-output", "storageLayout", "--"];
+    let built = forge_with(root, &arguments, |command| command.args(files).envs(places).envs(switches))?;
+    built.map(drop).map_err(|output| Error::Build { root: root.into(), output })
 }
 
 pub fn read_configuration(path: &Path) -> Result<String, Error> {
