@@ -46,9 +46,10 @@ library EverypathCalls {
     function skipUnderForge(EverypathCheats self) internal view {
         if (EverypathCheats.unwrap(self).code.length > 0) return;
         string memory reason = "it is skipped, since it needs `everypath verify`";
-        (, bytes memory output) = VM.staticcall(abi.encodeWithSignature("skip(bool,string)", true, reason));
+        (bool hasReturned,) = VM.staticcall(abi.encodeWithSignature("skip(bool,string)", true, reason));
+        require(!hasReturned, reason);
         // This is what `skip` reverts with in the test's own frame. In a contract that the test calls, it gives an error.
-        output = abi.encodePacked("FOUNDRY::SKIP", reason);
+        bytes memory output = abi.encodePacked("FOUNDRY::SKIP", reason);
         assembly ("memory-safe") {
             revert(add(output, 32), mload(output))
         }
