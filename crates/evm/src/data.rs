@@ -18,12 +18,21 @@ pub struct Data {
     pub length: usize,
 }
 
+pub(crate) fn straddle_values(high: U256, low: U256, skip: usize) -> U256 {
+    high << (8 * skip) | low >> (256 - 8 * skip)
+}
+
+pub(crate) fn splice_values(old: U256, new: U256, from: usize, to: usize) -> U256 {
+    let mask = (U256::MAX >> (8 * from)) & !(U256::MAX >> (8 * to));
+    old & !mask | new & mask
+}
+
 /// The word that starts `skip` bytes into `high` and goes on in `low`.
 pub(crate) fn straddle(terms: &mut Terms, high: Term, low: Term, skip: usize) -> Term {
     if skip == 0 {
         return high;
     } else if let (Some(high), Some(low)) = (terms.value(high), terms.value(low)) {
-        return terms.constant(256, high << (8 * skip) | low >> (256 - 8 * skip));
+        return terms.constant(256, straddle_values(high, low, skip));
     }
     let bits = 8 * skip as u16;
     let parts = [terms.extract(high, 0, 256 - bits), terms.extract(low, 256 - bits, bits)];
@@ -33,8 +42,7 @@ pub(crate) fn straddle(terms: &mut Terms, high: Term, low: Term, skip: usize) ->
 /// `old`, with its bytes `from..to` taken from `new`.
 pub(crate) fn splice(terms: &mut Terms, old: Term, new: Term, from: usize, to: usize) -> Term {
     if let (Some(old), Some(new)) = (terms.value(old), terms.value(new)) {
-        let mask = (U256::MAX >> (8 * from)) & !(U256::MAX >> (8 * to));
-        return terms.constant(256, old & !mask | new & mask);
+        return terms.constant(256, splice_values(old, new, from, to));
     }
     let pieces = [(old, 0, from), (new, from, to), (old, to, 32)].into_iter().filter(|(_, from, to)| from < to);
     let cut =

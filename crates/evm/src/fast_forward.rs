@@ -1,7 +1,9 @@
 //! The commonest instructions on constants, without a journal. At anything else it stops, and `step` takes over.
 //!
-//! Only a search runs this way. So a fault here could hide a bug from the search, but not prove or refute anything.
+//! Only a search runs this way, so a fault here could not refute a claim, or hide a path from a proof. But it could hide
+//! a bug from the search, or pass a run that is discarded, and then a claim that is vacuous would be called proved.
 
+use crate::data::{splice_values, straddle_values};
 use crate::frame::{CALLDATA, CALLDATA_SHIFT, CONTEXT, COSTLY_BYTES, MEMORY};
 use crate::gas::meter::cost_of_memory;
 use crate::gas::schedule::Schedule;
@@ -23,15 +25,15 @@ fn at(bank: &Bank, index: usize) -> Term {
     bank.get(index).copied().flatten().unwrap_or(ZERO)
 }
 
-/// The two aligned words that a word at `offset` lies in.
+/// The two aligned words that a word at `offset` lies in, if they are constants.
 fn around(terms: &Terms, bank: &Bank, offset: usize) -> Option<[U256; 2]> {
     Some([terms.value(at(bank, offset / 32))?, terms.value(at(bank, offset / 32 + 1))?])
 }
 
 #[inline(never)]
 fn read_unaligned(terms: &mut Terms, bank: &Bank, offset: usize) -> Option<Term> {
-    let ([high, low], bits) = (around(terms, bank, offset)?, 8 * (offset % 32));
-    Some(terms.temporary(high << bits | low >> (256 - bits)))
+    let [high, low] = around(terms, bank, offset)?;
+    Some(terms.temporary(straddle_values(high, low, offset % 32)))
 }
 
 #[inline(always)]
@@ -41,10 +43,10 @@ fn read(terms: &mut Terms, bank: &Bank, offset: usize) -> Option<Term> {
 
 #[inline(never)]
 fn write_unaligned(terms: &mut Terms, memory: &mut Bank, offset: usize, value: Term) -> Option<()> {
-    let ([high, low], value) = (around(terms, memory, offset)?, terms.value_of_temporary(value)?);
-    let (bits, kept) = (8 * (offset % 32), U256::MAX >> (8 * (offset % 32)));
-    memory[offset / 32] = Some(terms.constant(256, high & !kept | value >> bits));
-    memory[offset / 32 + 1] = Some(terms.constant(256, low & kept | value << (256 - bits)));
+    let ([high, low], skip) = (around(terms, memory, offset)?, offset % 32);
+    let turned = terms.value_of_temporary(value)?.rotate_right(8 * skip);
+    memory[offset / 32] = Some(terms.constant(256, splice_values(high, turned, skip, 32)));
+    memory[offset / 32 + 1] = Some(terms.constant(256, splice_values(low, turned, 0, skip)));
     Some(())
 }
 
