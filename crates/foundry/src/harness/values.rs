@@ -8,7 +8,7 @@ use crate::settings::{self, Settings};
 use alloy_dyn_abi::{DynSolType, DynSolValue, Specifier};
 use alloy_json_abi::{Function, InternalType, Param};
 use everypath_evm::{Data, Host, word};
-use everypath_exec::{Bound, Stop};
+use everypath_exec::{BOUNDS, Bound, Stop};
 use everypath_term::{Sort, Term};
 use std::ops::RangeInclusive;
 
@@ -17,12 +17,19 @@ const MOST_WORDS: usize = 1 << 16;
 
 pub type Lengths = &'static [RangeInclusive<u64>];
 
-/// By round. Lengths inside an array multiply, so fewer are tried there.
-const ARRAY_LENGTHS: [Lengths; 4] = [&[0..=2], &[0..=4], &[0..=8], &[0..=32]];
-const INNER_ARRAY_LENGTHS: [Lengths; 4] = [&[0..=1], &[0..=2], &[0..=2], &[0..=3]];
-const BYTES_LENGTHS: [Lengths; 4] =
-    [&[0..=1, 32..=32, 65..=65], &[0..=4, 20..=20, 31..=33, 64..=65], &[0..=68, 1024..=1024], &[0..=260, 1024..=1024]];
-const INNER_BYTES_LENGTHS: [Lengths; 4] = [&[0..=1], &[0..=1, 32..=33], &[0..=1, 32..=33], &[0..=4, 32..=33, 65..=65]];
+/// By round, and then for the last round of a search. Lengths inside an array multiply, so fewer are tried there.
+const ARRAY_LENGTHS: [Lengths; 5] = [&[0..=2], &[0..=4], &[0..=8], &[0..=32], &[0..=256]];
+const INNER_ARRAY_LENGTHS: [Lengths; 5] = [&[0..=1], &[0..=2], &[0..=2], &[0..=3], &[0..=8]];
+const MOST_BYTES_LENGTHS: Lengths = &[0..=260, 1024..=1024];
+const BYTES_LENGTHS: [Lengths; 5] = [
+    &[0..=1, 32..=32, 65..=65],
+    &[0..=4, 20..=20, 31..=33, 64..=65],
+    &[0..=68, 1024..=1024],
+    MOST_BYTES_LENGTHS,
+    MOST_BYTES_LENGTHS,
+];
+const INNER_BYTES_LENGTHS: [Lengths; 5] =
+    [&[0..=1], &[0..=1, 32..=33], &[0..=1, 32..=33], &[0..=4, 32..=33, 65..=65], &[0..=100]];
 
 /// Ends a path on which `what` is in none of `ranges`.
 pub fn beyond_lengths(what: String, ranges: &[RangeInclusive<u64>]) -> Stop {
@@ -71,7 +78,7 @@ impl<H: Host> Maker<'_, '_, H> {
         &mut self,
         asked: &settings::Lengths,
         name: &str,
-        [outer, inner]: [&[Lengths; 4]; 2],
+        [outer, inner]: [&[Lengths; 5]; 2],
     ) -> Result<usize, Stop> {
         let Maker { position, indices, settings, .. } = &*self;
         let paths = [format!("calldata_{position}{indices}"), format!("{}{indices}", self.name), self.path.clone()];
@@ -83,8 +90,8 @@ impl<H: Host> Maker<'_, '_, H> {
             self.taken += 1;
         }
         let fixed = fixed.map(|lengths| lengths.into_iter().map(|length| length..=length).collect());
-        let ranges: Vec<_> =
-            fixed.unwrap_or_else(|| if self.is_in_array { inner } else { outer }[self.cx.round()].to_vec());
+        let round = self.cx.round() + usize::from(self.cx.is_searching() && self.cx.round() + 1 == BOUNDS.len());
+        let ranges: Vec<_> = fixed.unwrap_or_else(|| if self.is_in_array { inner } else { outer }[round].to_vec());
         let choices: Vec<u64> = ranges.iter().cloned().flatten().collect();
         let beyond = || {
             let (whose, name) =
