@@ -10,8 +10,8 @@ use std::time::Duration;
 
 /// A replay gets half the timeout, or this if it is more.
 const TIME_TO_REPLAY: Duration = Duration::from_secs(5);
-/// But it ends this long after its property's time has.
-const OVERTIME: Duration = Duration::from_secs(1);
+/// A replay, a search that starts late, and shrinking may go on for so long after their property's time has ended.
+pub const OVERTIME: Duration = Duration::from_secs(1);
 
 const WITHOUT_END: Duration = Duration::from_secs(1 << 30);
 

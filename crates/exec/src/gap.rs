@@ -71,7 +71,7 @@ pub enum Gap {
     Undecided(Doubt),
     /// The solver could not give the values of the named thing.
     Symbolic(&'static str, Doubt),
-    /// The solver's input did not fail in a replay, which ended like this.
+    /// The input of a solver or a search did not fail in a replay, which ended like this.
     Unconfirmed(Box<Run>),
     /// A failure is feasible from a state that may not be reachable.
     NotInductive,

@@ -41,7 +41,7 @@ mod suspects;
 mod tally;
 
 pub use case::{Case, Dispatch};
-pub use concrete::{Refutation, Start};
+pub use concrete::{OVERTIME, Refutation, Start};
 pub use cx::Cx;
 pub use edges::{Edge, Edges, Jumps, Novelty};
 pub use engine::{Engine, Options, STACK_BYTES};

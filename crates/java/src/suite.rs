@@ -115,7 +115,7 @@ impl JavaSuite {
                 Engine::new(jvm, self.backend.clone(), Options { timeout, ..self.options.clone() })
             });
         let has_estimated = |engine: &Engine<Jvm>| engine.machine.has_estimated.load(Ordering::Relaxed);
-        let is_stuck = &Cell::new(false);
+        let [is_stuck, is_tested] = &[false; 2].map(Cell::new);
         let strategies = engines.each_ref().map(|engine| {
             let (obligation, engines) = (Obligation::new(engine, &start, &script), &engines);
             // On constants the engines differ little, so one search serves all.
@@ -124,19 +124,27 @@ impl JavaSuite {
             let obligation = obligation.estimating(&engine.machine.has_estimated);
             let is_sound = move |report: &Report<Jvm>| report.proof().is_none() || !has_estimated(engine);
             let name = format!("{} {}", self.subject.entry_name(), property.name());
-            Strategy::new(move |budget| obligation.resume(&name, &budget).filter(is_sound)).with_share(
-                move |standing| {
-                    let Jvm { approximates, estimates_math, .. } = engine.machine;
-                    let is_due = standing.is_idle || is_stuck.get() || standing.spent > timeout / 4;
-                    let has_approximated = engines[0].machine.has_approximated.load(Ordering::Relaxed);
-                    let may_be_exact = approximates || (is_due && has_approximated);
-                    let share = if is_first && is_stuck.get() && !standing.is_idle { 0.25 } else { 1.0 };
-                    share * f32::from(may_be_exact && (estimates_math || (is_due && engines.iter().any(has_estimated))))
-                },
-            )
+            let run = move |budget: Budget| {
+                let report = obligation.resume(&name, &budget);
+                let has_passed = matches!(report.verdict(), Verdict::Tested(..) | Verdict::Bounded(_));
+                is_tested.set(is_tested.get() || (is_first && has_passed));
+                report.filter(is_sound)
+            };
+            Strategy::new(run).with_share(move |standing| {
+                let Jvm { approximates, estimates_math, .. } = engine.machine;
+                let is_due = standing.is_idle || is_stuck.get() || standing.spent > timeout / 4;
+                let has_approximated = engines[0].machine.has_approximated.load(Ordering::Relaxed);
+                let may_be_exact = approximates || (is_due && has_approximated);
+                let share = if is_first && is_stuck.get() && !standing.is_idle { 0.25 } else { 1.0 };
+                share * f32::from(may_be_exact && (estimates_math || (is_due && engines.iter().any(has_estimated))))
+            })
         });
         let (budget, lost_before) = (Budget::new(timeout), lost_answers());
-        let report = decide(&budget, strategies);
+        let mut report = decide(&budget, strategies);
+        if !is_tested.get() {
+            let obligation = Obligation::new(&engines[0], &start, &script);
+            report = obligation.estimating(&engines[0].machine.has_estimated).test_beyond(report, &budget);
+        }
         let uses = engines.iter().flat_map(|engine| engine.summary_uses(|key| Some(key.routine.title())));
         self.summaries.lock().expect("nothing here panics").extend(uses);
 

@@ -46,7 +46,7 @@ pub fn gap(gap: &Gap) -> String {
         Gap::Undecided(doubt) => format!("a failure was not ruled out: {doubt}"),
         Gap::Symbolic(what, doubt) => format!("{what} is symbolic, and {doubt}"),
         Gap::Unconfirmed(replay) => {
-            format!("a failure was not ruled out: the input that the solver found {}", run(replay))
+            format!("a failure was not ruled out: the input that was found {}", run(replay))
         }
         Gap::NotInductive => "no invariant was found".into(),
         Gap::NoMeasure => "the loop was not shown to end".into(),

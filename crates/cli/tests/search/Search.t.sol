@@ -95,3 +95,28 @@ contract LadderTest {
         for (uint256 lap; lap < laps; lap++) if ((state = state * 48271 % 0x7fffffff) == 965423241) vm.invented();
     }
 }
+
+contract ListTest {
+    /// No solver gets past the hash, and no proof tries so long a list.
+    function test_longList(uint8[] memory items) external pure {
+        assert(items.length < 100 || uint8(sha256(abi.encode(items))[0]) < 8);
+    }
+}
+
+/// The call that breaks it takes more steps than a generated run gets.
+contract Mill {
+    uint256 turns;
+    bool public hasGround;
+    function turn() external { turns++; }
+    function grind() external {
+        if (turns < 12) return;
+        for (uint256 grain; grain < 200_000; grain++) {}
+        hasGround = true;
+    }
+}
+
+contract MillTest {
+    Mill mill;
+    function setUp() public { mill = new Mill(); }
+    function invariant_unground() external view { assert(!mill.hasGround()); }
+}

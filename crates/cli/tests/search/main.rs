@@ -56,6 +56,18 @@ fn a_deep_failure_behind_products_or_gas_is_found() {
 }
 
 #[test]
+fn arrays_are_as_long_as_under_forge() {
+    let result = verify(&PROJECT, "longList", &["--no-cache"]);
+    assert_eq!(result["verdict"], "refuted", "{result}");
+}
+
+#[test]
+fn a_call_that_did_not_end_is_run_further() {
+    let result = verify(&PROJECT, "unground", &["--no-cache"]);
+    assert_eq!(calls(&result).last(), Some(&"Mill.grind()"));
+}
+
+#[test]
 fn what_forge_passes_is_at_least_tested() {
     let result = verify(&PROJECT, "spelt", &["--no-cache", "--timeout", "10"]);
     assert!(result["verdict"] == "tested" && result["search"]["runs"].as_u64() >= Some(256), "{result}");

@@ -1,11 +1,11 @@
 //! The search beside the strategies that prove: its share of the time, and what it makes of their verdict.
 
-use super::goal::{Goal, OVERTIME};
+use super::goal::Goal;
 use super::runner::Runner;
 use super::shrink;
 use super::team::Status;
-use crate::{Budget, Report, Standing, Strategy, Verdict};
-use everypath_exec::{Dependencies, Gap, Limits, Located, Machine, Refutation};
+use crate::{Budget, Corpus, Obligation, Report, Standing, Strategy, Verdict};
+use everypath_exec::{Dependencies, Gap, Limits, Located, Machine, OVERTIME, Refutation};
 use everypath_term::ResourceExhausted;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -20,10 +20,9 @@ const MOST_GROWTH: f32 = 2.5;
 const URGENT_SHARE: f32 = 8.0;
 
 fn usual_share(status: &Status, spent: Duration) -> f32 {
-    let is_on_its_way = status.has_least.get() && !status.has_enough.get();
-    let growth = if is_on_its_way { spent.div_duration_f32(TIME_TO_GROW).min(MOST_GROWTH) } else { 0.0 };
+    let growth = if status.has_enough.get() { 0.0 } else { spent.div_duration_f32(TIME_TO_GROW).min(MOST_GROWTH) };
     match (status.has_least.get(), status.is_stalled.get()) {
-        (false, _) => 0.5 + growth,
+        (false, _) => 0.5,
         (true, false) => 0.35 + growth,
         (true, true) => 0.06 + growth,
     }
@@ -51,7 +50,7 @@ impl<'a, M: Machine> Goal<'a, M> {
             Verdict::Bounded(proof) if status.falls_short.get() => {
                 let (bound, sites) = proof.bounds.into_iter().next().expect("a bounded proof has a bound");
                 Verdict::Unknown(
-                    status.unsupported.take().map_or(Located { gap: Gap::Untested(bound), sites }, Located::from),
+                    status.doubt.take().map_or(Located { gap: Gap::Untested(bound), sites }, Located::from),
                 )
             }
             Verdict::Refuted(refutation) if !self.is_inexact.is_some_and(|it| it.load(Ordering::Relaxed)) => {
@@ -71,5 +70,16 @@ impl<'a, M: Machine> Goal<'a, M> {
         let Ok(Some((smaller, tapes))) = improved else { return refutation };
         self.corpus.add_counterexample(tapes);
         smaller.unwrap_or(refutation)
+    }
+}
+
+impl<M: Machine> Obligation<'_, M> {
+    /// For a report on this claim that was made with no search beside it. A bound stands only if tests pass too.
+    pub fn test_beyond(&self, report: Report<M>, budget: &Budget) -> Report<M> {
+        let corpus = Corpus::default();
+        match Goal::of_inputs(self, &corpus).filter(|_| matches!(report.verdict, Verdict::Bounded(_))) {
+            Some(goal) => goal.decide(budget, vec![Strategy::new(|_| report)], &Cell::default(), |_| 1.0),
+            None => report,
+        }
     }
 }

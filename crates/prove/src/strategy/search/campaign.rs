@@ -3,7 +3,7 @@
 use super::account::{Account, Reading};
 use super::corpus::{Call, Corpus, Job, Seed};
 use super::frontier::{self, Attempts};
-use super::fuel::{Fuel, MOST_FUEL};
+use super::fuel::{FUEL_TO_PERSEVERE, Fuel, MOST_FUEL};
 use super::mutation::{mutate, narrowed};
 use super::runner::{Runner, Subject};
 use super::watch;
@@ -63,8 +63,8 @@ impl Counts {
 pub struct Campaign<'e, M: Machine> {
     pub runner: Runner<'e, M>,
     pub counts: Counts,
-    /// What a run has met that the machine does not model. That run may have been about to fail.
-    pub unsupported: Option<Gap>,
+    /// Why some run may have failed, though none is known to.
+    pub doubt: Option<Gap>,
     corpus: &'e Corpus,
     /// How many of the corpus's calls were looked at.
     adopted: usize,
@@ -77,6 +77,9 @@ pub struct Campaign<'e, M: Machine> {
     fuel: Fuel,
     /// The latest call that ran out of fuel.
     endless: Option<Arc<Call>>,
+    /// The latest for which, or for whose check, even `MOST_FUEL` was too little.
+    unfinished: Option<Arc<Call>>,
+    has_persevered: bool,
     attempts: Attempts,
     question: Option<Question<'e, M>>,
     account: Account,
@@ -88,7 +91,7 @@ impl<'e, M: Machine> Campaign<'e, M> {
         Campaign {
             runner,
             counts,
-            unsupported: None,
+            doubt: None,
             corpus,
             adopted: 0,
             restored,
@@ -97,20 +100,27 @@ impl<'e, M: Machine> Campaign<'e, M> {
             words,
             fuel,
             endless: None,
+            unfinished: None,
+            has_persevered: false,
             attempts,
             question: None,
             account,
         }
     }
 
-    fn note_gap(&mut self, run: &Run) {
+    fn note_gap(&mut self, run: &Run, call: &Arc<Call>) {
         match run {
-            Run::CutShort(Gap::OutOfFuel) => self.counts.endless += 1,
+            Run::CutShort(Gap::OutOfFuel) => {
+                self.counts.endless += 1;
+                if self.runner.fuel == MOST_FUEL {
+                    self.unfinished = Some(call.clone());
+                }
+            }
             Run::CutShort(_) | Run::Ambiguous => self.counts.skipped += 1,
             _ => {}
         }
         if let Run::CutShort(gap @ Gap::Unsupported(_)) = run {
-            self.unsupported.get_or_insert_with(|| gap.clone());
+            self.doubt.get_or_insert_with(|| gap.clone());
         }
     }
 
@@ -136,7 +146,7 @@ impl<'e, M: Machine> Campaign<'e, M> {
         if from.is_some() || !is_sequence || trial.run != Run::Passed {
             self.counts.runs += 1;
             self.counts.passed += usize::from(trial.run == Run::Passed);
-            self.note_gap(&trial.run);
+            self.note_gap(&trial.run, &call);
             self.counts.discarded += usize::from(trial.run == Run::Discarded);
             self.counts.depth = self.counts.depth.max(call.depth);
             self.counts.is_exhausted |= from.is_none() && call.tape.inputs.is_empty();
@@ -150,7 +160,7 @@ impl<'e, M: Machine> Campaign<'e, M> {
             let check = self.runner.check(state, Tape { inputs: Vec::new(), round: call.tape.round });
             self.runner.edges().discard();
             self.counts.passed -= usize::from(check.run != Run::Passed);
-            self.note_gap(&check.run);
+            self.note_gap(&check.run, &call);
             failure = (check.run == Run::Failed).then_some(check.tape);
         }
         // How often an endless run takes an edge says only how much fuel it had.
@@ -158,8 +168,12 @@ impl<'e, M: Machine> Campaign<'e, M> {
         if novelty >= least || known.is_some() {
             self.keep(from, &call, trial.state.as_ref(), novelty, known);
         }
-        if let Some(refutation) = failure.and_then(|check| self.runner.confirm(&call.tapes(), &check)) {
-            return Err(refutation);
+        match failure.map(|check| self.runner.confirm(&call.tapes(), &check)) {
+            Some(Ok(refutation)) => return Err(refutation),
+            // A replay discards a sequence that ends in a call after which the claim is not checked.
+            Some(Err(Run::Discarded)) if is_sequence => {}
+            Some(Err(run)) => _ = self.doubt.get_or_insert(Gap::Unconfirmed(Box::new(run))),
+            None => {}
         }
         Ok(changed.map(|state| (call, state)))
     }
@@ -299,6 +313,17 @@ impl<'e, M: Machine> Campaign<'e, M> {
         Ok(reached)
     }
 
+    /// Once in a search, runs a call that did not end again with far more fuel. Returns whether it did.
+    pub fn persevere(&mut self) -> Outcome<bool, M> {
+        let Some(call) = self.unfinished.take().filter(|_| !self.has_persevered) else { return Ok(false) };
+        self.has_persevered = true;
+        if let Some(from) = self.before(&call) {
+            self.runner.fuel = FUEL_TO_PERSEVERE;
+            self.try_call(from.as_ref(), call.tape.clone(), None)?;
+        }
+        Ok(true)
+    }
+
     /// Runs a fresh or a changed input, and for an invariant goes on with further calls.
     pub fn fuzz(&mut self, may_go_on: impl Fn(&Counts) -> bool) -> Outcome<(), M> {
         self.runner.generator().forget();
@@ -324,6 +349,8 @@ impl<'e, M: Machine> Campaign<'e, M> {
         let (keeps_to_them, length) = (self.rng().random(), 1 << self.rng().random_range(2..=11));
         let counts_costs = self.rng().random_ratio(1, 8);
         self.runner.count_costs(counts_costs);
+        // Only the same call, again and again, takes a sum as far as it can go.
+        let (repeats, mut is_repeating) = (self.rng().random_ratio(1, 8), false);
         for _ in 0..length {
             if reached.0.depth >= self.most_calls() || self.runner.is_full() || !may_go_on(&self.counts) {
                 break;
@@ -336,11 +363,14 @@ impl<'e, M: Machine> Campaign<'e, M> {
                 _ => None,
             };
             let tape = match seed.filter(|&seed| self.seeds[seed].call.depth > 0) {
+                _ if is_repeating => reached.0.tape.clone(),
                 Some(seed) if keeps_to_them && self.rng().random() => self.seeds[seed].call.tape.clone(),
                 Some(seed) => self.mutant(seed),
                 None => self.blank(),
             };
-            if let Some(next) = self.try_generated(Some(&reached), tape)? {
+            let next = self.try_generated(Some(&reached), tape)?;
+            is_repeating = repeats && next.is_some();
+            if let Some(next) = next {
                 self.runner.generator().remember(&next.0.tape);
                 reached = next;
             }

@@ -3,6 +3,8 @@
 use everypath_exec::Run;
 
 pub const MOST_FUEL: u64 = 3_000_000;
+/// For one run in a whole search.
+pub const FUEL_TO_PERSEVERE: u64 = 8 * MOST_FUEL;
 /// Long runs get this much, and a part of what the others have used.
 const FUEL_FOR_LONG_RUNS: u64 = 3 * MOST_FUEL;
 const PARTS: u64 = 3;
@@ -30,7 +32,7 @@ impl Fuel {
 
     pub fn record(&mut self, run: &Run, used: u64) {
         let is_long = used > 2 * self.usual() || used >= MOST_FUEL;
-        *if is_long { &mut self.spent_on_long_runs } else { &mut self.spent_on_others } += used;
+        *if is_long { &mut self.spent_on_long_runs } else { &mut self.spent_on_others } += used.min(MOST_FUEL);
         if matches!(run, Run::Passed) && self.needs.len() < MOST_SAMPLES {
             self.needs.insert(self.needs.partition_point(|&need| need < used), used);
         }

@@ -5,14 +5,12 @@ use super::monitor::Monitor;
 use super::runner::{Runner, Subject, call_in};
 use super::{Corpus, Search};
 use crate::{Budget, Obligation, Report, Searched, TransitionSystem};
-use everypath_exec::{Assignment, Engine, Limits, Machine, Start, Tape};
+use everypath_exec::{Assignment, Engine, Limits, Machine, OVERTIME, Start, Tape};
 use everypath_term::ResourceExhausted;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-/// A search that starts late, and shrinking, may go on for so long past the deadline.
-pub const OVERTIME: Duration = Duration::from_secs(1);
 const MOST_SUGGESTIONS: usize = 4;
 
 pub struct Goal<'a, M: Machine> {
@@ -98,7 +96,7 @@ impl<'a, M: Machine> Goal<'a, M> {
         }
         corpus.lock().is_unsaved |= campaign.has_restored();
         corpus.lock().has_searched = true;
-        let report = campaign.unsupported.take().map(Report::unknown).into_iter().fold(report, Report::or);
+        let report = campaign.doubt.take().map(Report::unknown).into_iter().fold(report, Report::or);
         let Counts { runs, discarded, depth, .. } = campaign.counts;
         let (edges, targets) = (campaign.runner.edges().covered, campaign.runner.tally().by_name());
         monitor.update(corpus, runs, edges);

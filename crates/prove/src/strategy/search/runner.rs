@@ -210,7 +210,7 @@ impl<'e, M: Machine> Runner<'e, M> {
     }
 
     /// Replays the calls with these inputs, and then the check with its own.
-    pub fn confirm(&mut self, calls: &[Tape], check: &Tape) -> Option<Box<Refutation<M>>> {
+    pub fn confirm(&mut self, calls: &[Tape], check: &Tape) -> Result<Box<Refutation<M>>, Run> {
         let (mut inputs, count) = (Assignment::default(), calls.len() as u32 - 1);
         calls[0].assign(&mut inputs, |name| name);
         for (tape, step) in calls[1..].iter().chain([check]).zip((1..=count).chain([count])) {
@@ -220,6 +220,6 @@ impl<'e, M: Machine> Runner<'e, M> {
             Subject::Script(script) => script.clone(),
             Subject::Calls(system) => system.sequence(count as usize),
         };
-        self.explorer.replay_script(self.start, &script, inputs, u64::MAX).ok()
+        self.explorer.replay_script(self.start, &script, inputs, u64::MAX)
     }
 }

@@ -149,10 +149,10 @@ impl<M: Machine> Shrinker<'_, '_, M> {
 }
 
 impl<'r, 'e, M: Machine> Shrinker<'r, 'e, M> {
-    fn new(runner: &'r mut Runner<'e, M>, best: Sequence) -> Self {
+    fn new(runner: &'r mut Runner<'e, M>) -> Self {
         (runner.fuel, runner.generator().takes_least) = (MOST_FUEL, true);
         runner.count_costs(true);
-        Shrinker { most_work: runner.explorer.work + MOST_WORK, runner, best, states: Vec::new() }
+        Shrinker { most_work: runner.explorer.work + MOST_WORK, runner, best: Vec::new(), states: Vec::new() }
     }
 
     /// `None` unless a replay confirms a smaller one.
@@ -173,7 +173,7 @@ impl<'r, 'e, M: Machine> Shrinker<'r, 'e, M> {
             }
         }
         let (check, calls) = self.best.split_last().filter(|_| self.best != original)?;
-        Some((self.runner.confirm(calls, check)?, calls.to_vec()))
+        Some((self.runner.confirm(calls, check).ok()?, calls.to_vec()))
     }
 }
 
@@ -181,7 +181,7 @@ impl<'r, 'e, M: Machine> Shrinker<'r, 'e, M> {
 type Improved<M> = (Option<Box<Refutation<M>>>, Vec<Tape>);
 
 pub fn improve<M: Machine>(runner: &mut Runner<'_, M>, refutation: &Refutation<M>) -> Option<Improved<M>> {
-    let mut shrinker = Shrinker::new(runner, Vec::new());
+    let mut shrinker = Shrinker::new(runner);
     // Its lengths are among the choices of some round, and the last has the most.
     (0..BOUNDS.len()).rev().find(|&round| {
         let (calls, check) = shrinker.runner.tapes_of(refutation, round);

@@ -36,7 +36,7 @@ pub struct Status {
     pub is_stalled: Cell<bool>,
     /// The rest are set when it has ended.
     pub falls_short: Cell<bool>,
-    pub unsupported: Cell<Option<Gap>>,
+    pub doubt: Cell<Option<Gap>>,
 }
 
 fn may_go_on(counts: &Counts, deadline: Instant) -> bool {
@@ -92,6 +92,7 @@ impl<M: Machine> Goal<'_, M> {
             } else if campaign.adopt()?
                 || campaign.restore()?
                 || campaign.follow(|at| self.suggestions().get(at).cloned())?
+                || (is_stalled && campaign.persevere()?)
             {
                 return Ok(true);
             } else if is_stalled && is_hopeless && (has_enough || runs / MOST_DISCARDS > self.wanted) {
@@ -122,9 +123,9 @@ impl<M: Machine> Goal<'_, M> {
         });
         let passed = results.iter().map(|(_, counts)| counts.passed).sum();
         let is_enough = passed >= self.wanted.min(LEAST_TESTS) || (passed > 0 && results[0].1.is_exhausted);
-        let unsupported = results.iter().filter_map(|(report, _)| report.gap()).find(|&gap| *gap != Gap::Untried);
-        let is_enough = is_enough && unsupported.is_none();
-        status.unsupported.set(unsupported.cloned());
+        let doubt = results.iter().filter_map(|(report, _)| report.gap()).find(|&gap| *gap != Gap::Untried);
+        let is_enough = is_enough && doubt.is_none();
+        status.doubt.set(doubt.cloned());
         let searched = results.iter().filter_map(|(report, _)| report.searched.clone()).reduce(Searched::and);
         is_reachable.set(is_reachable.get() || passed > 0);
         status.falls_short.set(!is_enough);
