@@ -26,7 +26,7 @@ const TIME_ALONE: Duration = Duration::from_millis(150);
 #[derive(Default)]
 pub struct Status {
     pub has_proof: Cell<bool>,
-    /// Whether inputs pass so often that more time would soon make enough of them, and it has not had much yet.
+    /// Whether more time may soon make enough inputs pass, and it has not had much yet.
     pub is_gaining: Cell<bool>,
     /// Whether enough inputs have passed for `tested`, should the time run out.
     pub has_least: Cell<bool>,
@@ -83,7 +83,8 @@ impl<M: Machine> Goal<'_, M> {
                 || runs - runs_by_then > PATIENCE
                 || now - time_by_then > budget.timeout / 4;
             let are_passing = passed >= least || (passed > 0 && runs <= RUNS_TO_A_PASS * passed);
-            status.is_gaining.set(passed < least && are_passing && now < budget.timeout / 2);
+            let may_pass = are_passing || runs < RUNS_TO_A_PASS;
+            status.is_gaining.set(passed < least && may_pass && now < budget.timeout / 2);
             status.has_least.set(passed >= least);
             status.has_enough.set(has_enough);
             status.is_stalled.set(is_stalled && !campaign.is_solver_fruitful());
