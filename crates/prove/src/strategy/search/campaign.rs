@@ -4,7 +4,7 @@ use super::account::{Account, Reading};
 use super::corpus::{Call, Corpus, Job, Seed};
 use super::frontier::{self, Attempts};
 use super::fuel::{FUEL_TO_PERSEVERE, Fuel, MOST_FUEL};
-use super::mutation::{mutate, narrowed};
+use super::mutation::{Mutants, mutate, narrowed};
 use super::runner::{Runner, Subject};
 use super::watch;
 use everypath_exec::{BOUNDS, Gap, Machine, Novelty, Refutation, Run, State, Tape};
@@ -74,6 +74,7 @@ pub struct Campaign<'e, M: Machine> {
     /// For each suggestion, after how many seeds it was tried.
     followed: Vec<usize>,
     words: FxHashSet<U256>,
+    mutants: Mutants,
     fuel: Fuel,
     /// The latest call that ran out of fuel.
     endless: Option<Arc<Call>>,
@@ -98,6 +99,7 @@ impl<'e, M: Machine> Campaign<'e, M> {
             seeds,
             followed: Vec::new(),
             words,
+            mutants: Mutants::default(),
             fuel,
             endless: None,
             unfinished: None,
@@ -284,7 +286,12 @@ impl<'e, M: Machine> Campaign<'e, M> {
 
     fn mutant(&mut self, seed: usize) -> Tape {
         let Seed { call, comparisons, .. } = &*self.seeds[seed];
-        mutate(&call.tape, comparisons, self.runner.generator())
+        let mut tape = mutate(&call.tape, comparisons, self.runner.generator());
+        // After another sequence, or with a choice that is left to the run, the same inputs are worth another try.
+        if self.most_calls() == 0 && tape.inputs.len() == call.tape.inputs.len() {
+            self.mutants.make_new(&mut tape, &mut self.runner.generator().rng);
+        }
+        tape
     }
 
     fn blank(&mut self) -> Tape {

@@ -3,10 +3,13 @@
 use everypath_exec::{BOUNDS, Generator, Input, Tape};
 use everypath_term::{Sort, U256};
 use rand::Rng;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 /// Elements past this are seldom within an array's length.
 const LAST_INDEX: u64 = 15;
+const MOST_REMEMBERED: usize = 1 << 18;
 
 /// `comparisons` has the operands that were compared when `tape` was run.
 pub fn mutate(tape: &Tape, comparisons: &[[U256; 2]], generator: &mut Generator) -> Tape {
@@ -27,6 +30,26 @@ pub fn mutate(tape: &Tape, comparisons: &[[U256; 2]], generator: &mut Generator)
         *number = vary(*number, other, width, comparisons, generator) & (U256::MAX >> usize::from(256 - width));
     }
     tape
+}
+
+/// The digests of recent mutants. Most changes are small, so the same ones come up again and again.
+#[derive(Default)]
+pub struct Mutants(FxHashSet<u64>);
+
+impl Mutants {
+    /// If `tape` has been tried, one of its inputs becomes any number at all.
+    pub fn make_new(&mut self, tape: &mut Tape, rng: &mut impl Rng) {
+        if self.0.len() >= MOST_REMEMBERED {
+            self.0.clear();
+        }
+        let mut hasher = FxBuildHasher.build_hasher();
+        tape.inputs.iter().for_each(|input| (input.value, &input.table).hash(&mut hasher));
+        if !self.0.insert(hasher.finish())
+            && let Some(input) = tape.inputs.iter_mut().filter(|input| !input.is_choice).choose(rng)
+        {
+            input.value = U256::from_limbs(rng.random()) >> usize::from(256 - input.width());
+        }
+    }
 }
 
 /// With a number of just so many `bits` for each that has more.
@@ -78,4 +101,28 @@ fn spliced(value: U256, width: u16, [a, b]: [U256; 2], rng: &mut impl Rng) -> U2
     let shifts = (0..=usize::from(width).saturating_sub(bits)).step_by(8);
     let places: Vec<usize> = shifts.filter(|&shift| [a, b].contains(&(value >> shift & mask))).collect();
     places.choose(rng).map_or(value, |&shift| value ^ (a ^ b) << shift)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::SeedableRng;
+
+    #[test]
+    fn a_mutant_that_was_tried_changes_but_keeps_its_choices() {
+        let input = |name, is_choice| Input {
+            name,
+            sort: Sort::Bits(64),
+            value: U256::ONE,
+            table: Default::default(),
+            is_choice,
+        };
+        let original = Tape { inputs: vec![input(0, true), input(1, false)], round: 0 };
+        let (mut mutants, mut rng) = (Mutants::default(), rand::rngs::SmallRng::seed_from_u64(0));
+        let mut tapes = [original.clone(), original.clone()];
+        tapes.iter_mut().for_each(|tape| mutants.make_new(tape, &mut rng));
+        let [first, second] = tapes;
+        assert!(first == original && second != original && second.inputs[0] == original.inputs[0]);
+        assert!(second.inputs[1].value.bit_len() <= 64);
+    }
 }
