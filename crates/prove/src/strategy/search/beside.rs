@@ -63,7 +63,8 @@ impl<'a, M: Machine> Goal<'a, M> {
 
     /// It comes when the other strategies and their solvers have stopped.
     fn shrink(&self, budget: &Budget, refutation: Box<Refutation<M>>, code: &mut Dependencies) -> Box<Refutation<M>> {
-        let limits = Limits { deadline: Instant::now() + OVERTIME.min(budget.timeout / 5), ..budget.limits() };
+        let time = budget.time_left().min(budget.timeout / 10).max(OVERTIME.min(budget.timeout / 5));
+        let limits = Limits { deadline: Instant::now() + time, ..budget.limits() };
         let mut runner = Runner::new(self.engine, self.start, self.subject, limits, 0);
         let improved = ResourceExhausted::catch(|| shrink::improve(&mut runner, &refutation));
         code.extend(runner.touched_code());
