@@ -80,6 +80,7 @@ contract MeterTest {
 
 interface Vm {
     function invented() external;
+    function warp(uint256) external;
     function toBase64(bytes calldata) external returns (string memory);
 }
 
@@ -119,4 +120,18 @@ contract MillTest {
     Mill mill;
     function setUp() public { mill = new Mill(); }
     function invariant_unground() external view { assert(!mill.hasGround()); }
+}
+
+/// Forge keeps the time that a reverted call has set, but checks only after a call that returns.
+contract Clock {
+    function slip() external {
+        Vm(0x7109709ECfa91a80626fF3989D68f67F5b1DD12D).warp(block.timestamp + 1);
+        revert();
+    }
+    function rest() external {}
+}
+
+contract ClockTest {
+    function setUp() public { new Clock(); }
+    function invariant_early() external view { assert(block.timestamp < 20); }
 }

@@ -68,6 +68,12 @@ fn a_call_that_did_not_end_is_run_further() {
 }
 
 #[test]
+fn a_call_that_changes_nothing_shows_what_reverted_calls_broke() {
+    let result = verify(&PROJECT, "early", &["--no-cache"]);
+    assert_eq!(calls(&result).last(), Some(&"Clock.rest()"));
+}
+
+#[test]
 fn what_forge_passes_is_at_least_tested() {
     let result = verify(&PROJECT, "spelt", &["--no-cache", "--timeout", "10"]);
     assert!(result["verdict"] == "tested" && result["search"]["runs"].as_u64() >= Some(256), "{result}");

@@ -81,6 +81,8 @@ pub struct Campaign<'e, M: Machine> {
     /// The latest for which, or for whose check, even `MOST_FUEL` was too little.
     unfinished: Option<Arc<Call>>,
     has_persevered: bool,
+    /// Set once the claim has failed where it is not checked. A call that changes nothing may then be what shows it.
+    checks_every_call: bool,
     attempts: Attempts,
     question: Option<Question<'e, M>>,
     account: Account,
@@ -104,6 +106,7 @@ impl<'e, M: Machine> Campaign<'e, M> {
             endless: None,
             unfinished: None,
             has_persevered: false,
+            checks_every_call: false,
             attempts,
             question: None,
             account,
@@ -158,7 +161,8 @@ impl<'e, M: Machine> Campaign<'e, M> {
         }
         let mut failure = (trial.run == Run::Failed).then(Tape::default);
         let changed = trial.state.clone().filter(|state| !before.is_some_and(|before| before.has_cells_of(state)));
-        if let (Some(state), Some(_)) = (&changed, from) {
+        let checked = if self.checks_every_call { &trial.state } else { &changed };
+        if let (Some(state), Some(_)) = (checked, from) {
             let check = self.runner.check(state, Tape { inputs: Vec::new(), round: call.tape.round });
             self.runner.edges().discard();
             self.counts.passed -= usize::from(check.run != Run::Passed);
@@ -173,7 +177,7 @@ impl<'e, M: Machine> Campaign<'e, M> {
         match failure.map(|check| self.runner.confirm(&call.tapes(), &check)) {
             Some(Ok(refutation)) => return Err(refutation),
             // A replay discards a sequence that ends in a call after which the claim is not checked.
-            Some(Err(Run::Discarded)) if is_sequence => {}
+            Some(Err(Run::Discarded)) if is_sequence => self.checks_every_call = true,
             Some(Err(run)) => _ = self.doubt.get_or_insert(Gap::Unconfirmed(Box::new(run))),
             None => {}
         }
