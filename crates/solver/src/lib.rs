@@ -3,9 +3,10 @@
 //! 1. `slice` splits a query into independent parts, whose answers are cached;
 //! 2. `propagate` looks for a contradiction by simplifying;
 //! 3. `guess` tries earlier models and likely values;
-//! 4. `flatten` replaces reads and functions by variables with axioms;
-//! 5. `diagram` decides work on the bits of a few words;
-//! 6. `encode` writes SMT-LIB, over integers or bit-vectors, and `race` runs it on `process`es.
+//! 4. `linear` leaves out what products and quotients mean, for a first attempt;
+//! 5. `flatten` replaces reads and functions by variables with axioms;
+//! 6. `diagram` decides work on the bits of a few words;
+//! 7. `encode` writes SMT-LIB, over integers or bit-vectors, and `race` runs it on `process`es.
 //!
 //! A model is returned only after the query evaluated to true on it. Any failure is `Unknown`.
 //!
@@ -16,7 +17,9 @@ mod dialect;
 mod encode;
 mod flatten;
 mod guess;
+mod linear;
 mod local_search;
+mod overflows;
 mod pacer;
 mod process;
 mod propagate;

@@ -3,6 +3,7 @@
 use crate::encode::Encoding;
 use crate::flatten::Flattened;
 use crate::guess::Guesser;
+use crate::linear;
 use crate::local_search::local_search;
 use crate::pacer::Pacer;
 use crate::process::Backend;
@@ -244,6 +245,10 @@ impl Solver {
         // In an order that is the same in every arena.
         let mut conjuncts = part.conjuncts.clone();
         conjuncts.sort_by_key(|&conjunct| terms.fingerprint(conjunct));
+        if let Some(answer) = self.solve_weakened(terms, part, &conjuncts, deadline) {
+            return answer;
+        }
+        let conjuncts = crate::overflows::settle(terms, conjuncts);
         let mut flat = Flattened::new(terms, &conjuncts);
         let answer = self.solve_flat(terms, part, &mut flat, deadline);
         if !matches!(answer, Answer::Unknown(Doubt::Opaque(_))) {
@@ -259,6 +264,20 @@ impl Solver {
             }
         }
         answer
+    }
+
+    fn solve_weakened(&mut self, terms: &mut Terms, part: &Part, sorted: &[Term], deadline: Instant) -> Option<Answer> {
+        let weakened = (self.only.is_none() && !part.is_unbounded).then(|| linear::weakened(terms, sorted))??;
+        let (flat, now) = (Flattened::new(terms, &weakened), Instant::now());
+        match self.race(terms, &flat.conditions, now + deadline.saturating_duration_since(now) / 2) {
+            Outcome::Unsat => Some(Answer::Unsat),
+            Outcome::Sat(model) => {
+                let (model, mut evaluator) = (flat.lift(terms, &model), Evaluator::default());
+                let holds = part.conjuncts.iter().all(|&conjunct| evaluator.holds(terms, &model, conjunct));
+                holds.then(|| Answer::Sat(Rc::new(model)))
+            }
+            Outcome::Unknown(_) => None,
+        }
     }
 
     fn race(&mut self, terms: &mut Terms, conditions: &[Term], deadline: Instant) -> Outcome {
