@@ -26,7 +26,7 @@ impl<H: Host> Evm<H> {
         (0..count).map(|index| Self::number_in(cx, Cell::Account(index)).map(address_of)).collect()
     }
 
-    fn aliases(cx: &mut Cx<'_, H>) -> Result<Vec<Address>, Stop> {
+    pub(crate) fn aliases(cx: &mut Cx<'_, H>) -> Result<Vec<Address>, Stop> {
         Ok((0..Self::number_in(cx, Cell::AliasCount)?.to()).map(alias).collect())
     }
 
@@ -92,8 +92,19 @@ impl<H: Host> Evm<H> {
         }
         self.host.on_foreign_code(address, cx)?;
         let code = Self::for_account(cx, address, ZERO, |cx, account| Ok(cx.get(Cell::Code(account))))?;
-        let has_none = cx.terms.eq(code, ZERO);
+        let has_none = if H::is_world_open(cx)? { Term::FALSE } else { cx.terms.eq(code, ZERO) };
         cx.note_if(address, has_none, crate::NO_CODE)
+    }
+
+    /// Whether the code at `address` is unknown, on a path for each answer.
+    pub(crate) fn has_unknown_code(&self, cx: &mut Cx<'_, H>, address: Term) -> Result<bool, Stop> {
+        if let Some(known) = cx.specialise(address)
+            && Self::has_code(cx, address_of(known))?
+        {
+            return Ok(false);
+        }
+        let is_unknown = H::has_unknown_code(self, address, cx)?;
+        cx.decide(is_unknown)
     }
 
     /// The account at `address`, on a path for each, ready to be written to.

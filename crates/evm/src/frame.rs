@@ -54,6 +54,8 @@ pub enum Slot {
     Route,
     /// What `Cell::DirectWrites` was when it left.
     DirectWrites,
+    /// One more than the name of the array that holds the return data, if its length is symbolic.
+    OpenReturndata,
     /// The rest are used only while gas is counted. See `gas::meter`.
     GasGiven,
     GasLimit,

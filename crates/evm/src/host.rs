@@ -3,7 +3,7 @@
 use crate::{Callback, Code, Cx, Data, Evm, Message, Need, Outcome, Reply, Step};
 use alloy_primitives::Address;
 use everypath_exec::{Pc, Stop};
-use everypath_term::{Dictionary, Term};
+use everypath_term::{Dictionary, Term, Terms};
 use std::fmt::Debug;
 use std::hash::Hash;
 use std::sync::Arc;
@@ -19,7 +19,6 @@ pub struct Log {
 pub trait Host: Sized + Sync {
     /// Runs in a frame of its own, as bytecode does.
     type Routine: Copy + Eq + Hash + Send + Sync + 'static;
-    /// Starts as the word zero.
     type Cell: Copy + Ord + Hash + Debug + Send + Sync;
     type Failure: Clone + Send;
     type Event: Clone + Send;
@@ -164,6 +163,35 @@ pub trait Host: Sized + Sync {
     /// Whether to assume that no transfer overflows a balance. Otherwise such a transfer fails.
     fn assumes_balances_fit(&self, _cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
         Ok(false)
+    }
+
+    /// Whether an address that is no deployed contract may have code all the same.
+    fn is_world_open(_cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
+        Ok(false)
+    }
+
+    /// Whether `address` has code that is not known.
+    fn has_unknown_code(_evm: &Evm<Self>, _address: Term, _cx: &mut Cx<'_, Self>) -> Result<Term, Stop> {
+        Ok(Term::FALSE)
+    }
+
+    /// What runs in place of such code, with only the stipend of a transfer, and with more. Unlike the host's other
+    /// routines, these take the value of a call, and a revert undoes what they did.
+    const UNKNOWN_CODE: &[Self::Routine] = &[];
+
+    /// Whether `after_message` will look at the output, whose length must then be concrete.
+    fn reads_output(_cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
+        Ok(true)
+    }
+
+    /// Whether this creation may get any address, where an induction asks for that.
+    fn may_create_anywhere(_evm: &Evm<Self>, _message: &Message, _cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
+        Ok(false)
+    }
+
+    /// The value of a cell that was never written.
+    fn initial(_cell: Self::Cell, _terms: &mut Terms) -> Term {
+        crate::ZERO
     }
 
     /// As `Machine::may_forget`.

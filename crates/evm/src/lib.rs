@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
+mod abstraction;
 mod accounts;
 mod callback;
 mod code;
@@ -32,6 +33,7 @@ mod trace;
 mod transaction;
 mod world;
 
+pub use abstraction::{exit_with_any, spend_any_gas};
 pub use callback::Callback;
 pub use code::Code;
 pub use data::{Data, ONE, ZERO, word};

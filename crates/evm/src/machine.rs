@@ -1,5 +1,6 @@
 //! The EVM as the engine sees it.
 
+use crate::abstraction::OPEN_LENGTH;
 use crate::code::Codes;
 use crate::frame::{CONTEXT, FREE_MEMORY_POINTER, LAYERS, MEMORY};
 use crate::functions::FUNCTIONS;
@@ -38,6 +39,10 @@ pub enum Routine<H: Host> {
 impl<H: Host> Routine<H> {
     pub(crate) fn is_empty(&self) -> bool {
         matches!(self, Routine::Code(code) if code.bytes().is_empty())
+    }
+
+    pub(crate) fn is_unknown(&self) -> bool {
+        matches!(self, Routine::Host(routine) if H::UNKNOWN_CODE.contains(routine))
     }
 
     fn parts(&self) -> (Option<&Code>, Option<&Address>, Option<&H::Routine>) {
@@ -151,9 +156,9 @@ pub fn exit_with<H: Host>(cx: &mut Cx<'_, H>, outcome: Outcome, output: Data) ->
     Flow::Exit(Exit { outcome, length: output.length, rolls_back: outcome != Outcome::Return }, output.words.into())
 }
 
-fn keep_writes<H: Host>(flow: Flow<Evm<H>>) -> Flow<Evm<H>> {
+fn keep_writes<H: Host>(routine: &Routine<H>, flow: Flow<Evm<H>>) -> Flow<Evm<H>> {
     match flow {
-        Flow::Exit(exit, output) => Flow::Exit(Exit { rolls_back: false, ..exit }, output),
+        Flow::Exit(exit, output) if !routine.is_unknown() => Flow::Exit(Exit { rolls_back: false, ..exit }, output),
         other => other,
     }
 }
@@ -221,7 +226,9 @@ impl<H: Host> Evm<H> {
         let attempt = match at.routine {
             _ if at.pc == FRAME_ENTRY => self.open_frame(at.routine, cx),
             Routine::Precompile(address) => self.run_precompile(*address, cx),
-            Routine::Host(routine) => return H::step(self, *routine, at.pc, cx).map(keep_writes),
+            Routine::Host(routine) => {
+                return H::step(self, *routine, at.pc, cx).map(|flow| keep_writes(at.routine, flow));
+            }
             Routine::Code(_) => unreachable!("bytecode has its own steps"),
         };
         settle(attempt, cx)
@@ -258,6 +265,7 @@ impl<H: Host> Machine for Evm<H> {
             Cell::LoadedBalances => terms.filled(160, ZERO),
             Cell::Fork => word(*self.forks.end() as usize),
             Cell::Env(name) => terms.constant(256, self.environment.get(&name).copied().unwrap_or_default()),
+            Cell::Host(cell) => H::initial(cell, terms),
             _ => ZERO,
         }
     }
@@ -285,13 +293,22 @@ impl<H: Host> Machine for Evm<H> {
     }
 
     fn resume(&self, at: At<'_, Self>, ending: &Ending<Self>, cx: &mut Cx<'_, H>) -> Step<H> {
-        let ended = match ending {
-            Ending::Leave => None,
-            Ending::Exit(exit, words) => Some((exit.outcome, Data { words: words.to_vec(), length: exit.length })),
+        let (ended, open_length) = match ending {
+            Ending::Leave => (None, None),
+            Ending::Exit(exit, words) if exit.length == OPEN_LENGTH => {
+                (Some((exit.outcome, Data::default())), Some(words[0]))
+            }
+            Ending::Exit(exit, words) => {
+                (Some((exit.outcome, Data { words: words.to_vec(), length: exit.length })), None)
+            }
         };
         match (at.routine, ended) {
-            (Routine::Code(code), ended) => settle(instructions::resume(self, code, at.pc, ended, cx), cx),
-            (Routine::Host(routine), Some(ended)) => H::resume(self, *routine, at.pc, ended, cx).map(keep_writes),
+            (Routine::Code(code), ended) => {
+                settle(instructions::resume(self, code, at.pc, (ended, open_length), cx), cx)
+            }
+            (Routine::Host(routine), Some(ended)) => {
+                H::resume(self, *routine, at.pc, ended, cx).map(|flow| keep_writes(at.routine, flow))
+            }
             _ => unreachable!("only bytecode has subroutines, and a precompile calls nothing"),
         }
     }
@@ -304,10 +321,14 @@ impl<H: Host> Machine for Evm<H> {
         match cell {
             Cell::Host(cell) => H::may_forget(cell),
             Cell::Nonce(_) | Cell::Code(_) | Cell::IsListed(_) | Cell::AccountCount | Cell::AliasCount => false,
-            Cell::Fork | Cell::Pauses | Cell::Inspection => false,
+            Cell::Account(_) | Cell::Fork | Cell::Pauses | Cell::Inspection => false,
             Cell::Mount | Cell::Source(_) | Cell::OwnFork => false,
             _ => true,
         }
+    }
+
+    fn holds_variables(cell: Self::Cell) -> bool {
+        matches!(cell, Cell::Storage(_) | Cell::Transient(_) | Cell::Balances | Cell::Env(Env::Timestamp | Env::Number))
     }
 
     fn survives_rollback(cell: Self::Cell) -> bool {
@@ -337,6 +358,7 @@ impl<H: Host> Machine for Evm<H> {
             Place::Local { bank: MEMORY, index } => index == FREE_MEMORY_POINTER && a.is_constant() && b.is_constant(),
             // The caller is about to allocate this much, which would make its pointers symbolic.
             Place::Local { bank: CONTEXT, index } if index == Slot::ReturndataSize as usize => true,
+            Place::Local { bank: CONTEXT, index } if index == Slot::OpenReturndata as usize => true,
             Place::Local { bank, index } => bank == LAYERS || (bank, index) == (CONTEXT, Slot::MemoryLayers as usize),
             Place::Cell(Cell::Host(cell)) => H::keeps_apart(cell),
             Place::Cell(cell) => matches!(

@@ -9,7 +9,7 @@ use crate::{
     address_of, address_word, context, part, word,
 };
 use alloy_primitives::Address;
-use everypath_exec::{BANKS, Callee, Dependency, Flow, Pc, Stop};
+use everypath_exec::{Abstraction, BANKS, Callee, Dependency, Flow, Pc, Stop};
 use everypath_term::{HASH_MARGIN_BITS, Term, U256};
 
 /// The first step of every frame. It moves the value, so that a revert undoes that too.
@@ -47,6 +47,8 @@ pub struct Message {
     /// The key of the account at `address`, if that is not the callee's.
     pub(crate) account: Option<Term>,
     pub is_static: Term,
+    /// Whether its sender allows it no more gas than a transfer has.
+    pub has_only_stipend: bool,
     /// Whether to run it as a transaction of its own, inside the sender's. That may have an access list.
     pub is_transaction: bool,
     pub access_list: Vec<(Term, Vec<Term>)>,
@@ -115,6 +117,7 @@ impl Message {
             salt: None,
             account: None,
             is_static: ZERO,
+            has_only_stipend: false,
             is_transaction: false,
             access_list: Vec::new(),
             gas: ZERO,
@@ -154,6 +157,11 @@ impl<H: Host> Evm<H> {
         }
         let mut others: Vec<Address> = self.precompiles(cx)?.addresses().copied().collect();
         others.sort_unstable();
+        // One question mostly rules them all out.
+        let is_precompile = self.is_any_precompile(cx, target)?;
+        if !cx.decide(is_precompile)? {
+            others.clear();
+        }
         for other in others.into_iter().chain(H::ACCOUNTS.iter().map(|&(own, _)| own)) {
             let known = address_word(cx.terms, other);
             let is_this = cx.terms.eq(target, known);
@@ -161,7 +169,8 @@ impl<H: Host> Evm<H> {
                 return Ok(Some(other));
             }
         }
-        cx.note_if(target, Term::TRUE, NO_CODE).map(|()| None)
+        let is_closed = Term::bool(!H::is_world_open(cx)?);
+        cx.note_if(target, is_closed, NO_CODE).map(|()| None)
     }
 
     /// No code runs from the account of a precompile or of the host.
@@ -209,6 +218,14 @@ impl<H: Host> Evm<H> {
             (.., Some(delegate)) => self.look_at_code(cx, delegate).and_then(|()| Self::resolve(cx, delegate))?,
             (_, account, None) => account,
         };
+        if target.delegate.is_none() && self.has_unknown_code(cx, message.target)? {
+            return match message.kind {
+                CallKind::CallCode | CallKind::DelegateCall => {
+                    Err(Stop::Cut("no `delegatecall` reaches unknown code".into()))
+                }
+                _ => Ok((Routine::Host(H::UNKNOWN_CODE[usize::from(!message.has_only_stipend)]), Vec::new())),
+            };
+        }
         match owner {
             Some(owner) => self.unread_code(cx, owner).map(|(code, holes)| (Routine::Code(code), holes)),
             None => Ok((Routine::Code(self.codes.get(cx.terms, U256::ZERO)), Vec::new())),
@@ -240,6 +257,10 @@ impl<H: Host> Evm<H> {
     pub fn create(&self, cx: &mut Cx<'_, H>, mut message: Message) -> Result<(Term, Flow<Self>), Stop> {
         cx.refuse_in_summary()?;
         self.load_account(cx, message.caller, Need::Account)?;
+        if self.creates_anywhere(cx, &message)? {
+            message.address = Self::any_new_address(cx)?;
+            return Ok((message.address, self.create_at(cx, message)?));
+        }
         let creator = Self::account(cx, message.caller)?;
         let nonce = Self::known_nonce(cx, creator)?;
         let creator_address = Self::address(cx, creator);
@@ -260,6 +281,10 @@ impl<H: Host> Evm<H> {
         let next = cx.terms.number(256, next);
         Self::set_nonce(cx, creator, next)?;
         Ok((message.address, self.create_at(cx, message)?))
+    }
+
+    pub(crate) fn creates_anywhere(&self, cx: &mut Cx<'_, H>, message: &Message) -> Result<bool, Stop> {
+        Ok(cx.abstraction()? == Abstraction::Allocation && H::may_create_anywhere(self, message, cx)?)
     }
 
     /// The flow into a creation at `message.address`, whoever its caller is.
@@ -284,7 +309,8 @@ impl<H: Host> Evm<H> {
         } = message;
         let code = if let Routine::Code(code) = &routine { Some(code.clone()) } else { None };
         let mut banks: [Vec<Term>; BANKS] = Default::default();
-        let transfer = if kind == CallKind::DelegateCall || matches!(routine, Routine::Host(_)) { ZERO } else { value };
+        let is_hosts = matches!(routine, Routine::Host(_)) && !routine.is_unknown();
+        let transfer = if kind == CallKind::DelegateCall || is_hosts { ZERO } else { value };
         let is_creation = word(usize::from(kind == CallKind::Create));
         let (size, layers) =
             open_input.as_ref().map_or((word(input.length), &[][..]), |open| (open.length, &open.layers));

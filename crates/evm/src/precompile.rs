@@ -1,5 +1,6 @@
 //! Precompiled contracts: revm's on concrete input, and opaque functions or a copy on symbolic input.
 
+use crate::abstraction::end_in_any_way;
 use crate::gas::meter;
 use crate::machine::Attempt;
 use crate::{CURVE_ORDER, Cx, Data, Evm, Fault, Host, ONE, Opaque, Outcome, Slot, USUAL_GAS_LIMIT};
@@ -48,6 +49,12 @@ impl<H: Host> Evm<H> {
     }
 
     pub(crate) fn run_precompile(&self, address: Address, cx: &mut Cx<'_, H>) -> Attempt<H> {
+        let size = context(cx, Slot::CalldataSize);
+        if cx.specialise(size).is_none()
+            && let Some(flow) = end_in_any_way(cx)?
+        {
+            return Ok(flow);
+        }
         let input = calldata(cx, 0)?;
         let (precompile, mut cost) = (self.precompiles(cx)?.get(&address).expect("it has this routine"), 0);
         if cx.is_metered() && address <= IDENTITY {
@@ -69,6 +76,11 @@ impl<H: Host> Evm<H> {
             _ => {
                 let symbolic = || Stop::gave_up(format!("the precompile at {address} gets symbolic input"));
                 let words: Option<Vec<_>> = input.words.iter().map(|&word| cx.specialise(word)).collect();
+                if words.is_none()
+                    && let Some(flow) = end_in_any_way(cx)?
+                {
+                    return Ok(flow);
+                }
                 let bytes: Vec<u8> =
                     words.ok_or_else(symbolic)?.iter().flat_map(|word| word.to_be_bytes::<32>()).collect();
                 // Without a limit, a precompile could be asked for any amount of work.

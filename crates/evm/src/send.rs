@@ -1,12 +1,13 @@
 //! A message from the sender's side: what the host may make of it, and what comes back.
 
+use crate::gas::schedule::Schedule;
 use crate::gas::{costs, meter};
 use crate::message::Target;
 use crate::world::as_address;
 use crate::{CallKind, Cell, Cx, Data, Evm, Fault, Gas, Host, Message, Need, ONE, Outcome, Reply, Slot, ZERO};
 use crate::{USUAL_GAS_LIMIT, address_word, context, set_context, word};
 use everypath_exec::{Flow, Stop};
-use everypath_term::{Term, U256};
+use everypath_term::{Sort, Term, U256};
 
 /// The flags in `Slot::Route`.
 const TO_HOST: usize = 1;
@@ -72,6 +73,8 @@ impl<H: Host> Evm<H> {
         route: usize,
     ) -> Result<Sent<H>, Stop> {
         let (first, is_to_host) = (message.target, Self::host_routine(&message, target.account).is_some());
+        message.has_only_stipend =
+            cx.range(asked).high <= U256::from(Schedule::of(self.fork(cx)?).params.call_stipend());
         if let Some(answer) = self.clear(cx, &mut message, route | if is_to_host { TO_HOST } else { 0 })? {
             return self.answer(cx, &message, answer);
         } else if message.target != first {
@@ -81,7 +84,9 @@ impl<H: Host> Evm<H> {
             Self::spend_nonce(cx, message.caller);
         }
         let (routine, holes) = self.routine_of(cx, &message, &target)?;
-        let is_free = is_to_host || (routine.is_empty() && (!message.is_transaction || message.input.length == 0));
+        let is_free = is_to_host
+            || routine.is_unknown()
+            || (routine.is_empty() && (!message.is_transaction || message.input.length == 0));
         if !is_free && cx.range(asked).low < U256::from(USUAL_GAS_LIMIT) {
             let is_capped = cx.terms.ult(asked, word(USUAL_GAS_LIMIT as usize));
             if cx.decide(is_capped)? {
@@ -89,6 +94,15 @@ impl<H: Host> Evm<H> {
             }
         }
         Ok(Sent::Pending(Self::call_with(cx, message, &target, (routine, holes))))
+    }
+
+    /// From the frame of one of the host's routines, which gives it all the gas that it can.
+    pub fn send_for_host(&self, cx: &mut Cx<'_, H>, mut message: Message) -> Result<Sent<H>, Stop> {
+        if cx.is_metered() {
+            message.gas = costs::available(self, cx)?;
+        }
+        let (target, all) = (self.find_target(cx, message.target)?, cx.terms.ones(256));
+        self.send_by(cx, message, (target, all), 0)
     }
 
     /// From the current frame, which gives it all the gas that it can.
@@ -140,6 +154,12 @@ impl<H: Host> Evm<H> {
         let is_short = cx.terms.ult(funds, message.value);
         if cx.decide(is_short)? {
             return self.answer(cx, &message, (Outcome::Fault(Fault::Funds), Data::default()));
+        }
+        // An earlier creation may have had the same salt.
+        let may_collide = message.salt.is_some() && self.creates_anywhere(cx, &message)?;
+        let is_taken = if may_collide { cx.unknown(Sort::Bool)? } else { Term::FALSE };
+        if cx.decide(is_taken)? {
+            return self.answer(cx, &message, (Outcome::Fault(Fault::AddressTaken), Data::default()));
         }
         let (address, flow) = self.create(cx, message)?;
         set_context(cx, Slot::Callee, address);

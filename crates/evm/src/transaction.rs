@@ -130,6 +130,13 @@ impl<H: Host> Evm<H> {
         Ok(())
     }
 
+    /// For a call of the host's that stands for a transaction, though it runs inside another.
+    pub fn end_nested_transaction(&self, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
+        Self::accounts(cx)?.into_iter().for_each(|account| self.reset(cx, Cell::Transient(account)));
+        Self::update(cx, Cell::Gas(Gas::HasBurnt), ZERO);
+        self.sweep(cx)
+    }
+
     pub fn end_transaction(&self, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
         Self::accounts(cx)?.into_iter().for_each(|account| self.reset(cx, Cell::Transient(account)));
         // Only a frame needs to tell one pause from the next.

@@ -109,6 +109,8 @@ pub enum Cell<C> {
     LoadedBalances,
     /// One more than the transaction's own hard fork, while it has borrowed another.
     OwnFork,
+    /// One once a contract was created at any address, which its creator's nonce does not count.
+    HasLostNonces,
     Host(C),
 }
 
@@ -162,6 +164,7 @@ impl<H: Host> Evm<H> {
 
     pub fn nonce(cx: &mut Cx<'_, H>, address: Term) -> Result<Term, Stop> {
         Self::require_loaded(cx, address)?;
+        Self::require_nonces(cx)?;
         let own = Self::for_account(cx, address, ZERO, |cx, account| Ok(cx.get(Cell::Nonce(account))))?;
         let spent = Self::spent_nonces(cx, address);
         Ok(cx.terms.add(own, spent))
@@ -169,6 +172,9 @@ impl<H: Host> Evm<H> {
 
     /// Of the account with this key. Every value that it can have gets a path.
     pub fn known_nonce(cx: &mut Cx<'_, H>, account: Address) -> Result<u64, Stop> {
+        if Self::has_code(cx, account)? {
+            Self::require_nonces(cx)?;
+        }
         let address = Self::address(cx, account);
         let spent = Self::spent_nonces(cx, address);
         let spent = cx.concrete(spent, "a nonce")?;

@@ -9,7 +9,7 @@ use crate::provenance::is_from_inputs;
 use crate::record::{Entry, Record};
 use crate::scope::{self, COUNTER_WIDTH, Scope};
 use crate::state::{Key, Location, State};
-use crate::{At, Dependency, Machine, Pc, Site, Stop};
+use crate::{Abstraction, At, Dependency, Machine, Pc, Site, Stop};
 use everypath_term::{Op, Range, Role, Sort, Term, Terms, U256, Var};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::any::{Any, TypeId};
@@ -47,6 +47,7 @@ pub struct Context<M: Machine> {
     pub round: usize,
     pub is_tracing: bool,
     pub is_inducting: bool,
+    pub abstraction: Abstraction,
     /// Whether the machine counts what the run costs. A run that does uses no summary.
     pub is_metered: bool,
     /// The first that was met.
@@ -75,6 +76,7 @@ impl<M: Machine> Context<M> {
             round: 0,
             is_tracing: false,
             is_inducting: false,
+            abstraction: Abstraction::None,
             is_metered: false,
             dispatch: None,
             confirmed: None,
@@ -293,6 +295,16 @@ impl<M: Machine> Cx<'_, M> {
     /// Whether loops are being generalised, so that a path may start from a state that no run reaches.
     pub fn is_inducting(&self) -> bool {
         self.context.is_inducting
+    }
+
+    /// A summary serves runs at every level, so it cannot ask.
+    pub fn abstraction(&self) -> Result<Abstraction, Stop> {
+        self.refuse_in_summary().map(|()| self.context.abstraction)
+    }
+
+    /// Whether every input is a variable. Such a run may drop a path that another path covers.
+    pub fn is_symbolic(&self) -> bool {
+        self.context.is_symbolic()
     }
 
     pub fn require_metering(&self) -> Result<(), Stop> {

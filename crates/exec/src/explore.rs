@@ -8,8 +8,8 @@ use crate::limits::{Meter, STEPS_BETWEEN_CHECKS};
 use crate::path::Path;
 use crate::state::{Control, Frame, Location, State};
 use crate::{
-    At, Case, Cx, Edges, Ending, Engine, FastForward, Flow, Gap, Generaliser, Jumps, Limits, Machine, Pc, Progress,
-    Rank, Refutation, Script, Start, Step, Stop, scope,
+    At, Case, Cx, Edges, Ending, Engine, FastForward, Flow, Gap, Generaliser, Jumps, Lemma, Limits, Machine, Pc,
+    Progress, Rank, Refutation, Repeater, Script, Start, Step, Stop, scope,
 };
 use everypath_solver::{Solver, SolverStats};
 use everypath_term::{Term, Terms};
@@ -82,6 +82,10 @@ pub struct Explorer<'e, M: Machine> {
     pub(crate) waiting: usize,
     pub(crate) nested_cases: usize,
     pub(crate) generaliser: Option<Rc<dyn Generaliser<M> + 'e>>,
+    pub repeater: Option<Rc<dyn Repeater<M> + 'e>>,
+    /// Each query gets their instances.
+    pub lemmas: Vec<Lemma>,
+    pub(crate) fresh_names: u32,
     /// In a survey, the number of the current function.
     pub(crate) surveying: Option<usize>,
     pub(crate) watcher: Option<Watcher<'e, M>>,
@@ -162,6 +166,9 @@ impl<'e, M: Machine> Explorer<'e, M> {
             waiting: 0,
             nested_cases: 0,
             generaliser: None,
+            repeater: None,
+            lemmas: Vec::new(),
+            fresh_names: 0,
             surveying: None,
             watcher: None,
             fast_forwards: false,
@@ -285,6 +292,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
                     return Ok(());
                 }
                 Ok(Flow::Fail(failure)) => return self.record_failure(&state, *failure),
+                Ok(Flow::Repeat(repetition)) => return self.repeat(run, state, *repetition),
                 Err(stop) => return self.stopped(run, state, stop),
             }
         }

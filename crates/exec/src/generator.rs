@@ -7,6 +7,7 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
+const ADDRESS_BITS: u16 = 160;
 const MOST_RECENT: usize = 64;
 const MOST_WORDS: usize = 4096;
 
@@ -120,6 +121,8 @@ impl Generator {
                 .values
                 .choose(rng)
                 .map(|word| word.wrapping_add(U256::from(rng.random_range(0..2) * 2)).wrapping_sub(U256::ONE)),
+            // Most accounts are far from any small number.
+            6 if width == ADDRESS_BITS => Some(U256::from_limbs(rng.random()) >> (256 - usize::from(width))),
             _ => None,
         };
         known.filter(|value| value.bit_len() <= width.into()).unwrap_or_else(|| interesting_value(rng, width))

@@ -117,7 +117,7 @@ impl<M: Machine> Explorer<'_, M> {
     }
 
     /// Returns false outside a summary or a dry run.
-    fn defer(&mut self, state: &State<M>, is_failure: bool) -> bool {
+    pub(crate) fn defer(&mut self, state: &State<M>, is_failure: bool) -> bool {
         if self.add_to_residual(state) {
             return true;
         }
@@ -141,7 +141,7 @@ impl<M: Machine> Explorer<'_, M> {
         }
     }
 
-    pub(crate) fn record_gap(&mut self, state: &State<M>, gap: Gap) {
+    pub fn record_gap(&mut self, state: &State<M>, gap: Gap) {
         if self.defer(state, false) {
             return;
         }

@@ -85,7 +85,7 @@ impl<M: Machine> Explorer<'_, M> {
         self.report_work();
         if self.context.scopes.is_empty() {
             self.review_suspects()?;
-            if self.context.record.is_crowded() {
+            if self.context.record.is_crowded() && self.ledger.deferred.is_none() {
                 self.settle_record();
             }
         }
@@ -130,6 +130,10 @@ impl<M: Machine> Explorer<'_, M> {
         let timeout = if self.surveying.is_some() { timeout.min(TIMEOUT_IN_SURVEY) } else { timeout };
         let grace = if self.meter.is_winding_down { self.limits.grace } else { Duration::ZERO };
         let left = (self.limits.deadline + grace).saturating_duration_since(Instant::now());
-        self.solver.check(&mut self.terms, conditions, timeout.min(left))
+        if self.lemmas.is_empty() && !self.terms.has_totals() {
+            return self.solver.check(&mut self.terms, conditions, timeout.min(left));
+        }
+        let conditions = crate::instantiate(&mut self.terms, &self.lemmas, conditions);
+        self.solver.check(&mut self.terms, &conditions, timeout.min(left))
     }
 }

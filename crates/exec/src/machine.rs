@@ -67,6 +67,11 @@ pub trait Machine: Sized + Sync {
         true
     }
 
+    /// A hint: whether the program's own variables lie in this cell, so that an inferred invariant may speak of it.
+    fn holds_variables(_cell: Self::Cell) -> bool {
+        true
+    }
+
     /// Whether a property also claims that every loop ends.
     fn claims_termination(&self) -> bool {
         true
@@ -157,6 +162,9 @@ pub enum Flow<M: Machine> {
     /// Ends the frame, with its results.
     Exit(M::Exit, Rc<[Term]>),
     Fail(Box<M::Failure>),
+    /// Goes on at the position after any number of runs of the routine, each as an outermost frame. Only for
+    /// [`Abstraction::Repetition`](crate::Abstraction) and above.
+    Repeat(Box<(M::Routine, Pc)>),
 }
 
 pub struct Callee<M: Machine> {

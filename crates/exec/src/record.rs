@@ -51,6 +51,17 @@ impl Record {
         }
     }
 
+    /// The first cover point that was declared on the way to `path`.
+    pub fn cover_point_before(&self, path: &Path) -> Option<&str> {
+        let declared = self.entries.iter().filter_map(|(entry, guard)| match (entry, guard) {
+            (Entry::Cover(name, _), Guard::AnyOf(paths)) => {
+                Some((paths.iter().filter(|it| it.common_start(path).is(it)).map(Path::len).min()?, &name[..]))
+            }
+            _ => None,
+        });
+        declared.min().map(|(_, name)| name)
+    }
+
     /// Keeps only the code.
     pub(crate) fn clear(&mut self) {
         self.entries.clear();
@@ -97,6 +108,11 @@ impl<M: Machine> Explorer<'_, M> {
         });
         let assumptions = stated.chain(self.terms.assumed_apart().map(Assumption::NoPreimage)).collect();
         Premises { assumptions, code: self.touched_code() }
+    }
+
+    /// Lists `assumption` in the report.
+    pub fn note(&mut self, assumption: &'static str) {
+        self.context.record.add(Entry::Assumption(assumption.into()), &Path::default());
     }
 
     pub fn depend_on_all(&mut self, code: Dependencies) {

@@ -24,8 +24,7 @@ pub fn verify(engine: &Engine<Evm>, start: &Start<Evm>, corpus: &Corpus, index: 
             .with_corpus(corpus)
             .decide(budget)
     };
-    // Lengths that the user fixed say which inputs are meant.
-    if property.is_table() || !(settings.has_free_lengths() && open::applies(&property.function.inputs)) {
+    if !property.has_free_lengths(&harness.settings) {
         return run(Routine::Property(index), &budget);
     }
     let is_open = Cell::new(false);

@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::fuzzers::{self, Campaign, Claim, Targets};
-use crate::harness::SVM;
+use crate::harness::{EP, SVM, open};
 use crate::project::{Artifact, Contract, Project, created};
 use crate::settings::{Annotations, Base, Entry, Inline, Layers, Reader, Selection, Settings, Tool};
 use alloy_json_abi::{Function, JsonAbi};
@@ -46,6 +46,8 @@ pub struct Fixture {
     pub settings: usize,
     /// Whether its code holds the address of Halmos's cheatcodes.
     pub names_svm: bool,
+    /// And that of Everypath's.
+    pub names_ep: bool,
     pub asserts_by_fault: bool,
     /// For a suite of Echidna or Medusa.
     pub targets: Option<Arc<Targets>>,
@@ -68,6 +70,11 @@ impl Property {
     /// Whether its arguments are the rows that the contract's fixtures make.
     pub fn is_table(&self) -> bool {
         self.mode == Mode::Test && self.function.name.starts_with("table")
+    }
+
+    /// Whether one run can cover every length of its arguments. Lengths that the user fixed say which inputs are meant.
+    pub fn has_free_lengths(&self, settings: &[Settings]) -> bool {
+        !self.is_table() && settings[self.settings].has_free_lengths() && open::applies(&self.function.inputs)
     }
 
     /// Forge looks for the greatest result of an invariant that returns an `int256`, and fails it only at the start.
@@ -229,6 +236,7 @@ impl Finder<'_> {
         entries.retain(|entry| !is_test || entry.bears_on_tests());
         self.reader.apply(&entries, &mut settings, None)?;
         self.reader.apply(self.flags, &mut settings, Some(&mut Selection::default()))?;
+        settings.overrides_calls &= mode == Mode::Invariant;
         adjust(&mut settings);
         Ok(self.position_of(settings))
     }
@@ -247,7 +255,6 @@ impl Finder<'_> {
         let obstacles = [
             (is_forges && has_several("setUp"), "forge refuses a contract with several `setUp` functions"),
             (is_forges && has_several("afterInvariant"), "forge refuses several `afterInvariant` functions"),
-            (mode == Mode::Invariant && settings.overrides_calls, "`invariant.call_override` is not supported"),
         ];
         obstacles.into_iter().find_map(|(applies, obstacle)| applies.then_some(obstacle)).or(settings.obstacle)
     }
@@ -260,7 +267,8 @@ impl Finder<'_> {
             return Ok(());
         }
         let creation = project.link(contract, &artifact.creation)?;
-        let names_svm = creation.windows(SVM.len()).any(|bytes| bytes == SVM.as_slice());
+        let [names_svm, names_ep] =
+            [SVM, EP].map(|own| creation.windows(own.len()).any(|bytes| bytes == own.as_slice()));
         let locate = |text: &str| project.sources.place_of(&contract.source, text);
         let (annotations, inline) = (Annotations::new(&artifact.metadata, &locate), Inline::read(project, contract)?);
         let (shared, Layers { default, active }) = (annotations.of_contract(), inline.of_contract());
@@ -295,6 +303,7 @@ impl Finder<'_> {
             set_up: set_up.cloned(),
             settings: of_set_up,
             names_svm,
+            names_ep,
             asserts_by_fault: artifact.asserts_by_fault,
             targets: None,
         });
@@ -336,6 +345,7 @@ impl Finder<'_> {
             set_up: suite.campaign.set_up(abi).cloned(),
             settings,
             names_svm: false,
+            names_ep: false,
             asserts_by_fault: artifact.asserts_by_fault,
             targets: Some(suite.targets.clone()),
         });

@@ -195,6 +195,7 @@ pub fn fingerprint(harness: &Harness, index: usize) -> Digest {
         set_up,
         settings: of_set_up,
         names_svm,
+        names_ep,
         asserts_by_fault,
         libraries: _,
         creation: _,
@@ -205,7 +206,15 @@ pub fn fingerprint(harness: &Harness, index: usize) -> Digest {
     let is_fixture = |function: &&Function| function.name.starts_with(harness::table::FIXTURE);
     let asked = (asked, abi.functions().filter(is_fixture).collect::<Vec<_>>());
     let source = &harness.project.contracts[*contract].source;
-    let shared = (source, abi.constructor(), set_up, &harness.settings[*of_set_up], names_svm, asserts_by_fault, asked);
+    let shared = (
+        source,
+        abi.constructor(),
+        set_up,
+        &harness.settings[*of_set_up],
+        [names_svm, names_ep],
+        asserts_by_fault,
+        asked,
+    );
     digest_of((harness.digest(), own, shared))
 }
 

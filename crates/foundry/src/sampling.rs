@@ -2,7 +2,7 @@
 
 use crate::coverage::Coverage;
 use crate::forks::Forks;
-use crate::harness::{Evm, Harness, Routine};
+use crate::harness::{Evm, Harness};
 use crate::outside::Outside;
 use crate::properties::{Mode, Property};
 use crate::reuse::Prepared;
@@ -55,10 +55,11 @@ impl Sampler {
             engine.watch(start, &script, &inputs, |_, _| !engine.backend.is_cancelled());
         }
         let budget = Budget::new(MOST_TIME.min(engine.options.timeout));
+        let world = invariants::usual_world(self.harness(), property);
         if property.mode == Mode::Invariant {
-            invariants::system(engine, start, corpus, index).sample(&budget);
+            invariants::system(engine, start, corpus, (index, world)).sample(&budget);
         } else {
-            let script = Script::Body(everypath_evm::Routine::Host(Routine::Property(index)));
+            let script = invariants::script_of_test(self.harness(), (index, world));
             Obligation::new(engine, start, &script).with_corpus(corpus).sample(&budget);
         }
     }

@@ -2,7 +2,8 @@
 
 use crate::coverage::Coverage;
 use crate::forks::{self, Forks};
-use crate::harness::{Evm, Harness, Routine};
+use crate::harness::{Evm, Harness};
+use crate::invariants::{Decision, World};
 use crate::naming::Names;
 use crate::outside::Outside;
 use crate::playback::Replay;
@@ -14,9 +15,9 @@ use crate::settings::{Entry, Tool};
 use crate::{Error, emit, invariants, lengths};
 use everypath_exec::Dependencies;
 use everypath_exec::{Assignment, Backend, Call, Engine, Gap, Machine, Options, Rules, Scheduled, Script, SummaryUse};
-use everypath_prove::{Corpus, Report, TransitionSystem, Verdict};
+use everypath_prove::{Corpus, Report, Verdict};
 use everypath_report::output::{Kind, Output};
-use everypath_report::{FileCoverage, Finding, Level, Narrated, Playback, Suite};
+use everypath_report::{FileCoverage, Finding, Level, Narrated, Narrator, Playback, Suite};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -32,6 +33,8 @@ pub struct Request {
     /// Flags that mean what forge's of the same name do, and what Halmos's do: names and values.
     pub forge_flags: Vec<(&'static str, String)>,
     pub halmos_flags: Vec<(&'static str, String)>,
+    /// As `--open-world` or `--closed-world` says.
+    pub has_open_world: Option<bool>,
     pub forks: forks::Options,
     pub fuzzers: crate::FuzzerOptions,
     pub emit_tests: Option<PathBuf>,
@@ -91,8 +94,10 @@ impl FoundrySuite {
             place: "the command line".into(),
         };
         let forge = request.forge_flags.iter().map(|flag| entry(Tool::Forge, flag));
-        let flags: Vec<Entry> =
-            forge.chain(request.halmos_flags.iter().map(|flag| entry(Tool::Halmos, flag))).collect();
+        let world =
+            request.has_open_world.map(|is_open| (if is_open { "open-world" } else { "closed-world" }, String::new()));
+        let halmos = request.halmos_flags.iter().map(|flag| entry(Tool::Halmos, flag));
+        let flags: Vec<Entry> = forge.chain(halmos).chain(world.map(|flag| entry(Tool::Everypath, &flag))).collect();
         let Found { fixtures, properties, settings, mut warnings } =
             properties::find(&project, &flags, &request.fuzzers)?;
         let assumed = "forge was not found on PATH, so the defaults of forge 1.7 apply to foundry.toml";
@@ -133,10 +138,6 @@ impl FoundrySuite {
         self.starts[&(property.fixture, property.mode)].get_or_init(|| Prepared::new(&self.engine, property))
     }
 
-    fn system(&self, index: usize) -> TransitionSystem<'_, Evm> {
-        invariants::system(&self.engine, &self.prepared(index).start, self.corpus(index), index)
-    }
-
     fn corpus(&self, index: usize) -> &Corpus {
         &self.corpora[&corpus_name(&self.engine.machine.host.properties[index])]
     }
@@ -144,9 +145,18 @@ impl FoundrySuite {
     fn decide(&self, index: usize) -> Finding {
         let (evm, prepared) = (&self.engine.machine, self.prepared(index));
         let (harness, property) = (&evm.host, &evm.host.properties[index]);
-        let mut report = match property.mode {
-            Mode::Invariant => invariants::decide(&self.system(index)),
-            _ => lengths::verify(&self.engine, &prepared.start, self.corpus(index), index),
+        let (names, timeout) = (invariants::Names::new(evm, &prepared.start, index), self.engine.options.timeout);
+        let (engine, start, corpus) = (&self.engine, &prepared.start, self.corpus(index));
+        let Decision { mut report, attack } = match property.mode {
+            Mode::Invariant => invariants::decide(harness, property, timeout, |world, budget| {
+                invariants::system(engine, start, corpus, (index, world)).decide(&names, budget)
+            }),
+            _ if invariants::is_rule(harness, property) => {
+                invariants::decide(harness, property, timeout, |world, budget| {
+                    invariants::decide_rule((engine, start), corpus, (index, world), &names, budget)
+                })
+            }
+            _ => Decision { report: lengths::verify(engine, start, corpus, index), attack: None },
         };
         let reads_host = |code: &Dependencies| code.contains(&Outer::Host.into());
         match reads_host(&report.code) || prepared.start.touched_code().is_some_and(reads_host) {
@@ -155,6 +165,9 @@ impl FoundrySuite {
         }
         let narrator = Citing::new(harness);
         let mut finding = Finding::of(&report, &narrator);
+        finding.warnings.extend(attack.map(|attack| invariants::describe_attack(narrator.explain(&attack))));
+        let is_open = matches!(finding.level(), Level::Unknown | Level::Tested | Level::Bounded);
+        finding.warnings.extend(names.into_cause().filter(|_| is_open));
         report.code.extend(narrator.into_dependencies());
         crate::explain::complete(&self.engine, &prepared.start, &mut report, &mut finding);
         let forks = harness.forks.usage([&report.code].into_iter().chain(prepared.start.touched_code()));
@@ -215,8 +228,10 @@ impl Suite for FoundrySuite {
     fn survey(&self, index: usize) -> Vec<Call> {
         let start = &self.prepared(index).start;
         let script = match self.engine.machine.host.properties[index].mode {
-            Mode::Invariant => self.system(index).sequence(1),
-            _ => Script::Body(everypath_evm::Routine::Host(Routine::Property(index))),
+            Mode::Invariant => {
+                invariants::system(&self.engine, start, self.corpus(index), (index, World::Closed)).sequence(1)
+            }
+            _ => invariants::script_of_test(&self.engine.machine.host, (index, World::Closed)),
         };
         let mut calls = self.engine.survey(start, &script);
         // The harness asks this of every test.

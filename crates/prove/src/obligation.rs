@@ -7,16 +7,24 @@ use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
 
 /// Returns the states that reach the end.
-pub(crate) type Exploring<'e, M> = &'e dyn Fn(&mut Explorer<'_, M>) -> Result<States<M>, Halt<M>>;
+pub(crate) type Exploring<'e, M> = &'e (dyn Fn(&mut Explorer<'_, M>) -> Result<States<M>, Halt<M>> + Sync);
 
 /// Hears of the inputs with which a part of an induction fails, and in which round.
-pub(crate) type Listener<'e> = &'e dyn Fn(&Assignment, usize);
+pub(crate) type Listener<'e> = &'e (dyn Fn(&Assignment, usize) + Sync);
 
 pub(crate) enum Goal<'e, M: Machine> {
     Script(&'e Start<M>, &'e Script<M>),
     /// A part of an induction. A failure of it is no counterexample.
     Inductive(Exploring<'e, M>, Listener<'e>),
 }
+
+impl<M: Machine> Clone for Goal<'_, M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M: Machine> Copy for Goal<'_, M> {}
 
 pub struct Obligation<'e, M: Machine> {
     pub(crate) engine: &'e Engine<M>,
@@ -36,14 +44,17 @@ pub struct Obligation<'e, M: Machine> {
 impl<'e, M: Machine> Obligation<'e, M> {
     /// It holds if every path of `script` exits, or is discarded.
     pub fn new(engine: &'e Engine<M>, start: &'e Start<M>, script: &'e Script<M>) -> Obligation<'e, M> {
-        let (goal, tests) = (Goal::Script(start, script), engine.options.random_tests);
+        Obligation::of(engine, Goal::Script(start, script)).with_tests(engine.options.random_tests)
+    }
+
+    pub(crate) fn of(engine: &'e Engine<M>, goal: Goal<'e, M>) -> Obligation<'e, M> {
         Obligation {
             engine,
             goal,
             measured: None,
             case: None,
             is_metered: false,
-            tests,
+            tests: 0,
             corpus: None,
             is_stuck: None,
             is_inexact: None,
@@ -55,17 +66,7 @@ impl<'e, M: Machine> Obligation<'e, M> {
         exploring: Exploring<'e, M>,
         listener: Listener<'e>,
     ) -> Obligation<'e, M> {
-        Obligation {
-            engine,
-            goal: Goal::Inductive(exploring, listener),
-            measured: None,
-            case: None,
-            is_metered: false,
-            tests: 0,
-            corpus: None,
-            is_stuck: None,
-            is_inexact: None,
-        }
+        Obligation::of(engine, Goal::Inductive(exploring, listener))
     }
 
     /// Values are unsigned.

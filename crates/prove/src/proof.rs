@@ -23,6 +23,8 @@ pub enum Method<S> {
     CallInduction {
         with_peers: bool,
     },
+    /// A fact that an induction over calls found and proved, and where it holds.
+    Inferred(String),
     /// In the words of the front end.
     Stated(String),
 }
@@ -51,6 +53,7 @@ impl<S> Proof<S> {
             Method::Unrolling(most) => Method::Unrolling(most),
             Method::Cases(most) => Method::Cases(most),
             Method::CallInduction { with_peers } => Method::CallInduction { with_peers },
+            Method::Inferred(text) => Method::Inferred(text),
             Method::Stated(text) => Method::Stated(text),
         };
         let bounds = bounds.into_iter().map(|(bound, sites)| (bound, locate(&sites))).collect();

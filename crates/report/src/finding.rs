@@ -139,6 +139,7 @@ fn spell_methods<D: Domain>(methods: &[Method<D::Site>], narrator: &impl Narrato
             Method::CallInduction { with_peers: true } => {
                 "by induction over calls, together with the contract's other invariants".into()
             }
+            Method::Inferred(text) => format!("inferred: {text}"),
             Method::Stated(text) => text.clone(),
         };
         lines.extend((!lines.contains(&line)).then_some(line));
@@ -214,7 +215,8 @@ impl Finding {
                 };
                 let bounds: BTreeSet<(bool, String)> = proof.bounds().iter().map(spell).collect();
                 finding.bounds = bounds.into_iter().map(|(_, text)| text).collect();
-                let is_over_calls = |method: &&Method<_>| matches!(method, Method::CallInduction { .. });
+                let is_over_calls =
+                    |method: &&Method<_>| matches!(method, Method::CallInduction { .. } | Method::Inferred(_));
                 finding.method =
                     spell_methods(&Vec::from_iter(proof.methods().iter().filter(is_over_calls).cloned()), narrator);
                 (Level::Bounded, ("holds for every input within the bounds".into(), None))

@@ -6,6 +6,7 @@ use crate::build::functions::Function;
 use crate::build::hashes::Hashes;
 use crate::fold::mask;
 use crate::meter::Mark;
+use crate::totals::Totals;
 use crate::{Image, Op, Range, Role, Sort, Term, U256, Var};
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -78,6 +79,7 @@ pub struct Terms {
     pub(crate) functions: &'static [Function],
     pub(crate) arrays: Arrays,
     pub(crate) hashes: Hashes,
+    pub(crate) totals: Totals,
     pub(crate) case_table: CaseTable,
     /// Results of rewrites that descend into both sides of an if-then-else.
     pub(crate) descents: FxHashMap<(Op, Term, Term), Term>,

@@ -26,6 +26,12 @@ pub struct FoundryOptions {
     /// Let tests read the chains that the project's settings name
     #[arg(long)]
     pub allow_rpc: bool,
+    /// Let an address that an input chooses have any code, in every test [default: in invariants and rules]
+    #[arg(long, conflicts_with = "closed_world")]
+    pub open_world: bool,
+    /// Assume that only the deployed contracts have code, as forge does
+    #[arg(long)]
+    pub closed_world: bool,
     /// Write which source lines some input reaches, in LCOV format
     #[arg(long, value_name = "FILE", alias = "coverage-output")]
     pub lcov: Option<PathBuf>,

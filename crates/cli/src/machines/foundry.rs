@@ -48,6 +48,7 @@ pub fn request(options: &FoundryOptions, emit_tests: &Option<PathBuf>) -> Reques
             ("early-exit", &options.early_exit.then(String::new)),
             ("verbose", &(options.verbose > 0).then(String::new)),
         ]),
+        has_open_world: (options.open_world || options.closed_world).then_some(options.open_world),
         forks: ForkOptions {
             url: options.fork_url.clone(),
             block_number: options.fork_block_number,

@@ -5,13 +5,13 @@ use super::storage::require_writable;
 use crate::frame::{self, MEMORY, RETURNDATA, Span, set_context, settle};
 use crate::gas::schedule::Schedule;
 use crate::gas::{costs, meter};
-use crate::layers;
 use crate::machine::{Attempt, Trap};
 use crate::opcode::*;
 use crate::world::as_address;
 use crate::{
     CallKind, Code, Cx, Data, Evm, Fault, Fork, Host, Message, ONE, Outcome, Reply, Sent, Slot, ZERO, context, word,
 };
+use crate::{abstraction, layers};
 use everypath_exec::{Flow, Pc};
 use everypath_term::Term;
 
@@ -97,18 +97,28 @@ pub fn create<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) ->
 fn go_on<H: Host>(code: &Code, pc: Pc, sent: Sent<H>, cx: &mut Cx<'_, H>) -> Attempt<H> {
     match sent {
         Sent::Pending(flow) => Ok(flow),
-        Sent::Answered(reply) => finish(code, pc, reply, cx),
+        Sent::Answered(reply) => finish(code, pc, (reply, None), cx),
     }
 }
 
-pub fn finish<H: Host>(code: &Code, pc: Pc, reply: Reply, cx: &mut Cx<'_, H>) -> Attempt<H> {
-    let (opcode, Reply { outcome, output, address, .. }) = (code.padded()[pc as usize], reply);
+/// With a length, the output is any of that length.
+pub fn finish<H: Host>(
+    code: &Code,
+    pc: Pc,
+    (reply, open_length): (Reply, Option<Term>),
+    cx: &mut Cx<'_, H>,
+) -> Attempt<H> {
+    let (opcode, Reply { outcome, mut output, address, .. }) = (code.padded()[pc as usize], reply);
     let is_creation = kind_of(opcode) == CallKind::Create;
-    if !is_creation {
-        span_at(cx, code, spans_depth(opcode) + 2)?.write(cx, &output)?;
+    let span = if is_creation { Span { start: ZERO, length: 0 } } else { span_at(cx, code, spans_depth(opcode) + 2)? };
+    if let Some(length) = open_length {
+        output = abstraction::receive_any(cx, length, span.length)?;
+    } else {
+        output.words.iter().enumerate().for_each(|(index, &word)| cx.set_local(RETURNDATA, index, word));
+        set_context(cx, Slot::ReturndataSize, word(output.length));
+        set_context(cx, Slot::OpenReturndata, ZERO);
     }
-    output.words.iter().enumerate().for_each(|(index, &word)| cx.set_local(RETURNDATA, index, word));
-    set_context(cx, Slot::ReturndataSize, word(output.length));
+    span.write(cx, &output)?;
     for _ in 0..SHAPES[usize::from(opcode)].map_or(0, |shape| shape.takes) {
         cx.pop();
     }

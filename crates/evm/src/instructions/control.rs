@@ -1,7 +1,9 @@
 //! Jumps and halts.
 
+use super::memory::stays_open;
 use super::storage::require_writable;
-use crate::frame::{Span, at_most, context_number, own_account};
+use crate::abstraction::{exit_with_any, may_leave_open};
+use crate::frame::{Span, at_most, context_number, own_account, reach};
 use crate::gas::meter;
 use crate::gas::schedule::Schedule;
 use crate::machine::{Attempt, Trap};
@@ -72,6 +74,11 @@ pub fn halt<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H>) 
         self_destruct(evm, cx)?;
     } else if opcode != STOP {
         let (offset, length) = (cx.pop(), cx.pop());
+        let outcome = if opcode == REVERT { Outcome::Revert } else { Outcome::Return };
+        if stays_open(cx, length)? && may_leave_open(cx, outcome, length)? {
+            reach(cx, code, offset, length)?;
+            return meter::check(cx).map(|()| exit_with_any(cx, outcome, length));
+        }
         output = Span::new(cx, code, offset, length)?.read(cx)?;
     }
     meter::check(cx)?;

@@ -58,6 +58,9 @@ pub fn query<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> 
             }
             match opcode {
                 BALANCE => Evm::balance(cx, address),
+                _ if evm.has_unknown_code(cx, address)? => {
+                    Evm::look_of_unknown_code(cx)?[usize::from(opcode == EXTCODEHASH)]
+                }
                 EXTCODEHASH => evm.code_hash(cx, address)?,
                 _ => Evm::for_account(cx, address, ZERO, |cx, account| {
                     let (other, _) = evm.unread_code(cx, account)?;

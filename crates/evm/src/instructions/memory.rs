@@ -106,6 +106,8 @@ pub fn execute<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H
     let (source, length) = (second, cx.pop());
     if matches!(opcode, CALLDATACOPY | MCOPY) && is_open_length(cx, length)? {
         return copy_open(code, opcode, [first, source, length], cx);
+    } else if opcode == RETURNDATACOPY && crate::abstraction::copy_any(cx, code, [first, source, length])? {
+        return Ok(());
     }
     let destination = Span::new(cx, code, first, length)?;
     let length = destination.length;
@@ -135,6 +137,9 @@ pub fn execute<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H
         (_, Some(account)) => {
             let account = as_address(cx.terms, account);
             evm.look_at_code(cx, account)?;
+            if evm.has_unknown_code(cx, account)? {
+                return Err(Stop::Cut("unknown code is not copied".into()).into());
+            }
             match Evm::resolve(cx, account)? {
                 Some(account) => {
                     evm.code(cx, account).map_err(Trap::from).and_then(|(code, holes)| copy_code(cx, &code, &holes))?

@@ -106,7 +106,7 @@ pub(crate) fn resume<H: Host>(
     evm: &Evm<H>,
     code: &Code,
     pc: Pc,
-    ended: Option<(Outcome, Data)>,
+    (ended, open_length): (Option<(Outcome, Data)>, Option<Term>),
     cx: &mut Cx<'_, H>,
 ) -> Attempt<H> {
     match ended {
@@ -114,7 +114,7 @@ pub(crate) fn resume<H: Host>(
         Some(ended) if matches!(code.padded()[pc as usize], SLOAD | SSTORE) => Evm::after_callback(cx, pc, ended),
         Some(ended) => {
             let reply = evm.receive(cx, calls::kind_of(code.padded()[pc as usize]), ended)?;
-            calls::finish(code, pc, reply, cx)
+            calls::finish(code, pc, (reply, open_length), cx)
         }
     }
 }

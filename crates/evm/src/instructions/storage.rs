@@ -26,6 +26,7 @@ pub fn access<H: Host>(evm: &Evm<H>, opcode: u8, cx: &mut Cx<'_, H>) -> Result<O
     if matches!(opcode, SLOAD | SSTORE) {
         callback = H::storage_callback(evm, (address, slot, (opcode == SSTORE).then(|| cx.peek(0))), cx)?;
     }
+    let slot = crate::abstraction::narrowed(cx, slot)?;
     let cell = if matches!(opcode, SLOAD | SSTORE) { Cell::Storage(address) } else { Cell::Transient(address) };
     if matches!(opcode, SLOAD | TLOAD) {
         let value = if opcode == SLOAD { evm.read_slot(cx, address, slot)? } else { Evm::load(cx, cell, slot) };

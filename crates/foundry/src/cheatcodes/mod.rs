@@ -23,6 +23,7 @@ pub mod mappings;
 pub mod mocks;
 mod programs;
 pub mod recording;
+mod rules;
 pub mod safe_memory;
 mod senders;
 pub mod signed;
@@ -86,6 +87,7 @@ static VM: LazyLock<Table> = LazyLock::new(|| {
 });
 static SVM: LazyLock<Table> =
     LazyLock::new(|| Table::of(&[("`svm`", snapshots::register_in_svm), ("`svm`", symbolic::register_in_svm)]));
+static EP: LazyLock<Table> = LazyLock::new(|| Table::of(&[("`ep`", rules::register)]));
 
 /// Those of `vm` and those of `svm`, each by signature.
 pub fn cheatcodes() -> [Vec<&'static Cheatcode>; 2] {
@@ -105,7 +107,11 @@ fn called_selector(cx: &mut Cx<'_>) -> Result<[u8; 4], Stop> {
 }
 
 pub fn call(evm: &Evm, account: Routine, cx: &mut Cx<'_>) -> Step {
-    let (table, prefix) = if account == Routine::Svm { (&SVM, "svm") } else { (&VM, "vm") };
+    let (table, prefix) = match account {
+        Routine::Svm => (&SVM, "svm"),
+        Routine::Ep => (&EP, "ep"),
+        _ => (&VM, "vm"),
+    };
     // forge-std's `assumePayable` sends this to see whether an account takes ether.
     if calldata(cx, 0)?.length < 4 {
         return revert(cx, "the call names no cheatcode");

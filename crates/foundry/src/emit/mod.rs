@@ -3,6 +3,7 @@
 //! The test does not inherit from the original, whose other tests would come along. It deploys the original's code in
 //! its own account, so that addresses, nonces and senders are those of the counterexample.
 
+mod attacker;
 mod campaign;
 mod helpers;
 mod literals;
@@ -15,6 +16,7 @@ use crate::project::headings;
 use crate::properties::Property;
 use crate::settings::hard_fork;
 use alloy_primitives::{hex, keccak256};
+use attacker::Attacker;
 use everypath_evm::{Event, Fork};
 use everypath_report::Finding;
 use everypath_report::output::write_sources;
@@ -128,8 +130,17 @@ fn source(evm: &Evm, index: usize, name: &str, events: &[Event<Harness>], findin
     let (isolates, is_check) = (settings.isolates, property.mode.is_check(settings));
     let literals = &Literals { secrets: &secrets, libraries: project.library_addresses().collect() };
     let test_contract = evm.host.settings[fixture.settings].test_contract();
-    let plan =
-        Planner { replayed: &replayed, fixture, property, test_contract, isolates, is_check, literals }.plan()?;
+    let attacker = Attacker::read(events, literals)?;
+    let etch = |&address| Ok(format!("vm.etch({}, type(Attacker_{name}).runtimeCode);", literals.address(address)?));
+    let opening = attacker.iter().flat_map(|it| &it.early).map(etch).collect::<Result<_, String>>()?;
+    let plan = Planner { replayed: &replayed, fixture, property, test_contract, isolates, is_check, literals }
+        .plan(opening)?;
+    let reads_origin = replayed.transactions.iter().any(|it| it.senses.origin);
+    if reads_origin && attacker.as_ref().is_some_and(|it| it.stands_for_ep && it.sends()) {
+        return Err("a call reads tx.origin, which forge cannot be made to repeat inside a rule".into());
+    } else if replayed.has_cleared_mocks && attacker.as_ref().is_some_and(Attacker::has_turns) {
+        return Err("clearMockedCalls would remove the count of the calls to unknown code".into());
+    }
     // The compiler's own code for bytes copies memory by an instruction that came with Cancun.
     let metadata = contract.artifact().map_or("", |artifact| &artifact.metadata);
     let is_before_cancun = |name: &str| hard_fork(name).is_some_and(|fork| fork < Fork::CANCUN);
@@ -140,12 +151,15 @@ fn source(evm: &Evm, index: usize, name: &str, events: &[Event<Harness>], findin
     if is_built_for_later && (is_earlier(fixture.settings) || (is_earlier(property.settings) && !is_plain)) {
         return Err("it would be compiled for a later hard fork than it runs on".into());
     }
-    let (mut members, preparation) = members(&plan, &replayed, literals)?;
+    let (mut members, mut preparation) = members(&plan, &replayed, literals)?;
+    preparation.extend(attacker.iter().flat_map(|it| it.preparation(name)));
+    let attacker = attacker.map(|it| it.source(name, literals)).transpose()?.unwrap_or_default();
     let (test, preparation) = (indented(2, plan.test), indented(2, preparation));
     let arguments = literals.bytes(replayed.constructor_arguments)?;
     let own = [&*members, &test, &preparation, &arguments].concat();
     members.extend(helpers::HELPERS.iter().filter(|(call, _)| own.contains(call)).map(|(_, text)| *text));
 
+    let own = own + &attacker;
     let named = project.library_contracts().enumerate().filter(|(at, _)| own.contains(&format!("{LIBRARY}{at})")));
     let imports = named.map(|(at, library)| {
         format!("import {{{} as {LIBRARY}{at}}} from \"{}\";\n", library.name, string_contents(&library.source))
@@ -161,6 +175,7 @@ fn source(evm: &Evm, index: usize, name: &str, events: &[Event<Harness>], findin
         ("IMPORTS", imports.collect()),
         ("ORIGINAL", contract.name.clone()),
         ("NAME", name.into()),
+        ("ATTACKER", attacker),
         ("CONTRACT_CONFIG", configuration(0, inline(None), &plan.disabled)),
         ("TEST_CONFIG", configuration(1, inline(Some(&property.function.name)), &plan.disabled)),
         ("TEST", test),

@@ -54,8 +54,12 @@ fn prelude_length(question: &Transaction<'_>) -> usize {
 }
 
 impl Planner<'_> {
-    pub fn plan(&self) -> Result<Plan, String> {
+    /// The `opening` comes right after the set-up.
+    pub fn plan(&self, opening: Lines) -> Result<Plan, String> {
         let mut plan = Plan::default();
+        if !opening.is_empty() {
+            plan.add_step(opening);
+        }
         let all = &self.replayed.transactions;
         let is_call =
             |it: &&Transaction<'_>| it.block.is_some() || (it.target == self.test_contract && !it.input.is_empty());

@@ -1,7 +1,7 @@
 //! Reads from a replay's events what an emitted test must repeat, and what makes that hard.
 
 use crate::cheatcodes::selector;
-use crate::harness::{self, CONSOLE, Evm, Harness, SVM, VM};
+use crate::harness::{self, CONSOLE, EP, Evm, Harness, SVM, VM};
 use crate::project::Project;
 use crate::properties::Fixture;
 use alloy_primitives::{Address, U256};
@@ -137,6 +137,7 @@ pub struct Replayed<'e> {
     pub may_catch_assertion: bool,
     /// Whether a prank followed one that no call had used.
     pub replaces_prank: bool,
+    pub has_cleared_mocks: bool,
 }
 
 struct Reader<'e, 'p> {
@@ -150,7 +151,6 @@ struct Reader<'e, 'p> {
     symbolic: BTreeSet<Address>,
     expects: bool,
     has_unused_prank: bool,
-    has_cleared_mocks: bool,
     /// Codes and selectors, in the current transaction.
     scanned: BTreeSet<(U256, Option<&'e [u8; 4]>)>,
 }
@@ -164,7 +164,6 @@ pub fn read<'e>(evm: &Evm, fixture: &Fixture, events: &'e [Event<Harness>]) -> R
         symbolic: BTreeSet::new(),
         expects: false,
         has_unused_prank: false,
-        has_cleared_mocks: false,
         scanned: BTreeSet::new(),
     };
     let (mut block, mut funds, mut is_constructor) = (None, U256::ZERO, false);
@@ -244,7 +243,7 @@ impl<'e> Reader<'e, '_> {
     fn enter(&mut self, kind: CallKind, target: Address, input: &'e [u8], code: Option<&Code>) -> Result<(), String> {
         let depth = self.open.len();
         self.open.push((target, input));
-        let Replayed { transactions, arbitrary, calls_svm, replaces_prank, .. } = &mut self.replayed;
+        let Replayed { transactions, arbitrary, calls_svm, replaces_prank, has_cleared_mocks, .. } = &mut self.replayed;
         let current = transactions.last_mut().expect("the outermost call began one");
         let has_single_prank = self.pranks.get(&depth).is_some_and(|&(is_single, _)| is_single);
         let account = input.get(16..36).map(Address::from_slice).unwrap_or_default();
@@ -253,8 +252,12 @@ impl<'e> Reader<'e, '_> {
             self.symbolic.extend(input.starts_with(&selector("enableSymbolicStorage(address)")).then_some(account));
             if has_single_prank || self.expects {
                 return Err("under forge, a call to svm would use up the prank or the expectation before it".into());
-            } else if self.has_cleared_mocks {
+            } else if *has_cleared_mocks {
                 return Err("clearMockedCalls would remove the values of svm".into());
+            }
+        } else if target == EP {
+            if has_single_prank || self.expects {
+                return Err("under forge, a call to ep would use up the prank or the expectation before it".into());
             }
         } else if target == VM {
             match input.first_chunk().and_then(|selector| EFFECTS.get(selector)) {
@@ -267,7 +270,7 @@ impl<'e> Reader<'e, '_> {
                 Some(Effect::CopyStorage) if arbitrary.contains_key(&account) => {
                     return Err("forge fills a copy of arbitrary storage at random".into());
                 }
-                Some(Effect::ClearMocks) => self.has_cleared_mocks = true,
+                Some(Effect::ClearMocks) => *has_cleared_mocks = true,
                 Some(&Effect::Prank { is_single }) => {
                     self.pranks.insert(depth, (is_single, input));
                     current.pranks.insert(is_single);

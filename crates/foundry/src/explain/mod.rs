@@ -68,7 +68,7 @@ fn failed_assertion(event: &Event<Harness>) -> Option<(String, &[Site<Evm>])> {
 
 /// A name that was used before gets a number.
 fn inputs(harness: &Harness, events: &[Event<Harness>]) -> Vec<(String, String)> {
-    let mut uses = rustc_hash::FxHashMap::<&str, usize>::default();
+    let mut attempts = Vec::new();
     let (mut inputs, mut storage, mut open) = (Vec::new(), storage::StorageNames::new(&harness.project), Vec::new());
     // By account. A cheatcode may read an account's storage from outside.
     let mut codes = rustc_hash::FxHashMap::default();
@@ -80,8 +80,12 @@ fn inputs(harness: &Harness, events: &[Event<Harness>]) -> Vec<(String, String)>
             }
             Event::End { .. } => _ = open.pop(),
             Event::Host(harness::Event::Input { name, value }) => {
-                let count = uses.entry(name).and_modify(|count| *count += 1).or_insert(1);
-                inputs.push((if *count == 1 { name.clone() } else { format!("{name} #{count}") }, value.clone()));
+                inputs.push((name.clone(), value.clone()));
+            }
+            Event::Host(harness::Event::Nested) => attempts.push(inputs.len()),
+            // A call that has failed is no part of the story.
+            Event::Host(harness::Event::Returned(has_succeeded)) => {
+                attempts.pop().filter(|_| !has_succeeded).into_iter().for_each(|start| inputs.truncate(start));
             }
             Event::Host(harness::Event::Slot { account, slot, value, path }) => {
                 let code = open.last().copied().flatten().or_else(|| codes.get(account).copied());
@@ -89,6 +93,11 @@ fn inputs(harness: &Harness, events: &[Event<Harness>]) -> Vec<(String, String)>
             }
             _ => {}
         }
+    }
+    let mut uses = rustc_hash::FxHashMap::<String, usize>::default();
+    for (name, _) in &mut inputs {
+        let count = uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        name.extend((*count > 1).then(|| format!(" #{count}")));
     }
     inputs
 }

@@ -2,7 +2,7 @@
 
 use super::{Secrets, confidential, decode};
 use crate::cheatcodes::selector;
-use crate::harness::{self, CONSOLE, Harness, SVM, VM};
+use crate::harness::{self, CONSOLE, EP, Harness, SVM, VM};
 use crate::project::Project;
 use alloy_dyn_abi::{DynSolValue, FunctionExt, JsonAbiExt};
 use alloy_json_abi::{Function, Param};
@@ -54,7 +54,7 @@ pub fn lines(project: &Project, secrets: &Secrets, events: &[Event<Harness>]) ->
     let mut names = Names {
         project,
         secrets,
-        labels: [(VM, "vm"), (SVM, "svm"), (CONSOLE, "console")]
+        labels: [(VM, "vm"), (SVM, "svm"), (EP, "ep"), (CONSOLE, "console")]
             .map(|(at, name)| (at, name.into()))
             .into_iter()
             .collect(),

@@ -27,7 +27,7 @@ const WAIT: u64 = 0;
 
 pub fn step(evm: &Evm, property: &Property, campaign: &Campaign, phase: Phase, cx: &mut Cx<'_>) -> Step {
     match phase {
-        Phase::Begin => {
+        Phase::Begin(_) => {
             property::enter(evm, property, cx)?;
             if let Some(failure) = claims::failure_of_set_up(property, cx)? {
                 return fail(failure);

@@ -7,12 +7,13 @@ use crate::cheatcodes::{calldata, gas, mocks, state_diffs};
 use crate::forks::targets;
 use alloy_primitives::{Address, address};
 use everypath_evm::{CallKind, Cell, Data, Env, Message, Outcome, Reply, ZERO, address_of};
-use everypath_exec::Stop;
+use everypath_exec::{Abstraction, Stop};
 
 /// Before 1.8, forge makes these zero in an isolated call.
 const FEES: [Env; 2] = [Env::BaseFee, Env::GasPrice];
 /// From 1.8, forge keeps block hashes there (EIP-2935).
 const HISTORY: Address = address!("0x0000F90827F1C53a10cb7A02335B175320002935");
+const NOT_THE_DEPLOYER: &str = "a symbolic address that is sent more than a word is not forge's CREATE2 deployer";
 
 /// Returns the answer, if the message goes no further.
 pub fn before(evm: &Evm, message: &mut Message, cx: &mut Cx<'_>) -> Result<Option<(Outcome, Data)>, Stop> {
@@ -28,6 +29,8 @@ pub fn before(evm: &Evm, message: &mut Message, cx: &mut Cx<'_>) -> Result<Optio
     {
         return Err(Stop::unsupported("a fuzzer's cheatcode is not supported through `delegatecall` or `callcode`"));
     }
+    avoid_create2_deployer(message, cx)?;
+    crate::invariants::before_message(evm, message, cx)?;
     mocks::redirect(message, cx)?;
     expectations::before_message(evm, message, cx)?;
     calldata::before_message(evm, message, cx)?;
@@ -45,6 +48,21 @@ pub fn before(evm: &Evm, message: &mut Message, cx: &mut Cx<'_>) -> Result<Optio
         state_diffs::before_message(evm, message, cx)?;
     }
     isolate(evm, message, cx).map(|()| None)
+}
+
+/// The deployer would run all but the first word of the input, and symbolic instructions cannot be followed.
+fn avoid_create2_deployer(message: &Message, cx: &mut Cx<'_>) -> Result<(), Stop> {
+    let is_chosen = message.kind != CallKind::Create && !message.target.is_constant();
+    if !is_chosen || cx.specialise(message.target).map(address_of) != Some(super::CREATE2_DEPLOYER) {
+        return Ok(());
+    } else if cx.abstraction()? > Abstraction::None && (message.open_input.is_some() || message.input.length > 32) {
+        cx.note(NOT_THE_DEPLOYER);
+        return Err(Stop::Pruned);
+    }
+    match message.input.clone().word_at(cx.terms, 32).is_constant() {
+        true => Ok(()),
+        false => Err(Stop::Cut(NOT_THE_DEPLOYER.into())),
+    }
 }
 
 fn is_isolating(evm: &Evm, cx: &mut Cx<'_>) -> Result<bool, Stop> {

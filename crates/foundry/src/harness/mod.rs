@@ -20,7 +20,7 @@ use crate::coverage::Coverage;
 use crate::explain::console_function;
 use crate::forks::{Forks, loading, privileges, switching};
 use crate::fuzzers;
-use crate::invariants::{self, Phase};
+use crate::invariants::{self, Caller, Phase, World};
 use crate::outside::Outside;
 use crate::project::Project;
 use crate::properties::{Fixture, Mode, Property};
@@ -38,6 +38,7 @@ use std::sync::atomic::AtomicBool;
 
 pub const VM: Address = address!("0x7109709ECfa91a80626fF3989D68f67F5b1DD12D");
 pub const SVM: Address = address!("0xF3993A62377BCd56AE39D773740A5390411E8BC9");
+pub const EP: Address = address!("0x1265a0d787097bb63aebe0114718cdb951d0a573");
 pub const CONSOLE: Address = address!("0x000000000000000000636F6e736F6c652e6c6f67");
 pub const CREATE2_DEPLOYER: Address = address!("0x4e59b44847b379578588920cA78FbF26c0B4956C");
 /// The account whose first transaction creates it.
@@ -69,13 +70,20 @@ pub struct Harness {
 pub enum Routine {
     Vm,
     Svm,
+    Ep,
     Console,
+    /// With whether it has more gas than the stipend of a transfer.
+    UnknownCode(bool),
+    /// One of any number of calls.
+    Repeated(Caller),
     /// Deploys a fixture and calls its `setUp`.
     SetUp(usize, Mode),
     /// Calls a property's function and judges how it ends.
     Property(usize),
     /// The same, with dynamic arguments of any length that fits in this many bits.
     AnyLength(usize, u16),
+    /// The same, for a test that may use `ep` or meet unknown code.
+    Rule(usize, World),
     /// A part of the work on an invariant.
     Invariant(usize, Phase),
 }
@@ -105,6 +113,27 @@ pub enum Cell {
     Reverter,
     /// How many accounts the set-up left.
     AccountsOfSetUp,
+    /// One more than the position of the fixture, if its tests may meet unknown code.
+    Fixture,
+    /// These are for `invariants::world`. The `World` that was chosen, and one once it is in force.
+    World,
+    IsOpen,
+    /// By address.
+    HasCode,
+    IsNamed,
+    IsHandler(Address),
+    MayHaveUnknownCode,
+    /// How many `ep.unknownContract` has given.
+    UnknownContracts,
+    /// One if unknown code stands for a contract that can make calls.
+    HasCreatedCaller,
+    /// Of the transaction: one if it has met unknown code, and how much that has done.
+    HasMetUnknownCode,
+    Actions,
+    /// One where `ep.anyCall` may be used.
+    IsRule,
+    /// Of the latest `ep.anyCall`. It keeps the paths of different functions apart.
+    LastFunction,
     /// In a search, of what the test contract said of its targets.
     DigestOfAnswers,
     /// One after the first call of a sequence, if the check depends on that.
@@ -199,6 +228,31 @@ pub enum Event {
     },
     /// The balance of the sender, before the next call of a sequence.
     Funds(U256),
+    /// The world has opened.
+    Opened,
+    /// The address was seen to have unknown code.
+    HasCode(Address),
+    UnknownContract(Address),
+    /// The frame that has just opened runs unknown code.
+    Visit {
+        has_gas: bool,
+    },
+    /// That frame, or one of `ep`, makes a call. And whether it succeeded, once it has ended.
+    Nested,
+    Returned(bool),
+    /// It sets a balance, or the time and number of the block.
+    Dealt(Address, U256),
+    Waited([U256; 2]),
+    /// Of `ep.sum`: the slots that were written, and the bits of each.
+    Sum {
+        account: Address,
+        slots: Vec<U256>,
+        bits: (u16, u16),
+    },
+    /// A handler is sent a call, or its storage is read.
+    Handler,
+    /// A call of a sequence is over.
+    Committed,
     Label(Address, String),
     /// The set-up is over.
     Begin,
@@ -308,7 +362,9 @@ impl Host for Harness {
     type Failure = Failure;
     type Event = Event;
 
-    const ACCOUNTS: &[(Address, Routine)] = &[(VM, Routine::Vm), (SVM, Routine::Svm), (CONSOLE, Routine::Console)];
+    const ACCOUNTS: &[(Address, Routine)] =
+        &[(VM, Routine::Vm), (SVM, Routine::Svm), (EP, Routine::Ep), (CONSOLE, Routine::Console)];
+    const UNKNOWN_CODE: &[Routine] = &[Routine::UnknownCode(false), Routine::UnknownCode(true)];
 
     fn step(evm: &Evm, routine: Routine, pc: Pc, cx: &mut Cx<'_>) -> Step {
         if let (Routine::SetUp(fixture, _), 0) = (routine, pc) {
@@ -327,9 +383,13 @@ impl Host for Harness {
         }
         match routine {
             Routine::Vm => invariants::on_cheatcode(cx).and_then(|()| cheatcodes::call(evm, routine, cx)),
-            Routine::Svm => cheatcodes::call(evm, routine, cx),
+            Routine::Ep if pc > 0 => invariants::rules::step(evm, pc, cx),
+            Routine::Svm | Routine::Ep => cheatcodes::call(evm, routine, cx),
+            Routine::UnknownCode(has_gas) => invariants::unknown::step(evm, has_gas, pc, cx),
+            Routine::Repeated(caller) => invariants::nested::step(evm, caller, cx),
+            Routine::Rule(index, world) => property::step_of_rule(evm, index, world, pc, cx),
             Routine::Console => log_to_console(cx),
-            Routine::SetUp(fixture, mode) => set_up::step(evm, &evm.host.fixtures[fixture], mode, pc, cx),
+            Routine::SetUp(fixture, mode) => set_up::step(evm, fixture, mode, pc, cx),
             Routine::Property(index) => property::step(evm, index, None, pc, cx),
             Routine::AnyLength(index, bits) => property::step(evm, index, Some(bits), pc, cx),
             Routine::Invariant(index, phase) => invariants::step(evm, index, phase, cx),
@@ -339,12 +399,20 @@ impl Host for Harness {
     fn resume(evm: &Evm, routine: Routine, pc: Pc, ended: (Outcome, Data), cx: &mut Cx<'_>) -> Step {
         match routine {
             Routine::SetUp(fixture, mode) => set_up::after_step(evm, &evm.host.fixtures[fixture], mode, pc, ended, cx),
-            Routine::Property(index) | Routine::AnyLength(index, _) => {
+            Routine::Property(index) | Routine::AnyLength(index, _) | Routine::Rule(index, _) => {
                 property::after_step(evm, &evm.host.properties[index], pc, ended, cx)
             }
             Routine::Invariant(index, phase) => invariants::resume(evm, index, phase, ended, cx),
             Routine::Vm if cheatcodes::signed::is_awaited(cx) => cheatcodes::signed::after(evm, ended, cx),
             Routine::Vm => cheatcodes::artifacts::after_deploy(evm, ended, cx),
+            Routine::Ep | Routine::UnknownCode(_) | Routine::Repeated(_) => {
+                let outcome = invariants::nested::receive(evm, ended, cx)?;
+                match routine {
+                    Routine::Repeated(caller) => invariants::nested::after_step(evm, caller, outcome, cx),
+                    Routine::Ep => invariants::rules::after_call(evm, pc, outcome, cx),
+                    _ => invariants::unknown::after_call(outcome, cx),
+                }
+            }
             Routine::Svm | Routine::Console => unreachable!("these send no messages"),
         }
     }
@@ -430,6 +498,7 @@ impl Host for Harness {
         symbolic::assume_short_array(self, account, slot, cx)?;
         if !is_write {
             symbolic::on_read(account, slot, cx);
+            invariants::on_read(account, cx);
         }
         recording::on_storage(account, slot, is_write, cx)
     }
@@ -485,8 +554,30 @@ impl Host for Harness {
         Ok(())
     }
 
+    fn is_world_open(cx: &mut Cx<'_>) -> Result<bool, Stop> {
+        invariants::world::is_open(cx)
+    }
+
+    fn has_unknown_code(evm: &Evm, address: Term, cx: &mut Cx<'_>) -> Result<Term, Stop> {
+        invariants::world::has_unknown_code(evm, address, cx)
+    }
+
+    fn reads_output(cx: &mut Cx<'_>) -> Result<bool, Stop> {
+        Ok(List::ExpectedRevert.len(cx)? + List::AssumedNoRevert.len(cx)? > 0)
+    }
+
+    /// What a rule itself creates stays at its address.
+    fn may_create_anywhere(_: &Evm, _: &Message, cx: &mut Cx<'_>) -> Result<bool, Stop> {
+        Ok(number(cx, Cell::Fixture)? != 0 && (number(cx, Cell::IsRule)? == 0 || depth(cx)? > 0))
+    }
+
+    fn initial(cell: Cell, terms: &mut everypath_term::Terms) -> Term {
+        if matches!(cell, Cell::HasCode | Cell::IsNamed) { terms.filled(160, word(0)) } else { word(0) }
+    }
+
     fn may_forget(cell: Cell) -> bool {
         match cell {
+            Cell::World | Cell::IsOpen | Cell::IsHandler(_) | Cell::UnknownContracts | Cell::IsRule => false,
             Cell::ActiveFork | Cell::Mount | Cell::Mounts => false,
             Cell::Count(list) => matches!(list, List::Accesses | List::Logs),
             Cell::Prank(_, field) => field != prank::Field::State,
@@ -507,6 +598,10 @@ impl Host for Harness {
                 | Cell::ActiveFork
                 | Cell::Mount
                 | Cell::Mounts
+                | Cell::IsOpen
+                | Cell::UnknownContracts
+                | Cell::Actions
+                | Cell::LastFunction
         )
     }
 

@@ -39,6 +39,10 @@ fn shape(param: &Param) -> Option<Shape> {
     }
 }
 
+pub fn is_dynamic(param: &Param) -> bool {
+    shape(param) != Some(Shape::Static)
+}
+
 /// Whether some of `params` are dynamic, and all of those can be given a symbolic length.
 pub fn applies(params: &[Param]) -> bool {
     let shapes: Option<Vec<Shape>> = params.iter().map(shape).collect();
@@ -129,5 +133,15 @@ pub fn any_call(
     if cx.is_tracing() {
         record_arguments(&function.inputs, message.input.known_bytes(cx.terms).get(4..).unwrap_or_default(), cx);
     }
+    Ok(())
+}
+
+/// Gives `message` any calldata at all that selects `function`. Only a proof can use it, since most is malformed.
+pub fn any_calldata(function: &Function, message: &mut Message, cx: &mut Cx<'_>) -> Result<(), Stop> {
+    cx.set(cell(Cell::CoversEveryLength), ONE);
+    let (selector, (_, rest)) =
+        (Data::from_bytes(cx.terms, &*function.selector()), any_contents(word(4), None, ANY_LENGTH_BITS, cx)?);
+    message.open_input =
+        Some(OpenData { layers: vec![Layer::of(cx.terms, word(0), &selector), rest], length: rest.end });
     Ok(())
 }

@@ -16,6 +16,8 @@ pub enum Field {
     EarlierOrigin,
 }
 
+const FIELDS: [Field; 5] = [Field::State, Field::Author, Field::Sender, Field::Origin, Field::EarlierOrigin];
+
 const ACTIVE: usize = 1;
 const LASTING: usize = 2;
 const SETS_ORIGIN: usize = 4;
@@ -80,7 +82,7 @@ fn remove(cx: &mut Cx<'_>, depth: u16) -> Result<(), Stop> {
         let count = cx.terms.sub(count, ONE);
         cx.set(cell(Cell::PrankCount), count);
         // Cleared whole, so that paths with different past pranks merge without a trace.
-        for field in [Field::State, Field::Author, Field::Sender, Field::Origin, Field::EarlierOrigin] {
+        for field in FIELDS {
             set(cx, depth, field, ZERO);
         }
     }
@@ -187,5 +189,36 @@ pub fn stop_all(cx: &mut Cx<'_>) -> Result<(), Stop> {
         remove(cx, depth)?;
         depth += 1;
     }
+    Ok(())
+}
+
+/// Moves all pranks to the stack of the harness's own frame. The calls that it makes then go alike at any depth.
+pub fn suspend(cx: &mut Cx<'_>) -> Result<(), Stop> {
+    let count = cx.get(cell(Cell::PrankCount));
+    for depth in 0.. {
+        if !any_is_active(cx)? {
+            break;
+        } else if state(cx, depth)? != 0 {
+            let values = FIELDS.map(|field| get(cx, depth, field));
+            values.into_iter().chain([word(depth.into())]).for_each(|value| cx.push(value));
+            remove(cx, depth)?;
+        }
+    }
+    cx.push(count);
+    Ok(())
+}
+
+pub fn resume(cx: &mut Cx<'_>) -> Result<(), Stop> {
+    stop_all(cx)?;
+    let count = cx.pop();
+    for _ in 0..cx.concrete(count, "the number of pranks")?.to::<usize>() {
+        let depth = cx.pop();
+        let depth = cx.concrete(depth, "the depth of a prank")?.to();
+        for field in FIELDS.into_iter().rev() {
+            let value = cx.pop();
+            set(cx, depth, field, value);
+        }
+    }
+    cx.set(cell(Cell::PrankCount), count);
     Ok(())
 }

@@ -5,15 +5,16 @@ use super::records::List;
 use super::transactions::{
     BEFORE_QUESTION, after_peek, any_call, ask, commit, conclude, listed, peek, send, to_test_contract,
 };
-use super::{CREATE2_DEPLOYER, Cell, Cx, Event, Evm, Failure, SVM, Step, VM};
+use super::{CREATE2_DEPLOYER, Cell, Cx, EP, Event, Evm, Failure, SVM, Step, VM};
 use super::{cell, fail, number, observe, open, table, use_settings};
 use crate::cheatcodes::Arguments;
+use crate::invariants::world::{self, World};
 use crate::properties::{Fixture, Mode, Property};
 use crate::settings::DEFAULT_SENDER;
 use alloy_json_abi::Function;
 use alloy_primitives::Address;
 use everypath_evm::{Data, ONE, Outcome, ZERO, word};
-use everypath_exec::{Flow, Pc, Stop};
+use everypath_exec::{Abstraction, Flow, Pc, Stop};
 use everypath_term::Sort;
 
 const OTHERS_REVERT: &str = "a run passes if another contract is the first to revert, as `fuzz.fail_on_revert` is off";
@@ -53,7 +54,7 @@ pub fn enter(evm: &Evm, property: &Property, cx: &mut Cx<'_>) -> Result<(), Stop
     use_settings(evm, property.settings, cx)?;
     if property.mode == Mode::Check && evm.host.settings[property.settings].has_generic_storage {
         for account in Evm::accounts(cx)? {
-            if account != VM && account != CREATE2_DEPLOYER && account != SVM && Evm::has_code(cx, account)? {
+            if ![VM, SVM, EP, CREATE2_DEPLOYER].contains(&account) && Evm::has_code(cx, account)? {
                 fill_storage(account, cx)?;
             }
         }
@@ -147,6 +148,21 @@ pub fn step(evm: &Evm, index: usize, length_bits: Option<u16>, pc: Pc, cx: &mut 
         _ if property.mode == Mode::MustFail => fail(Failure::DidNotRevert),
         _ => Ok(Evm::leave_host()),
     }
+}
+
+/// An induction proves it for arguments of every length, where that applies.
+pub fn step_of_rule(evm: &Evm, index: usize, world: World, pc: Pc, cx: &mut Cx<'_>) -> Step {
+    let property = &evm.host.properties[index];
+    let is_open = cx.abstraction()? > Abstraction::None && property.has_free_lengths(&evm.host.settings);
+    let flow = step(evm, index, is_open.then_some(open::ANY_LENGTH_BITS), pc, cx)?;
+    if pc == BEGIN {
+        world::choose(evm, world, cx)?;
+        cx.set(cell(Cell::IsRule), ONE);
+        if evm.host.settings[property.settings].has_open_world == Some(true) {
+            world::open(evm, cx)?;
+        }
+    }
+    Ok(flow)
 }
 
 /// After one of the calls that come before the test's own.

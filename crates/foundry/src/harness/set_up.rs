@@ -4,10 +4,10 @@ use super::encode::results;
 use super::failures::reverted;
 use super::records::List;
 use super::transactions::{after_peek, any_call, commit, conclude, originate, peek, send};
-use super::{CREATE2_DEPLOYER, CREATE2_DEPLOYER_CODE, CREATE2_DEPLOYER_CREATOR, Cell, Cx, Evm, SVM, Step, VM};
+use super::{CREATE2_DEPLOYER, CREATE2_DEPLOYER_CODE, CREATE2_DEPLOYER_CREATOR, Cell, Cx, EP, Evm, SVM, Step, VM};
 use super::{cell, use_settings, values};
 use crate::fuzzers::{self, Campaign, Deployment};
-use crate::invariants::QUESTIONS;
+use crate::invariants::{QUESTIONS, world};
 use crate::project::LIBRARY_DEPLOYER;
 use crate::properties::{Fixture, Mode};
 use crate::settings::{DEFAULT_SENDER, FIRST_NONCE};
@@ -28,7 +28,7 @@ fn create_accounts(evm: &Evm, fixture: &Fixture, mode: Mode, cx: &mut Cx<'_>) ->
     cx.set(cell(Cell::FailsAtOnce), word(usize::from(mode.is_check(settings))));
     use_settings(evm, fixture.settings, cx)?;
     // Solidity calls only an address that has code. Under forge, Halmos's has none.
-    for address in [VM].into_iter().chain(fixture.names_svm.then_some(SVM)) {
+    for address in [VM].into_iter().chain(fixture.names_svm.then_some(SVM)).chain(fixture.names_ep.then_some(EP)) {
         let stop = Data::from_bytes(cx.terms, &[0]);
         evm.set_code(cx, address, &stop)?;
     }
@@ -82,15 +82,22 @@ fn stage<'f>(evm: &'f Evm, fixture: &'f Fixture, mode: Mode, pc: Pc) -> Option<S
     }
     let question = |(position, &name)| {
         let function = fixture.abi.function(name)?.iter().find(|function| function.inputs.is_empty())?;
-        (mode == Mode::Invariant).then_some(Stage::Question(position, function))
+        (mode == Mode::Invariant || fixture.names_ep).then_some(Stage::Question(position, function))
     };
     let own = [Stage::Contract].into_iter().chain(fixture.set_up.as_ref().map(Stage::SetUp));
     libraries.chain(own).chain(QUESTIONS.iter().enumerate().filter_map(question)).nth(pc as usize)
 }
 
-pub fn step(evm: &Evm, fixture: &Fixture, mode: Mode, pc: Pc, cx: &mut Cx<'_>) -> Step {
+pub fn step(evm: &Evm, position: usize, mode: Mode, pc: Pc, cx: &mut Cx<'_>) -> Step {
+    let (fixture, settings) = (&evm.host.fixtures[position], &evm.host.settings);
+    let is_any_open = || settings.iter().any(|any| any.has_open_world == Some(true));
+    let has_world =
+        settings[fixture.settings].campaign.is_none() && (mode == Mode::Invariant || fixture.names_ep || is_any_open());
     if pc == 0 {
         create_accounts(evm, fixture, mode, cx)?;
+        if has_world {
+            cx.set(cell(Cell::Fixture), word(position + 1));
+        }
     }
     let (deployer, code) = match stage(evm, fixture, mode, pc) {
         Some(Stage::Library(code)) => match evm.host.project.library_salt() {
@@ -121,6 +128,7 @@ pub fn step(evm: &Evm, fixture: &Fixture, mode: Mode, pc: Pc, cx: &mut Cx<'_>) -
             fuzzers::originate(campaign, deployer, ZERO, cx);
             return send(evm, campaign.deployer, any_call(evm, function, cx)?, cx);
         }
+        None if has_world => return world::after_set_up(evm, cx).map(|()| Evm::leave_host()),
         None => return Ok(Evm::leave_host()),
     };
     let deployer = originate(deployer, cx);

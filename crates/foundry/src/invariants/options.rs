@@ -1,6 +1,8 @@
 //! Whom an invariant test may call, and from where. A search works that out once for each set of contracts.
 
-use super::targets::{Answers, Target};
+use super::targets::{Answers, Target, identify};
+use super::world;
+use crate::harness::transactions::{is_view, test_contract};
 use crate::harness::{Cell, Cx, Evm, cell};
 use crate::properties::Fixture;
 use alloy_json_abi::Function;
@@ -9,9 +11,11 @@ use everypath_exec::Stop;
 use everypath_term::Term;
 use std::rc::Rc;
 
+#[derive(Clone)]
 pub struct Callable {
     pub account: Address,
     pub contract: String,
+    /// One without a name stands for no calldata.
     pub function: Function,
     /// With its contract and its parameters.
     pub name: String,
@@ -23,15 +27,65 @@ pub struct Options {
     pub excluded_senders: Vec<Term>,
 }
 
+fn callable(Target { account, contract, function }: Target<'_>) -> Callable {
+    Callable {
+        account,
+        contract: contract.into(),
+        function: function.clone(),
+        name: format!("{contract}.{}", function.signature()),
+    }
+}
+
+/// All that unknown code may call: any function that can change something, of any contract but the test's own.
+fn entry_points(evm: &Evm, fixture: &Fixture, cx: &mut Cx<'_>) -> Result<Vec<Callable>, Stop> {
+    let (test, spares_handlers, mut known) = (test_contract(evm, cx)?, world::spares_handlers(cx)?, Vec::new());
+    for account in world::contracts(cx)? {
+        if account != test && spares_handlers && world::is_handler(account, cx) {
+            cx.note(world::HANDLERS_ARE_SPARED);
+        } else if account != test {
+            known.push((account, identify(evm, account, cx)?));
+        }
+    }
+    let other = Function::parse("fallback(bytes32,bytes32,bytes32,bytes32) payable").expect("it is well formed");
+    let (nothing, mut all) = (Function { name: String::new(), inputs: Vec::new(), ..other.clone() }, Vec::new());
+    for &(account, identity) in &known {
+        let (name, abi) =
+            identity.map_or((account.to_string(), None), |(it, artifact)| (it.name.clone(), Some(&artifact.abi)));
+        let mut functions: Vec<&Function> = abi.into_iter().flat_map(|abi| abi.functions()).collect();
+        functions.extend(abi.is_none_or(|abi| abi.receive.is_some() || abi.fallback.is_some()).then_some(&nothing));
+        // A fallback may pass a call on to the code of any other contract.
+        if abi.is_none_or(|abi| abi.fallback.is_some()) {
+            let others = known.iter().filter_map(|(_, identity)| *identity).flat_map(|(_, it)| it.abi.functions());
+            for function in others.chain([&other]) {
+                functions.extend(functions.iter().all(|it| it.selector() != function.selector()).then_some(function));
+            }
+        }
+        functions.retain(|function| !is_view(function));
+        all.extend(functions.into_iter().map(|function| callable(Target { account, contract: &name, function })));
+    }
+    if evm.host.settings(cx)?.overrides_calls {
+        let targets = Options::of(evm, fixture, cx)?.targets.clone();
+        let is_known = |target: &Callable| all.iter().any(|it| it.account == target.account && it.name == target.name);
+        all.extend(Vec::from_iter(targets.into_iter().filter(|target| !is_known(target))));
+    }
+    Ok(all)
+}
+
+/// A search computes it once for each set of contracts.
+fn memoised<T: 'static>(cx: &mut Cx<'_>, compute: impl FnOnce(&mut Cx<'_>) -> Result<T, Stop>) -> Result<Rc<T>, Stop> {
+    if !cx.is_searching() || !cx.get(everypath_evm::Cell::Mount).is_zero() {
+        return compute(cx).map(Rc::new);
+    }
+    let mut key = vec![cx.get(cell(Cell::DigestOfAnswers)), cx.get(cell(Cell::AccountsOfSetUp))];
+    for account in Evm::accounts(cx)? {
+        key.extend([Evm::address(cx, account), cx.get(everypath_evm::Cell::Code(account))]);
+    }
+    cx.memoised(key, compute)
+}
+
 impl Options {
     fn work_out(evm: &Evm, fixture: &Fixture, cx: &mut Cx<'_>) -> Result<Options, Stop> {
         let answers = Answers::read(fixture, cx)?;
-        let callable = |Target { account, contract, function }: Target<'_>| Callable {
-            account,
-            contract: contract.into(),
-            function: function.clone(),
-            name: format!("{contract}.{}", function.signature()),
-        };
         Ok(Options {
             targets: answers.targets(evm, cx)?.into_iter().map(callable).collect(),
             listed_senders: answers.addresses("targetSenders", cx)?,
@@ -40,13 +94,10 @@ impl Options {
     }
 
     pub fn of(evm: &Evm, fixture: &Fixture, cx: &mut Cx<'_>) -> Result<Rc<Options>, Stop> {
-        if !cx.is_searching() || !cx.get(everypath_evm::Cell::Mount).is_zero() {
-            return Options::work_out(evm, fixture, cx).map(Rc::new);
-        }
-        let mut key = vec![cx.get(cell(Cell::DigestOfAnswers))];
-        for account in Evm::accounts(cx)? {
-            key.extend([Evm::address(cx, account), cx.get(everypath_evm::Cell::Code(account))]);
-        }
-        cx.memoised(key, |cx| Options::work_out(evm, fixture, cx))
+        memoised(cx, |cx| Options::work_out(evm, fixture, cx))
+    }
+
+    pub fn entry_points(evm: &Evm, fixture: &Fixture, cx: &mut Cx<'_>) -> Result<Rc<Vec<Callable>>, Stop> {
+        memoised(cx, |cx| entry_points(evm, fixture, cx))
     }
 }

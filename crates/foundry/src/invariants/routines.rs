@@ -2,6 +2,7 @@
 
 use super::calls;
 use super::targets::Answers;
+use super::world::{self, World};
 use crate::fuzzers;
 use crate::harness::{Cell, Cx, Event, Evm, Step, cell, observe, property};
 use everypath_evm::{Data, Outcome, word};
@@ -9,7 +10,7 @@ use everypath_exec::Flow;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Phase {
-    Begin,
+    Begin(World),
     Call,
     /// A call that the check follows.
     LastCall,
@@ -22,16 +23,15 @@ pub fn step(evm: &Evm, index: usize, phase: Phase, cx: &mut Cx<'_>) -> Step {
         return fuzzers::step(evm, property, campaign, phase, cx);
     }
     match phase {
-        Phase::Begin => {
+        Phase::Begin(chosen) => {
             property::enter(evm, property, cx)?;
             let answers = Answers::read(&evm.host.fixtures[property.fixture], cx)?;
             answers.load_interfaces(evm, cx)?;
-            if cx.is_searching() {
-                cx.set(cell(Cell::DigestOfAnswers), answers.digest());
-            }
             let accounts = Evm::accounts(cx)?.len();
             cx.set(cell(Cell::AccountsOfSetUp), word(accounts));
             calls::clear_marks(cx);
+            world::choose(evm, chosen, cx)?;
+            world::open(evm, cx)?;
             observe(cx, |_| Event::Begin);
         }
         Phase::Call | Phase::LastCall => return calls::send(evm, property, cx),

@@ -158,7 +158,11 @@ impl Artifacts<'_> {
     }
 }
 
-fn identify<'e>(evm: &'e Evm, account: Address, cx: &mut Cx<'_>) -> Result<Option<(&'e Contract, &'e Artifact)>, Stop> {
+pub(super) fn identify<'e>(
+    evm: &'e Evm,
+    account: Address,
+    cx: &mut Cx<'_>,
+) -> Result<Option<(&'e Contract, &'e Artifact)>, Stop> {
     let mut code = evm.code(cx, account)?.0;
     if let Some(original) = code.bytes().strip_prefix(&CLONE).and_then(<[u8]>::first_chunk::<20>) {
         code = evm.code(cx, original.into())?.0;

@@ -2,6 +2,7 @@
 
 mod entries;
 mod layout;
+mod mappings;
 mod slots;
 
 pub use entries::Entry;

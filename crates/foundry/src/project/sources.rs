@@ -28,6 +28,9 @@ struct BuildInfo {
     source_id_to_path: BTreeMap<usize, PathBuf>,
 }
 
+/// What `forge inspect` has printed, if it could be run.
+type Inspected = Option<Arc<[u8]>>;
+
 pub struct Sources {
     root: PathBuf,
     build_info: PathBuf,
@@ -38,7 +41,7 @@ pub struct Sources {
     enum_sizes: OnceLock<FxHashMap<Vec<u8>, usize>>,
     literals: OnceLock<Literals>,
     /// By artifact.
-    layouts: Mutex<FxHashMap<PathBuf, Option<Arc<[u8]>>>>,
+    layouts: Mutex<FxHashMap<PathBuf, Arc<OnceLock<Inspected>>>>,
 }
 
 /// The constants that some sources spell out.
@@ -244,8 +247,14 @@ impl Sources {
             command.args(["inspect", "--json", "--"]).arg(format!("{}:{}", contract.source.display(), contract.name));
             Some(command.arg("storageLayout").current_dir(&self.root).stdin(Stdio::null()).output().ok()?.stdout.into())
         };
-        let mut known = self.layouts.lock().unwrap_or_else(PoisonError::into_inner);
-        known.entry(contract.path().into()).or_insert_with(inspect).clone()
+        let own = self
+            .layouts
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(contract.path().into())
+            .or_default()
+            .clone();
+        own.get_or_init(inspect).clone()
     }
 
     /// How many members the largest enum of this name has.

@@ -1,4 +1,4 @@
-//! Halmos's and Kontrol's options in a test contract's NatSpec, as the compiler recorded it.
+//! Everypath's, Halmos's and Kontrol's options in a test contract's NatSpec, as the compiler recorded it.
 
 use super::{Entry, Tool};
 use regex::Regex;
@@ -39,7 +39,9 @@ impl<'a> Annotations<'a> {
         for (tag, text) in docs.into_iter().flat_map(strings) {
             let own = text.split("forge-config:").next().unwrap_or_default();
             if tag == "custom:halmos" {
-                entries.extend(self.flags(own));
+                entries.extend(self.flags(Tool::Halmos, own));
+            } else if tag == "custom:everypath" {
+                entries.extend(self.flags(Tool::Everypath, own));
             } else if let Some(name) = tag.strip_prefix("custom:kontrol-") {
                 entries.push(Entry {
                     tool: Tool::KontrolTag,
@@ -52,7 +54,7 @@ impl<'a> Annotations<'a> {
         entries
     }
 
-    fn flags(&self, text: &str) -> Vec<Entry> {
+    fn flags(&self, tool: Tool, text: &str) -> Vec<Entry> {
         let found: Vec<_> = FLAG.captures_iter(text).collect();
         let ends = found.iter().skip(1).map(|next| next.get_match().start()).chain([text.len()]);
         let entry = |(flag, end): (&regex::Captures<'_>, usize)| {
@@ -64,7 +66,7 @@ impl<'a> Annotations<'a> {
                 long => long,
             };
             let value = text[flag.get_match().end()..end].trim_start_matches('=').trim().trim_matches(['"', '\'']);
-            Entry { tool: Tool::Halmos, name: name.into(), value: value.into(), place: (self.locate)(flag[0].trim()) }
+            Entry { tool, name: name.into(), value: value.into(), place: (self.locate)(flag[0].trim()) }
         };
         found.iter().zip(ends).map(entry).collect()
     }

@@ -2,6 +2,8 @@
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tool {
+    /// `@custom:everypath`, and the flags that no other tool has.
+    Everypath,
     /// `halmos.toml` and `@custom:halmos`.
     Halmos,
     /// A profile of `foundry.toml`, and `forge-config:`. Forge checks these names itself.
@@ -13,6 +15,9 @@ pub enum Tool {
     /// `@custom:kontrol-`.
     KontrolTag,
 }
+
+const EVERYPATH: &str = "array-lengths closed-world default-array-lengths default-bytes-lengths invariant-depth \
+    open-world panic-error-codes";
 
 const HALMOS: &str = "array-lengths cache-solver config contract coverage-output debug debug-config \
     default-array-lengths default-bytes-lengths depth disable-gc dump-smt-directory dump-smt-queries early-exit ffi \
@@ -50,6 +55,7 @@ impl Tool {
     /// The nearest valid name, unless `name` is one.
     pub(super) fn correction(self, name: &str) -> Option<String> {
         let names = match self {
+            Tool::Everypath => EVERYPATH,
             Tool::Halmos => HALMOS,
             Tool::Forge => return None,
             Tool::Symbolic => SYMBOLIC,

@@ -4,8 +4,9 @@
 
 use super::Board;
 use crate::coroutine::Coroutine;
+use crate::obligation::Goal;
 use crate::{Budget, Core, Obligation, Proof, Report, Standing, Strategy};
-use everypath_exec::{Assumption, Case, Dispatch, Engine, Gap, Machine, STACK_BYTES, Script, Start};
+use everypath_exec::{Assumption, Case, Dispatch, Engine, Gap, Machine, STACK_BYTES};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
@@ -18,18 +19,19 @@ const SHARE: f32 = 2.0;
 const POLL: Duration = Duration::from_millis(5);
 
 pub fn strategy<'a, M: Machine>(obligation: &'a Obligation<'a, M>, board: &'a Board<M>) -> Option<Strategy<'a, M>> {
-    let (start, script) = obligation.script().filter(|_| obligation.case.is_none() && obligation.measured.is_none())?;
+    let goal = Some(obligation.goal).filter(|_| obligation.case.is_none() && obligation.measured.is_none())?;
     let strategy = Strategy::new(move |budget| {
         let dispatch: &Dispatch = board.progress.dispatch.get().expect("it waits for one");
         let (next, is_over) = Default::default();
-        let work = Work { engine: obligation.engine, start, script, cases: dispatch.cases().collect(), next, is_over };
+        let work = Work { engine: obligation.engine, goal, cases: dispatch.cases().collect(), next, is_over };
         // One case may compute the preimage that another assumes to be unknown, which only a whole exploration sees.
         let is_of_a_hash = |assumption: &Assumption| matches!(assumption, Assumption::NoPreimage(_));
         let stands_alone = |proof: &Proof<_>| !proof.premises.assumptions.iter().any(is_of_a_hash);
         work.share(&budget).filter(|report| report.is_refuted() || report.proof().is_some_and(stands_alone))
     });
     Some(strategy.with_share(move |standing: &Standing<'_, M>| {
-        let is_hopeless = matches!(standing.best.gap(), Some(Gap::Unsupported(_))) || standing.best.proof().is_some();
+        let is_hopeless = matches!(standing.best.gap(), Some(Gap::Unsupported(_) | Gap::NotInductive))
+            || standing.best.proof().is_some();
         let is_due = board.progress.dispatch.get().is_some() && (standing.spent > DELAY || standing.is_idle);
         if is_due && !is_hopeless { SHARE * board.need_for_rivals(standing) } else { 0.0 }
     }))
@@ -37,8 +39,7 @@ pub fn strategy<'a, M: Machine>(obligation: &'a Obligation<'a, M>, board: &'a Bo
 
 struct Work<'w, M: Machine> {
     engine: &'w Engine<M>,
-    start: &'w Start<M>,
-    script: &'w Script<M>,
+    goal: Goal<'w, M>,
     cases: Vec<Case<'w>>,
     next: AtomicUsize,
     is_over: AtomicBool,
@@ -110,8 +111,7 @@ impl<M: Machine> Work<'_, M> {
     fn decide(&self, number: usize, budget: &Budget) -> Report<M> {
         let left = (self.cases.len() - number) as u32;
         let budget = budget.deepening_for(budget.time_left() / left).at_most(budget.time_left() / left.min(2));
-        Obligation { case: Some(self.cases[number]), ..Obligation::new(self.engine, self.start, self.script) }
-            .decide(&budget)
+        Obligation { case: Some(self.cases[number]), ..Obligation::of(self.engine, self.goal) }.decide(&budget)
     }
 
     fn decide_until_stopped(&self, number: usize, budget: Budget) -> Option<Report<M>> {

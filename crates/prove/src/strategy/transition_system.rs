@@ -1,12 +1,15 @@
 //! A claim that holds after any sequence of calls.
 
-use super::{HEAD_START, Search, call_induction, search, sequences};
+use super::call_induction::{Induction, Inductive, Main, Names};
+use super::{HEAD_START, Search, search, sequences};
 use crate::{Budget, Report, Standing, Strategy, decide};
 use everypath_exec::{Engine, Group, Machine, Script, Start};
 use std::cell::Cell;
 
 /// While both run, the exploration of sequences gets this share beside induction.
 const SHARE_OF_SEQUENCES: f32 = 0.25;
+/// Most inductions end early, with a proof or without.
+const EARLY_SHARE_OF_INDUCTION: f32 = 4.0;
 
 /// Each routine takes inputs of its own, so a call's inputs have the same names in sequences of every length.
 pub struct TransitionSystem<'e, M: Machine> {
@@ -39,13 +42,29 @@ impl<M: Machine> TransitionSystem<'_, M> {
         Script::Steps((0..).map(Group::of_step).zip(routines.cloned()).collect())
     }
 
-    pub fn decide(&self, budget: &Budget) -> Report<M> {
+    pub fn decide(&self, names: &dyn Names<M>, budget: &Budget) -> Report<M>
+    where
+        M: Inductive,
+    {
         let search = search::Goal::of_sequences(self);
         let exhaustive =
             Strategy::new(|budget| sequences::search(self, &budget)).with_share(|standing: &Standing<'_, M>| {
                 if standing.is_idle || standing.spent > HEAD_START { SHARE_OF_SEQUENCES } else { 0.0 }
             });
-        let induction = Strategy::new(|budget| call_induction::prove(self, search.as_ref(), &budget));
+        let induction = Strategy::new(|budget| {
+            let (begin, body) = (self.begin.clone(), vec![self.transition.clone(), self.before_check.clone()]);
+            let claims = [&self.invariant].into_iter().chain(&self.peers).cloned().collect();
+            let main = Main::Invariant { begin, body, one_call: self.sequence(1) };
+            Induction { engine: self.engine, start: self.start, main, claims, names, search: search.as_ref() }
+                .prove(&budget)
+        });
+        let induction = induction.with_share(|standing: &Standing<'_, M>| {
+            if standing.spent > HEAD_START && standing.spent < budget.timeout / 3 {
+                EARLY_SHARE_OF_INDUCTION
+            } else {
+                1.0
+            }
+        });
         let Some(search) = &search else { return decide(budget, [exhaustive, induction]) };
         // Only a search finds what takes many calls, and it is soon done with what another has found.
         let share = |standing: &Standing<'_, M>| 2.0 * f32::from(standing.is_idle || standing.spent > HEAD_START);

@@ -43,7 +43,8 @@ impl Profile {
                 Some(Op::Declared) => profile.declared += 1,
                 Some(Op::Int(_) | Op::List(_)) => {}
                 Some(Op::And | Op::Or | Op::Xor | Op::Shl | Op::Lshr | Op::Ashr) => profile.bitwise += 1,
-                Some(Op::Extract(_)) => profile.slices += 1,
+                // Beside a total, slices are the fields of packed words, and the hard part is to add them up.
+                Some(Op::Extract(_)) => profile.slices += usize::from(!terms.has_totals()),
                 Some(Op::Float(_)) => profile.floats += 1,
                 Some(Op::Sum) => profile.arithmetic += 1,
                 Some(Op::Var(_) | Op::Not | Op::All | Op::Ite | Op::Eq | Op::Ult | Op::Concat) => {}

@@ -29,6 +29,8 @@ pub struct Shape<C> {
     pub triangle: Term,
     /// How many inputs, unknowns and variables of other loops there were on entry.
     older: [u32; 3],
+    /// Those of an induction over calls.
+    forgotten: std::ops::RangeInclusive<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,7 +52,7 @@ impl<C: Clone> Shape<C> {
             Some(Op::Var(Var { role: Role::Input, index })) => index < inputs,
             Some(Op::Var(Var { role: Role::Image, .. })) => true,
             Some(Op::Var(Var { role: Role::Unknown, index })) => {
-                index < unknowns || (FIRST_VARIABLE..generalised).contains(&index)
+                index < unknowns || (FIRST_VARIABLE..generalised).contains(&index) || self.forgotten.contains(&index)
             }
             _ => false,
         }
@@ -189,7 +191,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         });
         let older = [inputs, unknowns, FIRST_VARIABLE + self.pass.variables.get()];
         let [iterations, triangle] = [(); 2].map(|()| self.fresh_variable(Sort::Bits(MAX_WIDTH)));
-        Shape { parts: Vec::new(), iterations, triangle, older }
+        Shape { parts: Vec::new(), iterations, triangle, older, forgotten: self.explorer.fresh_names() }
     }
 
     pub(super) fn read_part(&mut self, state: &State<M>, part: &Part<M::Cell>) -> Term {

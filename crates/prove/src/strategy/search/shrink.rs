@@ -11,6 +11,8 @@ const MOST_WORK: u64 = 3_000_000;
 /// One number may be held up by another, until that is lowered.
 const MOST_PASSES: usize = 3;
 const FIRST_STEPS: usize = 4;
+const LEAST_CHOICES_FOR_SPANS: usize = 5;
+const MOST_CHOICES_IN_SPAN: usize = 12;
 
 /// The set-up and the calls, and last of all the check.
 type Sequence = Vec<Tape>;
@@ -69,6 +71,24 @@ impl<M: Machine> Shrinker<'_, '_, M> {
                 }
             }
             size /= 2;
+        }
+    }
+
+    /// Calls that are made inside one call take their inputs in turn, each from a choice on. So to drop one is to move
+    /// the inputs from a later choice up to its own.
+    fn drop_spans(&mut self, call: usize) {
+        let mut first = 0;
+        while let Some(tape) = self.best.get(call).filter(|_| !self.is_spent()).cloned() {
+            let choices = Vec::from_iter((0..tape.inputs.len()).filter(|&at| tape.inputs[at].is_choice));
+            let Some((&start, later)) = choices.get(first..).and_then(<[_]>::split_first) else { return };
+            let is_dropped = |&end: &usize| {
+                let (mut shorter, distance) = (self.best.clone(), tape.inputs[end].name - tape.inputs[start].name);
+                shorter[call].inputs.drain(start..end);
+                shorter[call].inputs[start..].iter_mut().for_each(|input| input.name -= distance);
+                self.accepts(&shorter, call) && self.best.get(call).is_none_or(|it| it.inputs.len() < tape.inputs.len())
+            };
+            let may_drop = choices.len() >= LEAST_CHOICES_FOR_SPANS && !tape.inputs[start].value.is_zero();
+            first += usize::from(!(may_drop && later.iter().take(MOST_CHOICES_IN_SPAN).any(is_dropped)));
         }
     }
 
@@ -161,6 +181,7 @@ impl<'r, 'e, M: Machine> Shrinker<'r, 'e, M> {
         for _ in 0..MOST_PASSES {
             let before = self.best.clone();
             self.drop_calls();
+            (0..self.best.len()).for_each(|call| self.drop_spans(call));
             for value in [U256::ZERO, U256::ONE] {
                 self.for_each_input(|shrinker, call, position| {
                     _ = shrinker.value(call, position) > Some(value) && shrinker.accepts_value(call, position, value);
