@@ -10,9 +10,9 @@ export EVERYPATH := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)/release/everypath
 .PHONY: demo test lint bench wheel release
 
 demo: release .tools/ready
-	"$(EVERYPATH)" verify examples/vault --match '^VaultTest'
-	@echo; echo "The same properties, on a vault that rounds the wrong way:"; echo
-	"$(EVERYPATH)" verify examples/vault --match '^GenerousVaultTest'; test $$? -eq 1
+	"$(EVERYPATH)" verify examples/ether-vault --match '^VaultTest'
+	@echo; echo "The same invariant, on a vault that pays too early:"; echo
+	"$(EVERYPATH)" verify examples/ether-vault --match '^LateVaultTest'; test $$? -eq 1
 
 test: .tools/ready $(SETUPS)
 	cargo test --workspace --locked
