@@ -4,6 +4,7 @@ mod generating;
 mod library;
 #[path = "../support/mod.rs"]
 mod support;
+mod verdicts;
 
 use std::collections::BTreeMap;
 use std::path::Path;
