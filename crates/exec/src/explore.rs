@@ -180,6 +180,10 @@ impl<'e, M: Machine> Explorer<'e, M> {
         Effort { solver: self.solver.stats, ..self.effort }
     }
 
+    pub fn use_unsat_cache(&mut self, unsat_cache: std::sync::Arc<everypath_solver::UnsatCache>) {
+        self.solver.unsat_cache = Some(unsat_cache);
+    }
+
     /// Returns the one that it replaces.
     pub fn set_generaliser(
         &mut self,

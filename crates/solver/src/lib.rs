@@ -27,6 +27,7 @@ mod query;
 mod race;
 mod slice;
 mod transcript;
+mod unsat_cache;
 
 pub use diagram::decide as decide_by_diagrams;
 pub use dialect::Brand;
@@ -36,3 +37,4 @@ pub use process::{Backend, NotFound, find_program};
 pub use propagate::Consequences;
 pub use query::{Answer, Doubt, Solver, SolverStats};
 pub use race::Outcome;
+pub use unsat_cache::UnsatCache;

@@ -10,6 +10,7 @@ use crate::process::Backend;
 use crate::propagate::Consequences;
 use crate::race::{Outcome, race};
 use crate::slice::{Part, Slicer};
+use crate::unsat_cache::UnsatCache;
 use everypath_term::{Evaluator, Facts, Model, Op, Substitution, Term, Terms, U256};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt;
@@ -78,6 +79,7 @@ pub struct Solver {
     /// How many races in a row the first contestant has won.
     streak: u32,
     pub pacer: Option<Rc<dyn Pacer>>,
+    pub unsat_cache: Option<Arc<UnsatCache>>,
     pub stats: SolverStats,
 }
 
@@ -92,6 +94,7 @@ impl Solver {
             only: None,
             streak: 0,
             pacer: None,
+            unsat_cache: None,
             stats: SolverStats::default(),
         }
     }
@@ -284,13 +287,18 @@ impl Solver {
         let digest = blake3::hash(&terms.export(conditions).to_bytes());
         let known = || self.backend.unsatisfiable.lock().unwrap_or_else(PoisonError::into_inner);
         self.stats.sent += 1;
-        if self.only.is_none() && known().contains(&digest) {
-            return Outcome::Unsat;
-        }
-        let outcome =
-            race(&self.backend, self.pacer.as_deref(), terms, conditions, self.only, &mut self.streak, deadline);
+        // Only one solver may have vouched for what is cached.
+        let is_cached =
+            !self.backend.cross_checks && self.unsat_cache.as_ref().is_some_and(|it| it.had(digest.as_bytes()));
+        let outcome = match self.only.is_none() && (is_cached || known().contains(&digest)) {
+            true => Outcome::Unsat,
+            false => {
+                race(&self.backend, self.pacer.as_deref(), terms, conditions, self.only, &mut self.streak, deadline)
+            }
+        };
         if matches!(outcome, Outcome::Unsat) {
             known().insert(digest);
+            self.unsat_cache.iter().for_each(|unsat_cache| unsat_cache.add(digest.into()));
         }
         outcome
     }

@@ -44,7 +44,7 @@ fn the_solver_goes_on_from_a_deep_state() {
 
 #[test]
 fn the_solvers_counterexample_is_shrunk() {
-    let result = verify(&PROJECT, "solved", &["--no-cache"]);
+    let result = verify(&PROJECT, "solved", &["--no-cache", "--default-bytes-lengths", "0,1,2,32"]);
     assert_eq!(result["counterexample"], json!({ "x": "333333333333333334", "idle": "0", "text": "0x0001" }));
 }
 

@@ -55,8 +55,16 @@ impl<M: Machine> TransitionSystem<'_, M> {
             let (begin, body) = (self.begin.clone(), vec![self.transition.clone(), self.before_check.clone()]);
             let claims = [&self.invariant].into_iter().chain(&self.peers).cloned().collect();
             let main = Main::Invariant { begin, body, one_call: self.sequence(1) };
-            Induction { engine: self.engine, start: self.start, main, claims, names, search: search.as_ref() }
-                .prove(&budget)
+            Induction {
+                engine: self.engine,
+                start: self.start,
+                main,
+                claims,
+                names,
+                search: search.as_ref(),
+                unsat_cache: Default::default(),
+            }
+            .prove(&budget)
         });
         let induction = induction.with_share(|standing: &Standing<'_, M>| {
             if standing.spent > HEAD_START && standing.spent < budget.timeout / 3 {

@@ -9,6 +9,7 @@ mod identities;
 mod propagation;
 mod rewrites;
 mod unbounded;
+mod unsat_cache;
 
 use everypath_solver::{Answer, Backend, Encoding, Solver, find_program};
 use everypath_term::{Term, Terms};

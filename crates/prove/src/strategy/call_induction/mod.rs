@@ -23,6 +23,7 @@ use certificate::Certificate;
 use checker::{BEGIN, BODY, Checker, Purpose, Wider};
 use everypath_exec::{Abstraction, Assignment, Assumption, Engine, Explorer, Gap, Group, Halt, Machine};
 use everypath_exec::{Script, Start, State, States};
+use everypath_solver::UnsatCache;
 use everypath_term::ResourceExhausted;
 use fact::{Fact, Quantity};
 use inference::Inference;
@@ -38,6 +39,9 @@ use vocabulary::Vocabulary;
 const MOST_CLAIMS: usize = Group::MOST as usize / 2;
 /// A proof may meet what the survey did not, past the bound on a loop.
 const MOST_SURVEYS: usize = 8;
+
+const FACTS: &str = "everypath inferred invariants";
+const QUERIES: &str = "everypath refuted queries";
 
 type Facts<M> = Vec<Vec<Fact<Quantity<<M as Machine>::Cell>>>>;
 
@@ -76,6 +80,8 @@ pub struct Induction<'e, M: Machine> {
     pub names: &'e dyn Names<M>,
     /// It is told of the calls that break the claim from some state.
     pub search: Option<&'e Goal<'e, M>>,
+    /// It is replaced by that of the last proof.
+    pub unsat_cache: Arc<UnsatCache>,
 }
 
 /// Of a script in which the machine lets calls repeat without end. The report is a proof, or says nothing.
@@ -85,12 +91,14 @@ pub fn by_call_induction<M: Inductive>(
     names: &dyn Names<M>,
     budget: &Budget,
 ) -> Report<M> {
-    Induction { engine, start, main: Main::Script(script), claims: Vec::new(), names, search: None }.prove(budget)
+    let (main, claims) = (Main::Script(script), Vec::new());
+    Induction { engine, start, main, claims, names, search: None, unsat_cache: Arc::default() }.prove(budget)
 }
 
 impl<M: Machine + 'static> Induction<'_, M> {
     fn first_states(&self, explorer: &mut Explorer<'_, M>, abstraction: Abstraction) -> Result<States<M>, Halt<M>> {
         (explorer.repeater, explorer.context.abstraction) = (None, abstraction.min(Abstraction::Repetition));
+        explorer.use_unsat_cache(self.unsat_cache.clone());
         let mut states = explorer.set_up(self.start)?;
         explorer.context.abstraction = abstraction;
         if let Main::Invariant { begin, .. } = &self.main {
@@ -119,6 +127,7 @@ impl<M: Machine + 'static> Induction<'_, M> {
 impl<M: Inductive> Induction<'_, M> {
     pub fn prove(mut self, budget: &Budget) -> Report<M> {
         self.claims.truncate(MOST_CLAIMS);
+        self.unsat_cache = UnsatCache::from_bytes(&self.load(QUERIES).unwrap_or_default()).into();
         let mut certificate = Certificate { abstraction: Abstraction::Repetition, cuts: Vec::new() };
         let mut touched = Report::unknown(Gap::Untried);
         // What was kept, then the claim alone, then what it takes.
@@ -140,7 +149,7 @@ impl<M: Inductive> Induction<'_, M> {
                 let mut report = self.check(&whole, &wider, budget);
                 if report.is_decisive() {
                     self.name_method(&mut report, &whole, &facts);
-                    self.save_facts(&facts);
+                    self.save(&facts);
                     return report.or(touched);
                 }
                 let is_too_weak = matches!(report.gap(), Some(Gap::NotInductive | Gap::Untried | Gap::Undecided(_)));
@@ -284,23 +293,29 @@ impl<M: Inductive> Induction<'_, M> {
         }
     }
 
-    fn key(&self) -> [u8; 32] {
-        blake3::derive_key("everypath inferred invariants", self.names.property().as_bytes())
+    fn key(&self, kind: &str) -> [u8; 32] {
+        blake3::derive_key(kind, self.names.property().as_bytes())
+    }
+
+    fn load(&self, kind: &str) -> Option<Vec<u8>> {
+        self.engine.options.store.as_ref()?.load(&self.key(kind))
     }
 
     /// They are checked like any others, so those for code that has since been edited cost only time.
     fn load_facts(&self) -> Option<Facts<M>> {
-        let mut facts: Facts<M> = postcard::from_bytes(&self.engine.options.store.as_ref()?.load(&self.key())?).ok()?;
+        let mut facts: Facts<M> = postcard::from_bytes(&self.load(FACTS)?).ok()?;
         let exists = |fact: &Fact<_>| !matches!(fact, &Fact::Claim(number) if number >= self.claims.len());
         facts.iter_mut().for_each(|facts| facts.retain(exists));
         Some(facts)
     }
 
-    fn save_facts(&self, facts: &Facts<M>) {
-        if let (Some(store), Ok(bytes), false) =
-            (&self.engine.options.store, postcard::to_stdvec(facts), facts.is_empty())
-        {
-            store.save(&self.key(), &bytes);
+    fn save(&self, facts: &Facts<M>) {
+        let Some(store) = &self.engine.options.store else { return };
+        let of_facts = postcard::to_stdvec(facts).ok().filter(|_| !facts.is_empty()).unwrap_or_default();
+        for (kind, bytes) in [(FACTS, of_facts), (QUERIES, self.unsat_cache.to_bytes())] {
+            if !bytes.is_empty() {
+                store.save(&self.key(kind), &bytes);
+            }
         }
     }
 }
