@@ -51,15 +51,31 @@ pub(crate) fn end_in_any_way<H: Host>(cx: &mut Cx<'_, H>) -> Result<Option<Flow<
 
 /// Whether an output of this symbolic `length` may stand for any other of that length. The host must see what a
 /// contract reverts with, unless that only passes on such an output.
-pub(crate) fn may_leave_open<H: Host>(cx: &mut Cx<'_, H>, outcome: Outcome, length: Term) -> Result<bool, Stop> {
+pub(crate) fn may_leave_open<H: Host>(
+    cx: &mut Cx<'_, H>,
+    code: &Code,
+    outcome: Outcome,
+    [offset, length]: [Term; 2],
+) -> Result<bool, Trap> {
     if cx.abstraction()? == Abstraction::None || H::reads_output(cx)? {
         return Ok(false);
     } else if outcome == Outcome::Return {
         return Ok(context_number(cx, Slot::IsCreation)? == 0);
     }
-    let size = context(cx, Slot::ReturndataSize);
-    let is_passed_on = cx.terms.eq(length, size);
-    Ok(context_number(cx, Slot::OpenReturndata)? != 0 && cx.decide(is_passed_on)?)
+    let (Some(source), size) = (open_returndata(cx)?, context(cx, Slot::ReturndataSize)) else { return Ok(false) };
+    let is_as_long = cx.terms.eq(length, size);
+    if !cx.decide(is_as_long)? {
+        return Ok(false);
+    }
+    let start = frame::reach(cx, code, offset, length)?;
+    let output = layers::read_open(cx, frame::MEMORY, start, length)?;
+    Ok(matches!(output.layers[..], [only] if only.source == source && only.origin == ZERO))
+}
+
+/// The bytes of the frame's return data, if they may be any.
+fn open_returndata<H: Host>(cx: &mut Cx<'_, H>) -> Result<Option<Term>, Stop> {
+    let name = context_number(cx, Slot::OpenReturndata)?.checked_sub(1);
+    Ok(name.map(|name| cx.terms.var(Role::Unknown, name as u32, BYTES)))
 }
 
 /// Makes any `length` bytes the frame's return data. Returns what a call leaves in `room` bytes of memory.
@@ -77,9 +93,9 @@ pub(crate) fn receive_any<H: Host>(cx: &mut Cx<'_, H>, length: Term, room: usize
 
 /// `RETURNDATACOPY`, if the return data is such an output. Returns whether it is.
 pub(crate) fn copy_any<H: Host>(cx: &mut Cx<'_, H>, code: &Code, [to, from, length]: [Term; 3]) -> Result<bool, Trap> {
-    let Some(name) = context_number(cx, Slot::OpenReturndata)?.checked_sub(1) else { return Ok(false) };
+    let Some(source) = open_returndata(cx)? else { return Ok(false) };
     cx.refuse_in_summary()?;
-    let (source, size) = (cx.terms.var(Role::Unknown, name as u32, BYTES), context(cx, Slot::ReturndataSize));
+    let size = context(cx, Slot::ReturndataSize);
     let rest = cx.terms.sub(size, from);
     let is_past = [cx.terms.ult(size, from), cx.terms.ult(rest, length)];
     let (is_past, is_empty) = (cx.terms.any(is_past), cx.terms.is_zero(length));
@@ -142,7 +158,7 @@ impl<H: Host> Evm<H> {
         Ok(newest.filter(|&account| is_last_alias && cx.get(Cell::CreatedInTransaction(account)) == ONE))
     }
 
-    /// Leaves no trace of that `account` but its balance. The host must take its address to have unknown code.
+    /// Leaves no trace of that `account` but its balance. The host must take its address to have code, which it cannot run.
     pub fn dissolve(&self, cx: &mut Cx<'_, H>, account: Address) -> Result<(), Stop> {
         let holes = self.unread_code(cx, account)?.1.len() as u32;
         let [accounts, aliases] = [Self::accounts(cx)?.len() - 1, Self::aliases(cx)?.len() - 1];

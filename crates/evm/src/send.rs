@@ -73,8 +73,12 @@ impl<H: Host> Evm<H> {
         route: usize,
     ) -> Result<Sent<H>, Stop> {
         let (first, is_to_host) = (message.target, Self::host_routine(&message, target.account).is_some());
-        message.has_only_stipend =
-            cx.range(asked).high <= U256::from(Schedule::of(self.fork(cx)?).params.call_stipend());
+        if cx.range(asked).high <= U256::from(Schedule::of(self.fork(cx)?).params.call_stipend()) {
+            // A value brings the stipend on top of what is asked.
+            let both = [asked, message.value].map(|term| cx.terms.is_nonzero(term));
+            let has_more = cx.terms.all(both);
+            message.has_only_stipend = !cx.decide(has_more)?;
+        }
         if let Some(answer) = self.clear(cx, &mut message, route | if is_to_host { TO_HOST } else { 0 })? {
             return self.answer(cx, &message, answer);
         } else if message.target != first {

@@ -167,7 +167,7 @@ impl FoundrySuite {
         let mut finding = Finding::of(&report, &narrator);
         finding.warnings.extend(attack.map(|attack| invariants::describe_attack(narrator.explain(&attack))));
         let is_open = matches!(finding.level(), Level::Unknown | Level::Tested | Level::Bounded);
-        finding.warnings.extend(names.into_cause().filter(|_| is_open));
+        finding.warnings.extend(is_open.then(|| names.cause()).flatten());
         report.code.extend(narrator.into_dependencies());
         crate::explain::complete(&self.engine, &prepared.start, &mut report, &mut finding);
         let forks = harness.forks.usage([&report.code].into_iter().chain(prepared.start.touched_code()));

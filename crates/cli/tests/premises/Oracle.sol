@@ -24,19 +24,21 @@ function callTo(uint256 position, uint256 x, address to) pure returns (bytes mem
     return abi.encodeWithSignature(string.concat("f", vm.toString(position), "(uint256,address)"), x, to);
 }
 
-/// Answers a call by calling each function once.
+/// Answers a call by calling each function once, through the entry and then directly.
 contract Stranger {
     address immutable entry;
+    address immutable target;
     bool isInside;
 
-    constructor(address given) {
-        entry = given;
+    constructor(Suite suite) {
+        (entry, target) = (suite.entry(), address(suite.target()));
     }
 
     receive() external payable {
         if (isInside) return;
         isInside = true;
         for (uint256 i; i < 3; i++) entry.call(callTo(i, 0, PLAIN));
+        for (uint256 i; i < 3 && target != entry; i++) target.call(callTo(i, 0, PLAIN));
         isInside = false;
     }
 }
@@ -70,7 +72,7 @@ abstract contract Oracle {
         suite = Suite(vm.deployCode(name));
         suite.setUp();
         vm.store(address(suite.target()), 0, bytes32(uint256(uint160(address(this)))));
-        address stranger = address(new Stranger(suite.entry()));
+        address stranger = address(new Stranger(suite));
         uint256[] memory answers = new uint256[](count);
         for (uint256 bit = 1; bit <= 4; bit *= 2) {
             Domain memory domain = Domain(bit, bit == 2 ? 6 : 5, new address[](bit == 4 ? 3 : 2));

@@ -10,6 +10,8 @@ fn each_gets_its_verdict_and_each_attack_fails_under_forge() {
     for (name, verdict) in verify(&["--match", "_undefined_", "--timeout", "4"]).verdicts() {
         assert!(!["proved", "vacuous"].contains(&&*verdict), "{name} is {verdict}");
     }
+    let verdicts = verify(&["--match", "ForPeopleTest", "--timeout", "4"]).verdicts();
+    assert!(verdicts.len() == 1 && verdicts.values().all(|verdict| verdict != "refuted"), "{verdicts:?}");
     let options = ["--no-match-test", "_(hard|undefined)_", "--timeout", "120", "--emit-tests", "test/emitted"];
     let results = verify(&options).results();
     for (name, result) in &results {

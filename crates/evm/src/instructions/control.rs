@@ -75,7 +75,7 @@ pub fn halt<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H>) 
     } else if opcode != STOP {
         let (offset, length) = (cx.pop(), cx.pop());
         let outcome = if opcode == REVERT { Outcome::Revert } else { Outcome::Return };
-        if stays_open(cx, length)? && may_leave_open(cx, outcome, length)? {
+        if stays_open(cx, length)? && may_leave_open(cx, code, outcome, [offset, length])? {
             reach(cx, code, offset, length)?;
             return meter::check(cx).map(|()| exit_with_any(cx, outcome, length));
         }

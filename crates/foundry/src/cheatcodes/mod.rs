@@ -43,7 +43,7 @@ pub use table::Cheatcode;
 use crate::harness::encode::{Encoded, results, with_selector};
 use crate::harness::{Cx, Evm, Routine, Step};
 use alloy_primitives::{hex, keccak256};
-use everypath_evm::{Data, Outcome, calldata, exit_with};
+use everypath_evm::{Data, Outcome, Slot, address_of, calldata, context, exit_with};
 use everypath_exec::Stop;
 use everypath_term::Term;
 use std::sync::LazyLock;
@@ -106,6 +106,21 @@ fn called_selector(cx: &mut Cx<'_>) -> Result<[u8; 4], Stop> {
     Ok(cx.concrete(first, "the selector of a cheatcode")?.to::<u32>().to_be_bytes())
 }
 
+/// Whether the caller is not the test, and does not have the address that it has called in its code.
+fn is_by_chance(evm: &Evm, cx: &mut Cx<'_>) -> Result<bool, Stop> {
+    cx.refuse_in_summary()?;
+    let [caller, own] = [Slot::Caller, Slot::Address].map(|slot| {
+        let address = context(cx, slot);
+        cx.specialise(address).map(address_of)
+    });
+    let test = crate::harness::transactions::test_contract(evm, cx)?;
+    let (Some(caller), Some(own)) = (caller.filter(|&caller| caller != test), own) else { return Ok(false) };
+    let (code, _) = evm.code(cx, caller)?;
+    Ok(!code.bytes().is_empty() && !code.bytes().windows(own.len()).any(|bytes| bytes == own.as_slice()))
+}
+
+const LOOK_INSIDE_ACCOUNTS: [&str; 6] = ["load", "getNonce", "copyStorage", "cloneAccount", "etch", "sum"];
+
 pub fn call(evm: &Evm, account: Routine, cx: &mut Cx<'_>) -> Step {
     let (table, prefix) = match account {
         Routine::Svm => (&SVM, "svm"),
@@ -117,12 +132,18 @@ pub fn call(evm: &Evm, account: Routine, cx: &mut Cx<'_>) -> Step {
         return revert(cx, "the call names no cheatcode");
     }
     let selector = called_selector(cx)?;
-    // A newer forge may have it, so it cannot be said to revert.
     let Some(cheatcode) = table.get(&selector) else {
+        if is_by_chance(evm, cx)? {
+            return revert(cx, &format!("unknown cheatcode with selector {}", hex::encode_prefixed(selector)));
+        }
+        // A newer forge may have it, so it cannot be said to revert.
         let declared = evm.host.project.function(&selector);
         let name = declared.map_or_else(|| hex::encode_prefixed(selector), |known| known.signature());
         return Err(Stop::unsupported(format!("the cheatcode {prefix}.{name} is not supported")));
     };
+    if LOOK_INSIDE_ACCOUNTS.contains(&cheatcode.name()) {
+        crate::invariants::world::require_none_dissolved(cx)?;
+    }
     crate::fuzzers::permit(cheatcode.name(), cx)?;
     let handler = cheatcode.handler.as_ref().map_err(|because| {
         Stop::unsupported(format!("the cheatcode {prefix}.{} is not supported, since {because}", cheatcode.signature))

@@ -125,8 +125,10 @@ pub enum Cell {
     MayHaveUnknownCode,
     /// How many `ep.unknownContract` has given.
     UnknownContracts,
-    /// One if unknown code stands for a contract that can make calls.
-    HasCreatedCaller,
+    /// One once an induction has forgotten a contract that a call created.
+    HasDissolved,
+    /// How often a rule has used `ep.anyCall` or `ep.anyCalls`.
+    Epoch,
     /// Of the transaction: one if it has met unknown code, and how much that has done.
     HasMetUnknownCode,
     Actions,

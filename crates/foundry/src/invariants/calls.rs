@@ -13,9 +13,10 @@ use crate::properties::Property;
 use crate::settings::Settings;
 use alloy_dyn_abi::JsonAbiExt;
 use alloy_json_abi::StateMutability;
+use alloy_primitives::Selector;
 use everypath_evm::{CallKind, Cell, Data, Env, Host, Message, ONE, Outcome, ZERO, address_of, address_word, word};
 use everypath_exec::{Abstraction, Stop};
-use everypath_term::{Term, U256};
+use everypath_term::{Sort, Term, U256};
 
 /// More than all the ether that there is.
 pub const VALUE_BITS: usize = 96;
@@ -23,8 +24,8 @@ pub const VALUE_BITS: usize = 96;
 const LAST_PRECOMPILE: usize = 0x11;
 const P256_PRECOMPILE: usize = 0x100;
 
-const WHAT_IS_CALLED: &str = "an invariant's targets get well-formed calls to their listed functions, with less than 2^96 \
-    wei and from no precompile or zero address";
+const WHAT_IS_CALLED: &str = "an invariant's targets get well-formed calls to their listed functions, each as a \
+    transaction, with less than 2^96 wei and from no precompile or zero address";
 const SENDERS_CAN_PAY: &str = "an invariant's sender is given the ether that it lacks, or all that it sends if it is a \
     contract that targetSenders does not list";
 const TIME_STANDS_STILL: &str = "no time passes between an invariant's calls, unless a handler says so";
@@ -180,7 +181,7 @@ pub fn prepare(
     mut message: Message,
     cx: &mut Cx<'_>,
 ) -> Result<(Message, Term), Stop> {
-    let (&Sending { callable: Callable { account, contract, function, .. }, sender, caller, .. }, settings) =
+    let (&Sending { callable: Callable { account, contract, function, unlike, .. }, sender, caller, .. }, settings) =
         (sending, evm.host.settings(cx)?);
     let (value, earlier) = (any_unsigned(cx, VALUE_BITS)?, block(cx));
     let time_passes = caller == Caller::Sender && let_time_pass(settings, cx)?;
@@ -191,6 +192,18 @@ pub fn prepare(
         open::any_calldata(function, &mut message, cx)?;
     } else if !function.name.is_empty() {
         message.input = any_call(&evm.host, function, cx)?.0;
+    }
+    if let Some(others) = unlike {
+        let any = cx.input(Sort::Bits(32))?;
+        let mut differs = |other: &Selector| {
+            let other = cx.terms.number(32, u32::from_be_bytes(other.0).into());
+            cx.terms.ne(any, other)
+        };
+        let differs: Vec<Term> = others.iter().map(&mut differs).collect();
+        let is_new = cx.terms.all(differs);
+        cx.assume(is_new)?;
+        let rest = cx.terms.extract(message.input.words[0], 0, 224);
+        message.input.words[0] = cx.terms.concat(&[any, rest]);
     }
     let value = if function.state_mutability == StateMutability::Payable { value } else { ZERO };
     let mut balance = ZERO;

@@ -99,7 +99,7 @@ pub fn decide_rule(
 /// Adds what is particular to an invariant. `coverage` says of each target function whether a call to it may succeed.
 pub fn explain(finding: &mut Finding, coverage: &Coverage) {
     let (level, mut warn) = (finding.level(), |text: String| finding.warnings.push(text));
-    let within = if level == Level::Bounded { " within the bounds" } else { "" };
+    let within = if matches!(level, Level::Proved | Level::Vacuous) { "" } else { " within the bounds" };
     for (target, _) in coverage.iter().filter(|&(_, &succeeds)| !succeeds) {
         warn(format!("no call to {target} succeeds{within}"));
     }

@@ -7,7 +7,7 @@ use crate::project::Contract;
 use alloy_primitives::Address;
 use everypath_evm::{Cell as Own, Env, address_of};
 use everypath_exec::{Key, Machine, Start};
-use everypath_prove::Field;
+use everypath_prove::{FailedStep, Field};
 use everypath_term::{Pattern, Role, Sort, Term};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -17,7 +17,7 @@ pub struct Names<'e> {
     property: usize,
     /// Those that the set-up has left.
     contracts: OnceLock<Vec<(Address, &'e Contract)>>,
-    cause: Mutex<Option<String>>,
+    cause: Mutex<Option<FailedStep<Own<Cell>>>>,
 }
 
 /// For a layout that the compiler does not know.
@@ -42,8 +42,8 @@ impl<'e> Names<'e> {
     }
 
     /// Why induction found no proof.
-    pub fn into_cause(self) -> Option<String> {
-        self.cause.into_inner().unwrap_or_else(PoisonError::into_inner)
+    pub fn cause(&self) -> Option<String> {
+        self.cause.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(|step| step.describe(self))
     }
 
     fn contracts(&self) -> &[(Address, &'e Contract)] {
@@ -125,7 +125,7 @@ impl everypath_prove::Names<Evm> for Names<'_> {
         }
     }
 
-    fn explain(&self, cause: String) {
+    fn explain(&self, cause: FailedStep<Own<Cell>>) {
         *self.cause.lock().unwrap_or_else(PoisonError::into_inner) = Some(cause);
     }
 }

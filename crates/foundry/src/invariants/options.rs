@@ -6,7 +6,7 @@ use crate::harness::transactions::{is_view, test_contract};
 use crate::harness::{Cell, Cx, Evm, cell};
 use crate::properties::Fixture;
 use alloy_json_abi::Function;
-use alloy_primitives::Address;
+use alloy_primitives::{Address, Selector};
 use everypath_exec::Stop;
 use everypath_term::Term;
 use std::rc::Rc;
@@ -19,6 +19,8 @@ pub struct Callable {
     pub function: Function,
     /// With its contract and its parameters.
     pub name: String,
+    /// If it stands for a fallback, the selectors that other callables cover. It has any but those.
+    pub unlike: Option<Vec<Selector>>,
 }
 
 pub struct Options {
@@ -33,6 +35,7 @@ fn callable(Target { account, contract, function }: Target<'_>) -> Callable {
         contract: contract.into(),
         function: function.clone(),
         name: format!("{contract}.{}", function.signature()),
+        unlike: None,
     }
 }
 
@@ -53,15 +56,21 @@ fn entry_points(evm: &Evm, fixture: &Fixture, cx: &mut Cx<'_>) -> Result<Vec<Cal
             identity.map_or((account.to_string(), None), |(it, artifact)| (it.name.clone(), Some(&artifact.abi)));
         let mut functions: Vec<&Function> = abi.into_iter().flat_map(|abi| abi.functions()).collect();
         functions.extend(abi.is_none_or(|abi| abi.receive.is_some() || abi.fallback.is_some()).then_some(&nothing));
-        // A fallback may pass a call on to the code of any other contract.
-        if abi.is_none_or(|abi| abi.fallback.is_some()) {
-            let others = known.iter().filter_map(|(_, identity)| *identity).flat_map(|(_, it)| it.abi.functions());
-            for function in others.chain([&other]) {
-                functions.extend(functions.iter().all(|it| it.selector() != function.selector()).then_some(function));
-            }
-        }
+        let own: Vec<Selector> = functions.iter().map(|function| function.selector()).collect();
+        let has_fallback = abi.is_none_or(|abi| abi.fallback.is_some());
         functions.retain(|function| !is_view(function));
-        all.extend(functions.into_iter().map(|function| callable(Target { account, contract: &name, function })));
+        // A fallback may pass a call on to the code of any other contract.
+        let others = known.iter().filter_map(|(_, identity)| *identity).flat_map(|(_, it)| it.abi.functions());
+        for function in others.filter(|it| has_fallback && !is_view(it) && !own.contains(&it.selector())) {
+            let is_like = |it: &&Function| {
+                it.selector() == function.selector() && it.state_mutability == function.state_mutability
+            };
+            functions.extend((!functions.iter().any(is_like)).then_some(function));
+        }
+        let unlike = Some(functions.iter().map(|function| function.selector()).chain(own).collect());
+        let callable = |function| callable(Target { account, contract: &name, function });
+        all.extend(functions.into_iter().map(callable));
+        all.extend(has_fallback.then(|| Callable { unlike, ..callable(&other) }));
     }
     if evm.host.settings(cx)?.overrides_calls {
         let targets = Options::of(evm, fixture, cx)?.targets.clone();

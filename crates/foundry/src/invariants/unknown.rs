@@ -9,8 +9,9 @@ use everypath_evm::{Host, ONE, Outcome, Slot, address_of, context, exit_with, ex
 use everypath_exec::{Abstraction, Flow, Pc, Stop};
 use everypath_term::{Sort, Term};
 
-const WHAT_IT_DOES: &str = "unknown code makes well-formed calls with ample gas, and none on the 2,300 gas of a transfer \
-    or during the set-up. Only that of `ep.unknownContract` forces ether on an account";
+const WHAT_IT_DOES: &str = "unknown code makes well-formed calls with ample gas and less than 2^96 wei, to deployed \
+    contracts only, and none on the 2,300 gas of a transfer or during the set-up. It deploys nothing in the middle of a \
+    transaction. Only that of `ep.unknownContract` forces ether on an account";
 const OTHER_ANSWERS: &str = "unknown code reverts with nothing, or answers with 0, 32 or 160 bytes";
 const LENGTHS: [usize; 3] = [32, 0, 160];
 /// No transaction has the gas for an answer of two to this power.
@@ -64,6 +65,7 @@ fn answer(outcome: Outcome, cx: &mut Cx<'_>) -> Step {
 }
 
 fn begin(has_gas: bool, cx: &mut Cx<'_>) -> Step {
+    world::require_none_dissolved(cx)?;
     cx.note(WHAT_IT_DOES);
     observe(cx, |_| Event::Visit { has_gas });
     let choices = if cx.is_searching() { &[0, 0, 0, 0, 0, 0, 0, 1][..] } else { &[0, 1] };
@@ -102,7 +104,9 @@ fn act(evm: &Evm, cx: &mut Cx<'_>) -> Step {
         false if world::is_open(cx)? => world::is_stranger(other, cx)?,
         false => Term::FALSE,
     };
-    let is_helped = cx.terms.and(is_helped, may_help);
+    let is_busy = world::is_plain_origin(other, cx);
+    let is_helped = [is_helped, may_help, cx.terms.not(is_busy)];
+    let is_helped = cx.terms.all(is_helped);
     let sender = cx.terms.ite(is_helped, other, own);
     super::calls::assume_no_precompile(sender, cx)?;
     if action != CALL {

@@ -5,8 +5,7 @@ use super::targets::{Answers, identify};
 use crate::harness::{Cell, Cx, Event, Evm, Harness, VM, cell, number, observe, transactions};
 use crate::properties::Fixture;
 use alloy_primitives::{Address, U256, keccak256};
-use everypath_evm::opcode::{self, CALL, CALLCODE, CREATE, CREATE2, DELEGATECALL, SELFDESTRUCT};
-use everypath_evm::{Code, Host, ONE, ZERO, address_of, address_word, word};
+use everypath_evm::{Code, Env, Host, ONE, ZERO, address_of, address_word, opcode, word};
 use everypath_exec::{Abstraction, Stop};
 use everypath_term::{Sort, Term, mask};
 use std::collections::BTreeSet;
@@ -14,13 +13,12 @@ use std::collections::BTreeSet;
 pub const HANDLERS_ARE_SPARED: &str = "unknown code does not call a handler";
 const WHO_HAS_CODE: &str =
     "an address that the set-up names, or one below 2^144, has no code unless it may be a sender";
-const CREATED_KEEP_OFF: &str =
-    "a contract that a call has created calls neither the test contract nor a cheatcode later";
+const CODE_STAYS_AWAY: &str = "an address that was seen to have no code gains none";
 /// A shorter number may stand in code as an address, and cannot be told from others.
 const NAMED_BITS: usize = 144;
-/// The values in `Cell::HasCode`, where zero is that nothing has looked yet.
-const NO_CODE: Term = ONE;
-const UNKNOWN_CODE: Term = word(2);
+/// The values in `Cell::HasCode`, where zero is that nothing has looked yet. The epoch is added to the second.
+const UNKNOWN_CODE: Term = ONE;
+const NO_CODE: Term = word(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum World {
@@ -59,9 +57,10 @@ fn addresses_in(evm: &Evm, account: Address, cx: &mut Cx<'_>) -> Result<BTreeSet
     let mut words: Vec<U256> = pushed.filter(|word| word.bit_len() <= 160).collect();
     for slot in cx.terms.stored_indices(&[storage]).0 {
         let value = cx.terms.select(storage, slot);
-        // A packed address mostly lies at either end of what the slot holds.
-        let ends = |value: U256| [value & mask(160), value >> (8 * value.byte_len().saturating_sub(20))];
-        words.extend(cx.terms.value(value).into_iter().flat_map(ends));
+        // A packed address may begin at any byte.
+        let windows =
+            |value: U256| (0..=value.byte_len().saturating_sub(20)).map(move |at| (value >> (8 * at)) & mask(160));
+        words.extend(cx.terms.value(value).into_iter().flat_map(windows));
         let mut place = cx.terms.value(slot);
         while let Some((_, _, input)) = place.and_then(|place| cx.terms.preimage_near(place)) {
             words.extend(input.chunks(32).map(U256::from_be_slice).filter(|word| word.bit_len() <= 160));
@@ -215,14 +214,20 @@ pub fn is_unknown_contract(address: Term, cx: &mut Cx<'_>) -> Result<Term, Stop>
 
 /// Whether unknown code may ever run at `address`.
 pub fn may_act(evm: &Evm, address: Term, cx: &mut Cx<'_>) -> Result<Term, Stop> {
-    let (has_created, is_taken) = (cx.get(cell(Cell::HasCreatedCaller)), is_deployed(address, cx)?);
-    let least = cx.terms.constant(256, U256::ONE << 64);
-    let is_created = [cx.terms.is_nonzero(has_created), cx.terms.not(is_taken), cx.terms.ule(least, address)];
-    let ways = [is_eligible(evm, address, cx)?, is_unknown_contract(address, cx)?, cx.terms.all(is_created)];
+    let ways = [is_eligible(evm, address, cx)?, is_unknown_contract(address, cx)?];
     Ok(cx.terms.any(ways))
 }
 
-/// Whether `address` has such code. An input decides that when it is first asked, for the rest of the run.
+/// Whether the origin of the transaction is at `address`, and was not given code. It then makes no other call.
+pub fn is_plain_origin(address: Term, cx: &mut Cx<'_>) -> Term {
+    let (origin, index) = (cx.get(everypath_evm::Cell::Env(Env::Origin)), cx.terms.resize(address, 160));
+    let known = Evm::load(cx, cell(Cell::HasCode), index);
+    let conditions = [cx.terms.eq(address, origin), cx.terms.ne(known, UNKNOWN_CODE)];
+    cx.terms.all(conditions)
+}
+
+/// Whether `address` has such code. An input decides that when it is first asked. Code can also appear between a
+/// rule's transactions, which only an induction follows.
 pub fn has_unknown_code(evm: &Evm, address: Term, cx: &mut Cx<'_>) -> Result<Term, Stop> {
     let may_have = cx.get(cell(Cell::MayHaveUnknownCode));
     if cx.specialise(may_have) == Some(U256::ZERO) {
@@ -232,9 +237,20 @@ pub fn has_unknown_code(evm: &Evm, address: Term, cx: &mut Cx<'_>) -> Result<Ter
     let index = cx.terms.resize(address, 160);
     let mut known = Evm::load(cx, cell(Cell::HasCode), index);
     if is_open(cx)? {
-        let conditions = [is_eligible(evm, address, cx)?, cx.input(Sort::Bool)?];
-        let (has_code, is_new) = (cx.terms.all(conditions), cx.terms.is_zero(known));
-        let drawn = cx.terms.ite(has_code, UNKNOWN_CODE, NO_CODE);
+        let (is_eligible, epoch) = (is_eligible(evm, address, cx)?, cx.get(cell(Cell::Epoch)));
+        let (is_chosen, none_now) = (cx.input(Sort::Bool)?, cx.terms.add(NO_CODE, epoch));
+        let (has_code, mut is_new) = (cx.terms.and(is_eligible, is_chosen), cx.terms.is_zero(known));
+        if cx.is_symbolic() && epoch != ZERO {
+            let is_settled = is_among(known, [ZERO, UNKNOWN_CODE, none_now], cx);
+            let may_appear = [cx.terms.not(is_settled), has_code];
+            let appears = cx.terms.all(may_appear);
+            if cx.abstraction()? > Abstraction::None {
+                is_new = cx.terms.or(is_new, appears);
+            } else if cx.decide(appears)? {
+                return Err(Stop::Cut(CODE_STAYS_AWAY.into()));
+            }
+        }
+        let drawn = cx.terms.ite(has_code, UNKNOWN_CODE, none_now);
         known = cx.terms.ite(is_new, drawn, known);
         Evm::store(cx, cell(Cell::HasCode), index, known);
     }
@@ -252,30 +268,34 @@ pub fn has_unknown_code(evm: &Evm, address: Term, cx: &mut Cx<'_>) -> Result<Ter
     Ok(has_code)
 }
 
-/// Lets unknown code stand for each contract that a call has created past the first `kept` accounts, if it can.
+/// Forgets each contract that a call has created past the first `kept` accounts, if it can. It then looks like unknown
+/// code, but may do more, so see `require_none_dissolved`.
 pub fn dissolve_creations(evm: &Evm, kept: usize, cx: &mut Cx<'_>) -> Result<(), Stop> {
     while cx.abstraction()? == Abstraction::Allocation
         && let Some(account) = Evm::newest_creation(cx, kept)?
     {
-        let (code, address) = (evm.code(cx, account)?.0, Evm::address(cx, account));
-        // Data follows the instructions, and only those have a source.
-        let last = evm.host.project.identify(code.bytes()).and_then(|(.., it)| Some(it.spans().last()?.0));
-        let has = |wanted: &[u8]| {
-            let mut instructions =
-                opcode::instructions(code.bytes()).take_while(|it| last.is_none_or(|last| it.0 <= last));
-            instructions.any(|(_, opcode)| wanted.contains(&opcode))
-        };
-        let can_call = has(&[CALL, CALLCODE, DELEGATECALL, CREATE, CREATE2]);
         let is_target = Options::of(evm, fixture(evm, cx)?, cx)?.targets.iter().any(|it| it.account == account);
-        let is_covered = !can_call || is_open(cx)?;
-        if is_target || !is_covered || has(&[SELFDESTRUCT]) || uses_cheatcodes(&code) {
+        let is_destroyed = !cx.get(everypath_evm::Cell::Destroyed(account)).is_zero();
+        if is_target || is_destroyed || !Evm::has_code(cx, account)? {
             break;
-        } else if can_call {
-            cx.note(CREATED_KEEP_OFF);
-            cx.set(cell(Cell::HasCreatedCaller), ONE);
         }
+        let address = Evm::address(cx, account);
+        cx.set(cell(Cell::HasDissolved), ONE);
         evm.dissolve(cx, account)?;
         give_unknown_code(address, cx);
     }
     Ok(())
+}
+
+/// Comes before anything that could run such a contract, or look inside it.
+pub fn require_none_dissolved(cx: &mut Cx<'_>) -> Result<(), Stop> {
+    if cx.abstraction()? != Abstraction::Allocation {
+        return Ok(());
+    }
+    let has_dissolved = cx.get(cell(Cell::HasDissolved));
+    let has_dissolved = cx.terms.is_nonzero(has_dissolved);
+    match cx.decide(has_dissolved)? {
+        true => Err(Stop::gave_up("one of any number of contracts that calls have created may be used")),
+        false => Ok(()),
+    }
 }

@@ -61,9 +61,30 @@ pub fn fact<M: Machine>(names: &dyn Names<M>, claims: &[M::Routine], fact: &Fact
     text
 }
 
+/// The call that breaks the claim, and what it reads of the state. Names may take a compiler to find, so they come later.
+pub struct FailedStep<C> {
+    call: Option<String>,
+    /// Each with its keys, and its value before and after.
+    values: Vec<(Quantity<C>, [U256; MOST_KEYS], [U256; 2])>,
+}
+
+impl<C> FailedStep<C> {
+    pub fn describe<M: Machine<Cell = C>>(&self, names: &dyn Names<M>) -> String {
+        let mut texts = Vec::new();
+        for (own, keys, [old, new]) in &self.values {
+            let name = quantity(names, own, keys.map(number).each_ref().map(String::as_str));
+            let mut text = format!("{name} = {}", number(*old));
+            text.extend((new != old).then(|| format!(", then {}", number(*new))));
+            texts.extend((!texts.contains(&text) && texts.len() < MOST_VALUES).then_some(text));
+        }
+        let call = self.call.as_ref().map_or_else(|| "it fails".into(), |name| format!("it fails after {name}"));
+        let state = if texts.is_empty() { String::new() } else { format!(": {}", texts.join("; ")) };
+        format!("induction found no proof, since {call} from a state that is perhaps unreachable{state}")
+    }
+}
+
 impl<M: Machine> Inference<'_, '_, M> {
-    /// The call that breaks the claim, and what it reads of the state, before and after.
-    pub fn describe(&mut self, names: &dyn Names<M>, seen: &mut Counterexample) -> Option<String> {
+    pub fn failed_step(&mut self, seen: &mut Counterexample) -> Option<FailedStep<M::Cell>> {
         let clauses = &self.survey.clauses;
         let (_, Occurrence { now: before, .. }) =
             clauses.premises.iter().find(|(it, _)| seen.passes(self.survey, *it))?;
@@ -72,20 +93,13 @@ impl<M: Machine> Inference<'_, '_, M> {
         let after = last.filter(|goal| goal.now.path.len() > before.path.len()).map_or(before, |goal| &goal.now);
         let (points, mut values) = (self.points([&before.clone(), &after.clone()], seen), Vec::new());
         for (point, keys) in points.iter().zip(&seen.keys) {
-            let keys = keys.map(|key| number(seen.value(self.survey, key)));
+            let keys = keys.map(|key| seen.value(self.survey, key));
             for (at, word) in self.vocabulary.words.iter().enumerate().filter(|it| it.1.quantity.summand.is_none()) {
                 let [old, new] = point.numbers.each_ref().map(|numbers| numbers[at]);
-                if old.is_known {
-                    let name = quantity(names, &word.quantity, keys.each_ref().map(String::as_str));
-                    let mut text = format!("{name} = {}", number(old.value[1]));
-                    text.extend((new.value != old.value).then(|| format!(", then {}", number(new.value[1]))));
-                    values.extend((!values.contains(&text) && values.len() < MOST_VALUES).then_some(text));
-                }
+                values.extend(old.is_known.then(|| (word.quantity.clone(), keys, [old.value[1], new.value[1]])));
             }
         }
         let call = self.survey.explorer.context.record.cover_point_before(&seen.path);
-        let call = call.map_or_else(|| "it fails".into(), |name| format!("it fails after {name}"));
-        let state = if values.is_empty() { String::new() } else { format!(": {}", values.join("; ")) };
-        Some(format!("induction found no proof, since {call} from a state that is perhaps unreachable{state}"))
+        Some(FailedStep { call: call.map(|name| name.to_string()), values })
     }
 }

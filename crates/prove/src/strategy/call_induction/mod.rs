@@ -14,6 +14,7 @@ mod samples;
 mod survey;
 mod vocabulary;
 
+pub use describe::FailedStep;
 pub use fact::Field;
 pub use footprint::FEW_CALLS;
 
@@ -61,7 +62,7 @@ pub trait Names<M: Machine>: Sync {
     fn routine(&self, routine: &M::Routine) -> String;
 
     /// Hears why no proof was found.
-    fn explain(&self, cause: String);
+    fn explain(&self, cause: FailedStep<M::Cell>);
 }
 
 pub enum Main<'e, M: Machine> {
@@ -175,7 +176,7 @@ impl<M: Inductive> Induction<'_, M> {
             match inference.run(budget) {
                 Ok(facts) if facts.iter().any(|facts| !facts.is_empty()) => return Some(facts),
                 Err(Some(mut seen)) => {
-                    inference.describe(self.names, &mut seen).into_iter().for_each(|it| self.names.explain(it))
+                    inference.failed_step(&mut seen).into_iter().for_each(|it| self.names.explain(it))
                 }
                 _ => {}
             }
