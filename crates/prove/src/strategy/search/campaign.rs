@@ -144,7 +144,8 @@ impl<'e, M: Machine> Campaign<'e, M> {
         let is_sequence = matches!(self.runner.subject, Subject::Calls(_));
         let trial = self.runner.call(before, tape);
         self.fuel.record(&trial.run, self.runner.explorer.work - work);
-        self.counts.reverted += usize::from(self.runner.tally().commit() && trial.run == Run::Discarded);
+        let has_reverted = self.runner.tally().commit();
+        self.counts.reverted += usize::from(has_reverted && trial.run == Run::Discarded);
         let novelty = self.runner.edges().commit();
         self.account.after_run(self.runner.explorer.work - work, novelty == Novelty::Edge && known.is_none());
         let call = known.map_or_else(|| Call::after(from.map(|(call, _)| call), trial.tape), |it| it.call.clone());
@@ -167,7 +168,9 @@ impl<'e, M: Machine> Campaign<'e, M> {
             self.runner.edges().discard();
             self.counts.passed -= usize::from(check.run != Run::Passed);
             self.note_gap(&check.run, &call);
-            failure = (check.run == Run::Failed).then_some(check.tape);
+            // Each replay takes as long as its whole sequence, and would be discarded again.
+            let is_futile = self.checks_every_call && has_reverted;
+            failure = (check.run == Run::Failed && !is_futile).then_some(check.tape);
         }
         // How often an endless run takes an edge says only how much fuel it had.
         let least = if matches!(trial.run, Run::CutShort(_)) { Novelty::Edge } else { Novelty::Count };
