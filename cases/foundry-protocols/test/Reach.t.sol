@@ -121,6 +121,14 @@ contract Club {
 contract ClubTest is Targets {
     function setUp() public { targets.push(address(new Club())); }
     function check_undefined_codeAppears() external { ep.anyCall(); ep.anyCall(); assert(!Club(targets[0]).isRefused()); }
+
+    function sizeOf(address account) public view returns (uint256) { return account.code.length; }
+
+    function check_ok_noneAppearsInOneTransaction(address anyone) external {
+        ep.anyCalls();
+        vm.assume(anyone.code.length == 0);
+        assert(this.sizeOf(anyone) == 0);
+    }
 }
 
 contract Mimic {

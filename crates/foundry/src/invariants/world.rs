@@ -242,13 +242,12 @@ pub fn has_unknown_code(evm: &Evm, address: Term, cx: &mut Cx<'_>) -> Result<Ter
         let (has_code, mut is_new) = (cx.terms.and(is_eligible, is_chosen), cx.terms.is_zero(known));
         if cx.is_symbolic() && epoch != ZERO {
             let is_settled = is_among(known, [ZERO, UNKNOWN_CODE, none_now], cx);
-            let may_appear = [cx.terms.not(is_settled), has_code];
-            let appears = cx.terms.all(may_appear);
-            if cx.abstraction()? > Abstraction::None {
-                is_new = cx.terms.or(is_new, appears);
-            } else if cx.decide(appears)? {
+            let is_stale = cx.terms.not(is_settled);
+            let appears = cx.terms.and(is_stale, has_code);
+            if cx.abstraction()? == Abstraction::None && cx.decide(appears)? {
                 return Err(Stop::Cut(CODE_STAYS_AWAY.into()));
             }
+            is_new = cx.terms.or(is_new, is_stale);
         }
         let drawn = cx.terms.ite(has_code, UNKNOWN_CODE, none_now);
         known = cx.terms.ite(is_new, drawn, known);
