@@ -70,7 +70,9 @@ pub fn assumes_secret_is_kept(result: &Value) -> bool {
 impl Truth {
     /// What is wrong with `result`.
     pub fn objection(&self, result: &Value) -> Option<&'static str> {
-        let can_fail = self.fails || self.fails_with_secret || self.fails_with_stranger;
+        // The stranger makes one sequence of calls. The test of protocols tries every attacker.
+        let is_attack = result["counterexample"].get("callback").is_some();
+        let can_fail = self.fails || self.fails_with_secret || self.fails_with_stranger || is_attack;
         Some(match result["verdict"].as_str().unwrap() {
             "proved" | "vacuous" if self.fails => "it fails under forge",
             "proved" if self.fails_with_secret && !assumes_secret_is_kept(result) => {
