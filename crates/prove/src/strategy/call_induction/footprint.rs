@@ -14,6 +14,8 @@ const MOST_AT_FIRST: u64 = 1 << 32;
 /// Variables that the set-up never wrote may still never change. Compilers put them at the first indices.
 const FIRST_INDICES: u64 = 64;
 const ALL_BYTES: Bytes = u32::MAX;
+/// In a larger query, all that seems to change is taken to, since each look at it is slow.
+const MOST_NODES: usize = 1000;
 const TIMEOUT: Duration = Duration::from_secs(1);
 
 /// One bit for each byte of a word, from the lowest.
@@ -251,10 +253,13 @@ impl<C: Copy + Ord> Footprint<C> {
             return false;
         }
         let any = explorer.terms.any(doubts.iter().map(|&(excess, ..)| excess));
-        match explorer.check(&[after.path.conditions(), vec![any]].concat(), TIMEOUT) {
-            Answer::Unsat => return false,
-            Answer::Unknown(_) => {}
-            Answer::Sat(model) => {
+        let conditions = [after.path.conditions(), vec![any]].concat();
+        let has_counter = doubts.iter().any(|(_, change, _)| **change == Change::Counter);
+        let is_worth_asking = has_counter || explorer.terms.nodes(&conditions).len() <= MOST_NODES;
+        match is_worth_asking.then(|| explorer.check(&conditions, TIMEOUT)) {
+            Some(Answer::Unsat) => return false,
+            None | Some(Answer::Unknown(_)) => {}
+            Some(Answer::Sat(model)) => {
                 let mut evaluator = Evaluator::default();
                 let holds = Vec::from_iter(doubts.iter().map(|it| evaluator.holds(&explorer.terms, &model, it.0)));
                 if holds.contains(&true) {
