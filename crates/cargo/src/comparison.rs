@@ -250,7 +250,9 @@ impl Harness for Comparison {
         for (index, parameter) in pair.parameters.iter().enumerate().filter(|_| side == 0) {
             let later = || format!("{} of call {}, to {}", parameter.name, earlier + 1, pair.name);
             let name = if earlier == 0 { parameter.name.clone() } else { later() };
-            let value = Parameter { name, kind: parameter.kind }.choose(cx)?;
+            let [own, other] = pair.functions.map(|it| wasm.program.functions[it as usize].parameter_types.get(index));
+            let scalar = own.filter(|_| own == other).and_then(Option::as_ref);
+            let value = Parameter { name, kind: parameter.kind }.choose(cx, scalar)?;
             cx.set_local(PARAMETERS, index, value);
         }
         cx.observe(|_| Event::Restart(format!("in {}:", self.files[side])));

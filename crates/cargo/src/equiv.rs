@@ -2,9 +2,11 @@
 //! both export.
 
 use crate::comparison::Comparison;
+use crate::dwarf::DebugInfo;
 use crate::exports::Exports;
-use crate::narrate;
-use everypath_exec::{Backend, Engine, Options, Start, SummaryUse};
+use crate::narrate::{self, Narration};
+use everypath_exec::{Backend, Engine, Options, Script, Start, SummaryUse};
+use everypath_prove::{Budget, Obligation};
 use everypath_report::{Finding, Suite};
 use everypath_wasm::instruction::{Binary, Instruction};
 use everypath_wasm::machine::{Cell, Purpose, Routine, Wasm};
@@ -67,6 +69,9 @@ impl EquivSuite {
         let [first, second] = modules;
         let mut program = Program::default();
         let instances = [program.instantiate(first, &|_, _| None)?, program.instantiate(second, &|_, _| None)?];
+        for (module, instance) in modules.into_iter().zip(&instances) {
+            DebugInfo::beside(module).declare_parameters(&mut program, instance);
+        }
         let files = modules.map(|module| module.file.clone());
         let Exports { pairs, shared, mismatches, unmatched } =
             Exports::of(&program, &instances, &files, first.exports())?;
@@ -110,13 +115,11 @@ impl Suite for EquivSuite {
     }
 
     fn verify(&self, index: usize) -> Finding {
-        let start = || self.start.get_or_init(|| Start::prepare(&self.engine, Routine::Function(self.set_up)));
-        narrate::finding(
-            &self.engine,
-            start,
-            (&self.names[index], Routine::Comparison(index as u32)),
-            &self.assumptions,
-        )
+        let budget = Budget::new(self.engine.options.timeout);
+        let start = self.start.get_or_init(|| Start::prepare(&self.engine, Routine::Function(self.set_up)));
+        let script = Script::Body(Routine::Comparison(index as u32));
+        let report = Obligation::new(&self.engine, start, &script).resume(&self.names[index], &budget);
+        Narration { wasm: &self.engine.machine, debug: None }.finding(&report, &self.assumptions)
     }
 
     fn summaries(&self) -> Vec<SummaryUse> {

@@ -1,7 +1,7 @@
 //! A compiled law together with the modules that it uses.
 
-use crate::narrate::Narration;
-use everypath_exec::{Backend, Engine, Options, Script, Start};
+use crate::narrate::{Narration, of_compiled_code};
+use everypath_exec::{Assumption, Backend, Engine, Options, Script, Start};
 use everypath_prove::{Budget, Obligation, Report};
 use everypath_report::Narrated;
 use everypath_wasm::instruction::{Host, IntegerOp};
@@ -43,5 +43,7 @@ pub fn verify_linked(
     let engine = Engine::new(Wasm { program, purpose: Purpose::Verify }, backend, options);
     let start = Start::prepare(&engine, Routine::Function(set_up));
     let report = Obligation::new(&engine, &start, &Script::Body(Routine::Function(body))).decide(budget);
-    Ok(Narrated::of(report, &Narration(&engine.machine)))
+    let stated = used.iter().flat_map(|(_, module)| of_compiled_code(&module.custom_sections()));
+    let report = stated.fold(report, |report, &text| report.assuming(Assumption::Stated(text.into())));
+    Ok(Narrated::of(report, &Narration { wasm: &engine.machine, debug: None }))
 }

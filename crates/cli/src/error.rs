@@ -16,6 +16,8 @@ pub enum Error {
     #[error(transparent)]
     Java(#[from] everypath_java::Error),
     #[error(transparent)]
+    Rust(#[from] everypath_cargo::rust::Error),
+    #[error(transparent)]
     Json(#[from] serde_json::Error),
     #[error(transparent)]
     Io(#[from] std::io::Error),

@@ -14,6 +14,9 @@ pub fn run(Prove { verify: arguments, shard, scheduler, reports }: &Prove) -> Re
     if scheduler.is_some() && (arguments.common.dump_smt.is_some() || machines::needs_this_machine(arguments)) {
         return Err("--scheduler cannot go with --ffi, or with an option that writes files during a proof".into());
     }
+    if scheduler.is_some() && machines::has_cargo_project(arguments) {
+        return Err("--scheduler cannot verify a Cargo project. Split the work with --shard".into());
+    }
     let session = machines::session(arguments)?;
     let spinner = progress("{spinner} {elapsed} building");
     let suites = machines::open(arguments, &session);

@@ -6,7 +6,7 @@ use walkdir::WalkDir;
 
 /// The lock file stands for the libraries, which decide verdicts as much as our own code does.
 const OF_THE_WORKSPACE: [&str; 3] = ["Cargo.lock", "Cargo.toml", "integrations/dask/adapter.py"];
-const OF_A_CRATE: [&str; 3] = ["Cargo.toml", "java", "src"];
+const OF_A_CRATE: [&str; 4] = ["Cargo.toml", "java", "kani", "src"];
 
 /// Files and folders, in a fixed order.
 pub fn list(workspace: &Path) -> io::Result<Vec<PathBuf>> {

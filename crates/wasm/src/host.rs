@@ -85,6 +85,8 @@ impl Host {
                 return Err(Trap::Abort.into());
             }
             Host::Integer(op) => op.run(cx)?,
+            Host::Harness(op) => op.run(cx)?,
+            Host::ReadPanic => crate::runtime::read_panic(cx),
         }
         Ok(())
     }

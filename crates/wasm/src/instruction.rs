@@ -107,6 +107,9 @@ pub enum Instruction {
         signature: u32,
     },
     Host(Host),
+    /// Does what this function would, or else calls it.
+    Model(Model, u32),
+    Unsupported(Box<str>),
     Drop,
     Select,
     Const(u16, u64),
@@ -154,6 +157,9 @@ pub enum Trap {
     ImportTooSmall,
     Abort,
     Assertion,
+    Panic,
+    /// A harness that should panic has returned.
+    NoPanic,
     /// Only in a script: a proof treats this as a bound.
     StackExhausted,
 }
@@ -173,6 +179,8 @@ impl fmt::Display for Trap {
             Trap::ImportTooSmall => "incompatible import type",
             Trap::Abort => "abort",
             Trap::Assertion => "assertion failed",
+            Trap::Panic => "panicked",
+            Trap::NoPanic => "the harness should panic, but no input makes it",
             Trap::StackExhausted => "call stack exhausted",
         })
     }
@@ -183,7 +191,7 @@ impl Instruction {
         match self {
             Instruction::Memory(_, op) => !matches!(op, MemoryOp::Size),
             Instruction::Table(_, op) => !matches!(op, TableOp::Get | TableOp::Size),
-            Instruction::Store { .. } | Instruction::GlobalSet(_) => true,
+            Instruction::Store { .. } | Instruction::GlobalSet(_) | Instruction::Model(..) => true,
             Instruction::DropData(_) | Instruction::DropElements(_) => true,
             _ => false,
         }
@@ -200,6 +208,43 @@ pub enum Host {
     Assert,
     Abort,
     Integer(IntegerOp),
+    Harness(HarnessOp),
+    /// Records a panic's payload and location, which are the operands.
+    ReadPanic,
+}
+
+/// What our `kani` crate asks for.
+#[derive(Clone, Copy, Debug)]
+pub enum HarnessOp {
+    Any(Width),
+    Skip,
+    Cover,
+    Refuse,
+    ExpectPanic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Fixed,
+    Usize,
+    Isize,
+}
+
+/// A function of Rust's runtime, with the same parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Model {
+    /// Ends in this trap.
+    Panic(Trap),
+    Allocate,
+    AllocateZeroed,
+    Reallocate,
+    Free,
+    Print,
+    RandomKeys,
+    CompareBytes,
+    /// On 128 bits.
+    Wide(Op),
+    WideCheckedMul,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use crate::instruction::Trap;
 use crate::instructions;
-use crate::machine::{Cell, Context, Event, Exit, Failure, Fault, Purpose, Routine, Wasm, fail};
+use crate::machine::{Cell, Context, Event, Exit, Failure, Fault, Purpose, Routine, Wasm, expects_panic};
 use everypath_exec::{At, Cx, Ending, Flow, Machine, Place, Rank, Step, SummaryKey};
 use everypath_term::{Term, Terms};
 use std::rc::Rc;
@@ -12,8 +12,16 @@ impl Wasm {
         match (outcome, &self.purpose) {
             (Ok(flow), _) => Ok(flow),
             (Err(Fault::Stop(stop)), _) => Err(stop),
-            (Err(Fault::Trap(Trap::Assertion)), Purpose::Verify) => Ok(fail(cx, Trap::Assertion.to_string())),
-            (Err(Fault::Trap(trap)), Purpose::Verify) => Ok(fail(cx, format!("trap: {trap}"))),
+            (Err(Fault::Trap(Trap::Panic)), _) if expects_panic(cx)? => {
+                Ok(Flow::Exit(Exit::Trap(Trap::Panic), Rc::new([])))
+            }
+            (Err(Fault::Trap(trap)), Purpose::Verify) => {
+                let what = match trap {
+                    Trap::Assertion | Trap::Panic | Trap::NoPanic => trap.to_string(),
+                    _ => format!("trap: {trap}"),
+                };
+                Ok(Flow::Fail(Box::new(Failure { what, trap: Some(trap), sites: cx.backtrace() })))
+            }
             (Err(Fault::Trap(trap)), _) => Ok(Flow::Exit(Exit::Trap(trap), Rc::new([]))),
         }
     }
@@ -50,7 +58,8 @@ impl Machine for Wasm {
             Cell::Table(_) => terms.filled(32, Term::zero(32)),
             Cell::Pages(memory) => Term::small(32, program.memories[memory as usize].initial),
             Cell::TableSize(table) => Term::small(32, program.tables[table as usize].1.initial),
-            Cell::DataIsDropped(_) | Cell::ElementsAreDropped(_) | Cell::MadeNan => Term::FALSE,
+            Cell::DataIsDropped(_) | Cell::ElementsAreDropped(_) | Cell::MadeNan | Cell::ExpectsPanic => Term::FALSE,
+            Cell::HeapTop => Term::small(32, program.heap.start),
             Cell::NansSeen | Cell::SymbolsTaken => Term::zero(32),
         }
     }
@@ -96,6 +105,8 @@ impl Machine for Wasm {
     }
 
     fn keeps_apart(place: Place<Wasm>, a: Term, b: Term) -> bool {
-        matches!(place, Place::Cell(Cell::Pages(_) | Cell::TableSize(_))) && a.is_constant() && b.is_constant()
+        matches!(place, Place::Cell(Cell::Pages(_) | Cell::TableSize(_) | Cell::HeapTop))
+            && a.is_constant()
+            && b.is_constant()
     }
 }

@@ -1,11 +1,12 @@
 //! The WebAssembly machine: the 2.0 core without SIMD.
 //!
 //! `module` validates, `link` and `translate` turn instances into one flat `program`, and `instructions` gives that its
-//! meaning. `script` runs it on constants.
+//! meaning. `script` runs it on constants. `runtime` stands in for parts of Rust's library.
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
 mod error;
+mod harness;
 pub mod host;
 pub mod instruction;
 pub mod instructions;
@@ -15,7 +16,9 @@ pub mod machine;
 mod module;
 mod parameter;
 pub mod program;
+mod runtime;
 mod script;
+pub mod symbols;
 mod translate;
 mod value;
 
@@ -25,4 +28,4 @@ pub use machine::Outcome;
 pub use module::Module;
 pub use program::Parameter;
 pub use script::{InstanceId, Script};
-pub use value::{Kind, Signature, Value};
+pub use value::{Kind, Scalar, Signature, Value};

@@ -18,6 +18,8 @@ const MOST_STORED_BYTES: usize = 1 << 14;
 pub enum Provided {
     Extern(Extern),
     Host(Host, Signature),
+    /// A function of any type, which no run gets past.
+    Unsupported(String),
 }
 
 pub type Resolver<'r> = &'r dyn Fn(&str, &str) -> Option<Provided>;
@@ -54,7 +56,8 @@ impl Program {
                     let number = linker.instance.functions[linker.imported_functions + linker.bodies];
                     linker.bodies += 1;
                     let validator = function.into_validator(Default::default());
-                    translate(linker.program, &linker.instance, number, validator, &body).map_err(invalid)?;
+                    translate(linker.program, &linker.instance, number, validator, &body, module.code_start)
+                        .map_err(invalid)?;
                 }
                 (_, Payload::ImportSection(imports)) => {
                     for import in imports.into_imports() {
@@ -77,6 +80,11 @@ impl Linker<'_> {
         let provided = match resolve(import.module, import.name).or_else(built_in) {
             None => return Err(Error::UnknownImport(file, name)),
             Some(Provided::Extern(provided)) => provided,
+            Some(Provided::Unsupported(what)) => {
+                let TypeRef::Func(ty) = import.ty else { return Err(Error::UnknownImport(file, name)) };
+                let signature = self.program.signatures[self.instance.signatures[ty as usize] as usize].clone();
+                Extern::Function(self.program.add_function(signature, vec![Instruction::Unsupported(what.into())]))
+            }
             Some(Provided::Host(host, signature)) => {
                 let arguments = (0..signature.parameters.len()).map(|at| Instruction::LocalGet(PARAMETERS, at as u32));
                 let code = arguments.chain([Instruction::Host(host)]).collect();

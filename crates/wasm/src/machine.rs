@@ -1,6 +1,6 @@
 //! The state of the machine, its failures and its events.
 
-use crate::instruction::{PARAMETERS, Trap};
+use crate::instruction::{PARAMETERS, Trap, Width};
 use crate::program::Program;
 use crate::{Kind, Value};
 use everypath_exec::{Callee, Cx, Flow, Machine, Pc, Site, Step, Stop};
@@ -52,6 +52,10 @@ pub enum Cell {
     /// How often the bits of such a NaN were looked at.
     NansSeen,
     SymbolsTaken,
+    /// Where the model of Rust's allocator puts the next block.
+    HeapTop,
+    /// Whether a panic ends the run as a return would.
+    ExpectsPanic,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +67,7 @@ pub enum Exit {
 #[derive(Clone)]
 pub struct Failure {
     pub what: String,
+    pub trap: Option<Trap>,
     pub sites: Vec<Site<Wasm>>,
 }
 
@@ -78,6 +83,14 @@ pub enum Event {
     Remark(String),
     /// No call is under way any more.
     Restart(String),
+    /// An input of a harness.
+    Any(u64, Width),
+    /// The calls that follow only report a panic.
+    Panicking,
+    Panic {
+        message: Option<String>,
+        location: Option<(String, u32)>,
+    },
 }
 
 pub type Context<'a, 'b> = &'a mut Cx<'b, Wasm>;
@@ -100,7 +113,12 @@ pub fn all_shown(terms: &Terms, kinds: &[Kind], values: &[Term]) -> Vec<String> 
 }
 
 pub fn fail(cx: Context<'_, '_>, what: String) -> Flow<Wasm> {
-    Flow::Fail(Box::new(Failure { what, sites: cx.backtrace() }))
+    Flow::Fail(Box::new(Failure { what, trap: None, sites: cx.backtrace() }))
+}
+
+pub fn expects_panic(cx: Context<'_, '_>) -> Result<bool, Stop> {
+    let expects = cx.get(Cell::ExpectsPanic);
+    Ok(!cx.concrete(expects, "whether a panic is expected")?.is_zero())
 }
 
 impl Wasm {

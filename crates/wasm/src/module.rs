@@ -5,7 +5,7 @@ use crate::program::{Parameter, Program};
 use crate::{Error, Signature};
 use rustc_hash::FxHashMap;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use wasmparser::types::Types;
 use wasmparser::{ExternalKind, KnownCustom, Name, Parser, Payload, Validator, WasmFeatures};
 
@@ -32,6 +32,10 @@ const PROPOSALS: [(&str, WasmFeatures); 13] = [
 pub struct Module {
     pub file: String,
     bytes: Vec<u8>,
+    /// The text, if it was read from that.
+    text: Option<String>,
+    /// Where the code section's contents begin, from which DWARF counts.
+    pub(crate) code_start: u64,
     types: Types,
     /// The exported functions, in order.
     functions: Vec<(String, u32)>,
@@ -52,13 +56,14 @@ impl Module {
     /// `file` is what messages call it.
     pub fn new(file: &str, source: &[u8]) -> Result<Module, Error> {
         let invalid = |cause: &dyn std::fmt::Display| Error::Invalid(file.into(), cause.to_string());
-        let bytes = if source.starts_with(b"\0asm") {
-            source.to_vec()
+        let (bytes, text) = if source.starts_with(b"\0asm") {
+            (source.to_vec(), None)
         } else {
             let text = std::str::from_utf8(source).ok().filter(|text| !text.contains('\0'));
             let text = text.ok_or_else(|| invalid(&"it is neither in the binary format nor text in UTF-8"))?;
-            let parsed = wat::Parser::new().parse_str(Some(Path::new(file)), text.trim_start_matches('\u{feff}'));
-            parsed.map_err(|cause| Error::Text(cause.to_string()))?
+            let text = text.trim_start_matches('\u{feff}');
+            let parsed = wat::Parser::new().parse_str(Some(Path::new(file)), text);
+            (parsed.map_err(|cause| Error::Text(cause.to_string()))?, Some(text.into()))
         };
         let types = Validator::new_with_features(FEATURES).validate_all(&bytes).map_err(|cause| {
             missing_proposal(&bytes).map_or_else(|| invalid(&cause), |name| Error::Proposal(file.into(), name.into()))
@@ -68,6 +73,8 @@ impl Module {
         let mut module = Module {
             file: file.into(),
             bytes: Vec::new(),
+            text,
+            code_start: 0,
             types,
             functions,
             function_names,
@@ -94,6 +101,7 @@ impl Module {
                             .extend((export.kind == ExternalKind::Func).then(|| (export.name.into(), export.index)));
                     }
                 }
+                Payload::CodeSectionStart { unchecked_range, .. } => self.code_start = unchecked_range.start,
                 Payload::CustomSection(section) => {
                     // A damaged name section does not make a module invalid.
                     if let KnownCustom::Name(names) = section.as_known() {
@@ -113,7 +121,8 @@ impl Module {
         match names {
             Name::Function(names) => {
                 let names = names.into_iter().map_while(Result::ok);
-                self.function_names.extend(names.map(|naming| (naming.index, naming.name.into())));
+                let demangled = |name| format!("{:#}", rustc_demangle::demangle(name));
+                self.function_names.extend(names.map(|naming| (naming.index, demangled(naming.name))));
             }
             Name::Local(functions) => {
                 for function in functions.into_iter().map_while(Result::ok) {
@@ -128,6 +137,31 @@ impl Module {
     /// In the binary format.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// By name. For the text format, they include DWARF that gives its lines.
+    pub fn custom_sections(&self) -> FxHashMap<String, Arc<[u8]>> {
+        let with_lines = self.text.as_ref().and_then(|text| {
+            wat::Parser::new()
+                .generate_dwarf(wat::GenerateDwarf::Lines)
+                .parse_str(Some(Path::new(&self.file)), text)
+                .ok()
+        });
+        let payloads = Parser::new(0).parse_all(with_lines.as_deref().unwrap_or(&self.bytes)).map_while(Result::ok);
+        let section = |payload| match payload {
+            Payload::CustomSection(section) => Some((section.name().into(), section.data().into())),
+            _ => None,
+        };
+        payloads.filter_map(section).collect()
+    }
+
+    /// Each with the indices of its function and of the local.
+    pub fn local_names(&self) -> impl Iterator<Item = (u32, u32, &str)> {
+        self.local_names.iter().map(|(&(function, local), name)| (function, local, name.as_str()))
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.text.is_some()
     }
 
     /// The names of the exported functions.

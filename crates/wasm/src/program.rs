@@ -1,7 +1,7 @@
 //! Everything that a set of instances holds, in flat lists. Instantiation is code like any other.
 
-use crate::instruction::Instruction;
-use crate::{Kind, Signature};
+use crate::instruction::{Instruction, PARAMETERS};
+use crate::{Kind, Scalar, Signature};
 use everypath_exec::{Pc, Rank};
 use everypath_term::Image;
 use rustc_hash::FxHashMap;
@@ -13,8 +13,15 @@ pub struct Function {
     /// `None` for code of our own, which reports leave out.
     pub name: Option<String>,
     pub parameter_names: Vec<String>,
+    /// As the source declares them, where that is known.
+    pub parameter_types: Vec<Option<Scalar>>,
     pub signature: u32,
+    /// How many it has, with its parameters, and the indices of those that hold floats.
+    pub locals: u32,
+    pub float_locals: Vec<u32>,
     pub code: Vec<Instruction>,
+    /// Of each instruction, in its module's code section. Code of our own has none.
+    pub offsets: Vec<u32>,
     /// For the head of each loop, the first instruction after it.
     pub loop_ends: FxHashMap<Pc, Pc>,
     pub may_be_summarised: bool,
@@ -118,7 +125,9 @@ pub struct Program {
     /// For a memory that begins as an image, the number of that.
     pub initial_images: FxHashMap<u32, u32>,
     pub elements: Vec<Vec<u64>>,
-    pub inputs: Vec<Parameter>,
+    pub inputs: Vec<(Parameter, Option<Scalar>)>,
+    /// What the model of Rust's allocator hands out.
+    pub heap: std::ops::Range<u64>,
 }
 
 impl Program {
@@ -156,11 +165,22 @@ impl Program {
         append(&mut self.functions, Function { signature, code, ..Function::default() })
     }
 
+    /// Has all calls of `function` run the code that `make` gives for its arguments. Its own code moves to the number
+    /// that `make` gets.
+    pub fn replace(&mut self, function: u32, make: impl FnOnce(u32) -> Instruction) {
+        let signature = self.signature(function).clone();
+        let arguments = (0..signature.parameters.len() as u32).map(|at| Instruction::LocalGet(PARAMETERS, at));
+        let moved = self.functions.len() as u32;
+        self.add_function(signature, arguments.chain([make(moved)]).collect());
+        self.functions.swap(function as usize, moved as usize);
+    }
+
     /// Adds a function that calls `function` on inputs. If `is_law`, its results must not be zero.
     pub fn add_property(&mut self, function: u32, parameters: Vec<Parameter>, is_law: bool) -> u32 {
         use crate::instruction::Binary;
-        let mut code: Vec<Instruction> =
-            parameters.into_iter().map(|parameter| Instruction::Input(append(&mut self.inputs, parameter))).collect();
+        let scalars = self.functions[function as usize].parameter_types.iter().cloned().chain(std::iter::repeat(None));
+        let typed = parameters.into_iter().zip(scalars);
+        let mut code = Vec::from_iter(typed.map(|input| Instruction::Input(append(&mut self.inputs, input))));
         code.push(Instruction::Call(function));
         for &kind in self.signature(function).results.iter().rev() {
             if is_law && kind.is_float() {

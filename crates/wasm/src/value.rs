@@ -68,6 +68,36 @@ impl fmt::Display for Signature {
     }
 }
 
+/// A type of the source language that one integer stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    Integer {
+        bits: u16,
+        is_signed: bool,
+        is_nonzero: bool,
+    },
+    Bool,
+    Char,
+    /// Its only values, each extended to 64 bits.
+    Enum(Vec<(String, u64)>),
+}
+
+impl Scalar {
+    /// Bits of `value` beyond the type's own do not count.
+    pub fn show(&self, value: u64) -> String {
+        match *self {
+            Scalar::Integer { bits, is_signed: true, .. } => ((value << (64 - bits)) as i64 >> (64 - bits)).to_string(),
+            Scalar::Integer { bits, .. } => (value << (64 - bits) >> (64 - bits)).to_string(),
+            Scalar::Bool => (value as u8 != 0).to_string(),
+            Scalar::Char => char::from_u32(value as u32).map_or_else(|| value.to_string(), |it| format!("{it:?}")),
+            Scalar::Enum(ref variants) => {
+                let with = |mask: u64| variants.iter().find(|variant| (variant.1 ^ value) & mask == 0);
+                with(u64::MAX).or_else(|| with(u32::MAX.into())).map_or_else(|| value.to_string(), |it| it.0.clone())
+            }
+        }
+    }
+}
+
 /// A reference is zero if it is null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value {

@@ -4,6 +4,7 @@ pub mod common;
 pub mod foundry;
 pub mod iam;
 pub mod java;
+pub mod rust;
 pub mod standards;
 pub mod wasm;
 
@@ -115,7 +116,7 @@ pub struct Show {
 
 #[derive(Args)]
 pub struct Clean {
-    /// The Foundry project, or else the folder where `verify` was run
+    /// The Foundry or Cargo project, or else the folder where `verify` was run
     #[arg(value_name = "PATH", default_value = ".")]
     pub project: PathBuf,
     /// The cache, if it is elsewhere
@@ -140,6 +141,8 @@ pub struct Verify {
     pub wasm: wasm::WasmOptions,
     #[command(flatten)]
     pub java: java::JavaOptions,
+    #[command(flatten)]
+    pub rust: rust::RustOptions,
     #[command(flatten)]
     pub iam: iam::IamOptions,
 }

@@ -3,6 +3,7 @@
 pub mod foundry;
 pub mod iam;
 pub mod java;
+pub mod rust;
 pub mod wasm;
 
 use crate::arguments::{Equiv, Run, Verify};
@@ -24,6 +25,7 @@ const VERIFIERS: &[Verifier] = &[
     Verifier { takes: iam::takes, open: iam::open },
     Verifier { takes: wasm::takes, open: wasm::open },
     Verifier { takes: foundry::takes, open: foundry::open },
+    Verifier { takes: rust::takes, open: rust::open },
     Verifier { takes: java::takes, open: java::open },
 ];
 
@@ -36,7 +38,7 @@ fn unrecognised(path: &Path, wanted: &str) -> Error {
 
 /// An option that no input heeds would leave the user believing that its work was done.
 fn check_takers(arguments: &Verify, groups: &[Vec<PathBuf>], has_inline_laws: bool) -> Result<(), Error> {
-    let [_, of_wasm, of_foundry, of_java] = groups else { unreachable!("there is one for each verifier") };
+    let [_, of_wasm, of_foundry, of_rust, of_java] = groups else { unreachable!("there is one for each verifier") };
     let has_laws = has_inline_laws || of_wasm.iter().any(|path| has_extension(path, &["wasp", "warp"]));
     let (has_foundry, has_java, laws) = (!of_foundry.is_empty(), !of_java.is_empty(), &arguments.wasm.laws);
     let unheeded = [
@@ -45,8 +47,8 @@ fn check_takers(arguments: &Verify, groups: &[Vec<PathBuf>], has_inline_laws: bo
         (laws.emit_lean.is_some() && !has_laws, "--emit-lean needs exactly one law file"),
         (laws.lean && !has_laws, "--lean needs a law file"),
     ];
-    if arguments.emit_tests.is_some() && !has_foundry && !has_java {
-        terminal::warn("--emit-tests writes tests only for Foundry projects and Java");
+    if arguments.emit_tests.is_some() && !has_foundry && !has_java && of_rust.is_empty() {
+        terminal::warn("--emit-tests writes tests only for Foundry projects, Java and Rust");
     }
     unheeded.into_iter().find(|&(is_unheeded, _)| is_unheeded).map_or(Ok(()), |(_, why)| Err(why.into()))
 }
@@ -58,7 +60,7 @@ pub fn open(arguments: &Verify, session: &Session) -> Result<Suites, Error> {
     let mut groups = vec![Vec::new(); VERIFIERS.len()];
     for path in arguments.paths.iter().filter(|path| !wasm::is_code(path)).cloned().chain(here) {
         let taker = VERIFIERS.iter().position(|verifier| path.exists() && (verifier.takes)(&path));
-        let wanted = "a folder with a foundry.toml, an IAM program, a law file, a WebAssembly module or Java code";
+        let wanted = "a folder with a foundry.toml or a Cargo.toml, an IAM program, a law file, a WebAssembly module or Java code";
         groups[taker.ok_or_else(|| unrecognised(&path, wanted))?].push(path);
     }
     check_takers(arguments, &groups, !suites.is_empty())?;
@@ -72,10 +74,12 @@ pub fn is_project(path: &Path) -> bool {
     path.join("foundry.toml").is_file()
 }
 
-/// The first Foundry project among the inputs gives the cache, and otherwise the current folder does.
+/// The first Foundry or Cargo project among the inputs gives the cache, and otherwise the current folder does.
 pub fn session(arguments: &Verify) -> Result<Session, Error> {
-    let project = arguments.foundry.root.as_ref().or_else(|| arguments.paths.iter().find(|path| is_project(path)));
-    Ok(arguments.common.session(project.map_or(Path::new("."), PathBuf::as_path))?)
+    let mut projects =
+        arguments.paths.iter().filter_map(|path| is_project(path).then_some(&**path).or(rust::folder(path)));
+    let project = arguments.foundry.root.as_deref().or_else(|| projects.next());
+    Ok(arguments.common.session(project.unwrap_or(Path::new(".")))?)
 }
 
 /// Whether proofs would run programs or write files, which a cluster's worker must not.
@@ -83,6 +87,13 @@ pub fn needs_this_machine(arguments: &Verify) -> bool {
     let files =
         [&arguments.emit_tests, &arguments.foundry.lcov, &arguments.java.emit_witness, &arguments.wasm.laws.emit_lean];
     arguments.foundry.ffi || files.iter().any(|file| file.is_some())
+}
+
+/// Whether an input is built and run where it is verified.
+pub fn has_cargo_project(arguments: &Verify) -> bool {
+    let is_here = arguments.paths.is_empty() && arguments.wasm.code.is_none() && arguments.foundry.root.is_none();
+    let mut paths = arguments.paths.iter().map(PathBuf::as_path).chain(is_here.then_some(Path::new(".")));
+    paths.any(|path| rust::takes(path) && !foundry::takes(path))
 }
 
 pub fn run(arguments: &Run) -> Result<Status, Error> {
@@ -109,5 +120,6 @@ pub fn equiv(arguments: &Equiv, session: &Session) -> Result<Box<dyn Suite>, Err
 pub fn doctor() {
     foundry::doctor();
     java::doctor();
+    rust::doctor();
     wasm::doctor();
 }

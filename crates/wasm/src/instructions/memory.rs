@@ -10,6 +10,8 @@ use everypath_term::{Term, Terms, U256};
 const MOST_PAGES: u64 = 1 << 16;
 /// A read from so few addresses is a choice among them, and so does not meet the writes to all the others.
 const MOST_CANDIDATES: u64 = 256;
+/// The most bytes that one write turns into choices.
+const MOST_CHOICES: u64 = 1024;
 const MOST_BULK_ITEMS: u64 = 1 << 21;
 pub const GROWTH_SUCCEEDS: &str = "a memory or table grows whenever its maximum allows";
 
@@ -91,7 +93,7 @@ pub fn segment_part<'s, T>(
     Ok(segment.get(start..start + length as usize).ok_or(trap)?)
 }
 
-fn require_in_memory(cx: Context<'_, '_>, memory: u32, start: Term, length: Term) -> Result<(), Fault> {
+pub fn require_in_memory(cx: Context<'_, '_>, memory: u32, start: Term, length: Term) -> Result<(), Fault> {
     let pages = cx.get(Cell::Pages(memory));
     let size = match cx.specialise(pages) {
         Some(pages) => Term::small(48, pages.to::<u64>() << 16),
@@ -149,8 +151,24 @@ pub fn store(wasm: &Wasm, cx: Context<'_, '_>, access: Access, is_float: bool) -
     let address = address(cx, access, base)?;
     let value = if is_float { floats::as_bits(wasm, cx, value) } else { value };
     let bytes: Vec<Term> = (0..access.bytes).map(|byte| cx.terms.extract(value, u16::from(byte) * 8, 8)).collect();
-    write_all(cx, Cell::Memory(access.memory), address, bytes);
+    write_among_candidates(cx, access.memory, address, &bytes);
     Ok(())
+}
+
+/// A write to one of a few addresses is a choice at each of them. Later reads of all other addresses then stay known.
+fn write_among_candidates(cx: Context<'_, '_>, memory: u32, address: Term, bytes: &[Term]) {
+    let (cell, length) = (Cell::Memory(memory), bytes.len() as u64);
+    let array = cx.get(cell);
+    let candidates = candidates(cx, address, array);
+    if candidates.is_empty() || candidates.len() as u64 * length > MOST_CHOICES || cx.is_inducting() {
+        return write_all(cx, cell, address, bytes.iter().copied());
+    }
+    for candidate in candidates {
+        let (is_here, array) = (cx.terms.eq(address, candidate), cx.get(cell));
+        let old = read_all(cx.terms, array, candidate, length);
+        let chosen = Vec::from_iter(bytes.iter().zip(old).map(|(&new, old)| cx.terms.ite(is_here, new, old)));
+        write_all(cx, cell, candidate, chosen);
+    }
 }
 
 /// A copy or fill whose cost does not depend on its length, which may be symbolic.
@@ -165,6 +183,24 @@ fn copy_lazily(cx: Context<'_, '_>, memory: u32, op: MemoryOp, [to, from, length
     };
     let array = cx.terms.copy(array, to, source, from, length);
     cx.set(Cell::Memory(memory), array);
+    Ok(())
+}
+
+/// A copy or fill of a symbolic length that is known to be short.
+fn copy_by_choices(cx: Context<'_, '_>, memory: u32, op: MemoryOp, [to, from, length]: [Term; 3]) -> Result<(), Fault> {
+    let (array, most) = (cx.get(Cell::Memory(memory)), cx.range(length).high.to::<u64>());
+    let new = if matches!(op, MemoryOp::Copy) {
+        require_in_memory(cx, memory, from, length)?;
+        read_all(cx.terms, array, from, most)
+    } else {
+        vec![cx.terms.extract(from, 0, 8); most as usize]
+    };
+    let choices = (0..).zip(new).zip(read_all(cx.terms, array, to, most)).map(|((offset, new), old)| {
+        let is_within = cx.terms.ult(Term::small(32, offset), length);
+        cx.terms.ite(is_within, new, old)
+    });
+    let bytes = Vec::from_iter(choices);
+    write_all(cx, Cell::Memory(memory), to, bytes);
     Ok(())
 }
 
@@ -206,7 +242,10 @@ pub fn run(program: &Program, cx: Context<'_, '_>, memory: u32, op: MemoryOp) ->
             require_in_memory(cx, memory, to, length)?;
             let is_short = cx.specialise(length).is_some_and(|length| length <= U256::from(MOST_CANDIDATES));
             if !is_short && !matches!(op, MemoryOp::Init(_)) {
-                return copy_lazily(cx, memory, op, [to, from, length]);
+                let is_placed = to.is_constant() && (from.is_constant() || matches!(op, MemoryOp::Fill));
+                let is_bounded =
+                    is_placed && cx.range(length).high <= U256::from(MOST_CANDIDATES) && !cx.is_inducting();
+                return if is_bounded { copy_by_choices } else { copy_lazily }(cx, memory, op, [to, from, length]);
             }
             let bytes = match op {
                 MemoryOp::Init(segment) => return initialise(program, cx, memory, segment, [to, from, length]),
@@ -217,7 +256,7 @@ pub fn run(program: &Program, cx: Context<'_, '_>, memory: u32, op: MemoryOp) ->
                 }
                 _ => vec![cx.terms.extract(from, 0, 8); bulk_length(cx, length)? as usize],
             };
-            write_all(cx, Cell::Memory(memory), to, bytes);
+            write_among_candidates(cx, memory, to, &bytes);
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 pub mod floats;
 pub mod integers;
-mod memory;
+pub mod memory;
 mod numeric;
 mod table;
 
@@ -79,6 +79,9 @@ pub fn step(wasm: &Wasm, function: u32, pc: Pc, cx: Context<'_, '_>) -> Result<F
             };
         }
         Instruction::Host(host) => host.run(wasm, cx)?,
+        Instruction::Model(model, _) if model.run(program, cx)? => {}
+        Instruction::Model(_, original) => return call(wasm, cx, original),
+        Instruction::Unsupported(ref what) => return Err(Stop::unsupported(what.clone()).into()),
         Instruction::Drop => _ = cx.pop(),
         Instruction::Select => {
             let [a, b, selector] = operands(cx);
@@ -127,7 +130,8 @@ pub fn step(wasm: &Wasm, function: u32, pc: Pc, cx: Context<'_, '_>) -> Result<F
         Instruction::DropData(segment) => cx.set(Cell::DataIsDropped(segment), Term::TRUE),
         Instruction::DropElements(segment) => cx.set(Cell::ElementsAreDropped(segment), Term::TRUE),
         Instruction::Input(input) => {
-            let value = program.inputs[input as usize].choose(cx)?;
+            let (parameter, scalar) = &program.inputs[input as usize];
+            let value = parameter.choose(cx, scalar.as_ref())?;
             cx.push(value);
         }
         Instruction::RequireLaw if pop_truth(cx)? => {}

@@ -8,6 +8,9 @@ use everypath_exec::Pc;
 use rustc_hash::FxHashMap;
 use wasmparser::{BlockType, FrameKind, FuncValidator, FunctionBody, Operator, ValType, ValidatorResources};
 
+/// A stepper shows the locals after so many floats as integers.
+const MOST_SHOWN: usize = 64;
+
 /// A block that is still open. Until the end, a branch's target is the number of a label.
 struct Block {
     label: u32,
@@ -34,6 +37,7 @@ pub fn translate(
     function: u32,
     mut validator: FuncValidator<ValidatorResources>,
     body: &FunctionBody<'_>,
+    code_start: u64,
 ) -> wasmparser::Result<()> {
     let parameters = validator.len_locals();
     validator.read_locals(&mut body.get_binary_reader())?;
@@ -48,13 +52,19 @@ pub fn translate(
         }
     }
     let code = Vec::from_iter((!wide.is_empty()).then(|| Instruction::ZeroWideLocals(wide.into())));
+    let is_float = |&local: &u32| matches!(validator.get_local_type(local), Some(ValType::F32 | ValType::F64));
+    let own = &mut program.functions[function as usize];
+    (own.locals, own.float_locals) =
+        (validator.len_locals(), (0..validator.len_locals()).filter(is_float).take(MOST_SHOWN).collect());
     let (blocks, labels, loop_ends) = Default::default();
     let mut translator = Translator { program, instance, validator, parameters, code, blocks, labels, loop_ends };
     translator.open(None, false);
+    let mut offsets = Vec::new();
     for operator in body.get_operators_reader()?.into_iter_with_offsets() {
         let (operator, offset) = operator?;
         translator.operator(&operator)?;
         translator.validator.op(offset, &operator)?;
+        offsets.resize(translator.code.len(), (offset - code_start) as u32);
     }
     let Translator { mut code, labels, loop_ends, .. } = translator;
     for instruction in &mut code {
@@ -68,8 +78,9 @@ pub fn translate(
         branches.iter_mut().for_each(|branch| branch.target = labels[branch.target as usize].0);
     }
     code.push(Instruction::Return);
+    offsets.push((body.range().end - 1 - code_start) as u32);
     let function = &mut program.functions[function as usize];
-    (function.code, function.loop_ends) = (code, loop_ends);
+    (function.code, function.offsets, function.loop_ends) = (code, offsets, loop_ends);
     Ok(())
 }
 

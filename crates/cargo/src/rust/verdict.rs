@@ -1,0 +1,239 @@
+//! From what the engine finds on wasm32, and what native runs then do, to a harness's verdict.
+
+use super::harness::{Forbidden, Harness};
+use super::inputs;
+use super::native::{Ending, NativeRun};
+use crate::narrate::{COMPILED, panicked};
+use crate::subject::Subject;
+use everypath_exec::{Assignment, Coverage, Refutation};
+use everypath_prove::{Report, Verdict};
+use everypath_report::{Counterexample, Finding, Level, Narrated, SourceLine};
+use everypath_wasm::Trap;
+use everypath_wasm::machine::{Event, Wasm};
+use std::time::{Duration, Instant};
+
+const ADDRESSES: &str = "nothing depends on the address that a value happens to have";
+const NATIVE_TESTS: usize = 32;
+const TIME_FOR_TESTS: Duration = Duration::from_secs(1);
+const TIME_TO_REPEAT: Duration = Duration::from_secs(10);
+
+/// The error says why there was no run.
+pub type RunNatively<'a> = &'a dyn Fn(&[u64], Duration) -> Result<NativeRun, String>;
+
+pub struct Verifier<'a> {
+    pub subject: &'a Subject,
+    pub harness: &'a Harness,
+    pub run: RunNatively<'a>,
+}
+
+pub struct Decision {
+    pub finding: Finding,
+    /// The native run that confirms a counterexample.
+    pub run: Option<NativeRun>,
+    /// The same counterexample, on the engine.
+    pub replay: Option<(Forbidden, Assignment)>,
+}
+
+impl From<Finding> for Decision {
+    fn from(finding: Finding) -> Decision {
+        Decision { finding, run: None, replay: None }
+    }
+}
+
+impl Forbidden {
+    fn is_met_by(self, ending: Ending) -> bool {
+        match self {
+            Forbidden::Failure => matches!(ending, Ending::Panicked | Ending::Aborted),
+            Forbidden::Abort => ending == Ending::Aborted,
+            Forbidden::Return => ending == Ending::Passed,
+        }
+    }
+}
+
+/// `earlier` is withdrawn, and only the work that went into it is kept.
+fn withdrawn(earlier: &Finding, reason: String, line: Option<SourceLine>) -> Decision {
+    let mut finding = Finding::unknown(reason);
+    (finding.effort, finding.line) = (earlier.effort, line);
+    finding.into()
+}
+
+fn at(line: Option<&SourceLine>) -> String {
+    line.map(|line| format!(" at {line}")).unwrap_or_default()
+}
+
+fn with(inputs: &[(String, String)]) -> String {
+    let list = Vec::from_iter(inputs.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ");
+    if list.is_empty() { list } else { format!(", with {list}") }
+}
+
+/// A point's name is its place, and after a tab its condition. The place alone declares that there is one.
+fn unmet_covers(coverage: &Coverage, is_bounded: bool) -> impl Iterator<Item = String> {
+    let none = if is_bounded { "no input within the bounds" } else { "no input" };
+    coverage.iter().filter(|&(_, &is_met)| !is_met).filter_map(move |(name, _)| match name.split_once('\t') {
+        Some((place, condition)) => Some(format!("{none} satisfies cover!({condition}) at {place}")),
+        None if coverage.keys().any(|other| other.strip_prefix(name).is_some_and(|rest| rest.starts_with('\t'))) => {
+            None
+        }
+        None if name.contains(".rs:") => Some(format!("{none} reaches the cover! at {name}")),
+        None => Some(format!("{none} satisfies the cover {name:?}")),
+    })
+}
+
+impl Verifier<'_> {
+    /// How a native run ended, where, and on which inputs.
+    fn tell(&self, run: &NativeRun) -> (String, Option<SourceLine>, Vec<(String, String)>) {
+        let sources = &self.subject.debug.sources;
+        let panic = run.panic.as_ref().filter(|_| run.ending != Ending::Passed);
+        let what = match panic {
+            Some(panic) => panicked(&panic.message),
+            None if run.ending == Ending::Passed => Trap::NoPanic.to_string(),
+            None => "the process aborted".into(),
+        };
+        (what, panic.and_then(|panic| sources.own_line(&panic.file, panic.line)), inputs::named(&run.inputs, sources))
+    }
+
+    /// Refuted if a native run does what is forbidden too, and otherwise unknown.
+    fn repeat(&self, forbidden: Forbidden, mut finding: Finding, refutation: &Refutation<Wasm>) -> Decision {
+        let taken = refutation.events().iter().filter_map(|event| match *event {
+            Event::Any(value, width) => Some((value, width)),
+            _ => None,
+        });
+        let mut first = None;
+        for numbers in inputs::widenings(&Vec::from_iter(taken)) {
+            match (self.run)(&numbers, TIME_TO_REPEAT) {
+                Ok(run) if forbidden.is_met_by(run.ending) => {
+                    let (what, line, inputs) = self.tell(&run);
+                    finding.line = line.or(finding.line);
+                    finding.reason = format!("{what}{}", at(finding.line.as_ref()));
+                    let trace = self.subject.narration().backtrace(&refutation.failure().sites);
+                    finding.counterexample = Some(Counterexample { inputs, trace });
+                    return Decision {
+                        finding,
+                        run: Some(run),
+                        replay: Some((forbidden, refutation.inputs().clone())),
+                    };
+                }
+                other => first = first.or(Some(other)),
+            }
+        }
+        let reason = match first.expect("there was a run") {
+            Err(why) => format!("on wasm32 {}, but that cannot be repeated natively: {why}", finding.reason),
+            Ok(run) if run.ending == Ending::Stopped => {
+                format!("on wasm32 {}{}, but the native run did not end", finding.reason, with(&self.tell(&run).2))
+            }
+            Ok(run) => {
+                let inputs = with(&self.tell(&run).2);
+                let cause = if run.panic.is_some() { "a panic cannot be caught" } else { "usize has 32 bits" };
+                format!("only on wasm32, where {cause}: {}{inputs}", finding.reason)
+            }
+        };
+        withdrawn(&finding, reason, finding.line.clone())
+    }
+
+    /// The first of a few generated inputs whose native run ends in a way that `is_wanted`.
+    fn test_natively(&self, is_wanted: impl Fn(Ending) -> bool) -> Result<Option<NativeRun>, String> {
+        let mut deadline = None;
+        for numbers in inputs::generated(self.subject.engine.options.seed).take(NATIVE_TESTS) {
+            let run = (self.run)(&numbers, TIME_FOR_TESTS)?;
+            if is_wanted(run.ending) {
+                return Ok(Some(run));
+            } else if run.numbers.is_empty()
+                || Instant::now() > *deadline.get_or_insert(Instant::now() + TIME_FOR_TESTS)
+            {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    /// For a harness that no input fails on wasm32. With 64 bits there are more inputs, and `cfg` may give other code.
+    fn compare_natively(&self, mut finding: Finding) -> Decision {
+        let is_vacuous = finding.level() == Level::Vacuous;
+        match self.test_natively(|ending| ending == Ending::Panicked || (is_vacuous && ending == Ending::Passed)) {
+            Ok(None) => {}
+            Err(why) => finding.warnings.push(format!("it was not tested natively: {why}")),
+            Ok(Some(run)) => {
+                let (what, line, inputs) = self.tell(&run);
+                let reason = match run.ending {
+                    Ending::Passed => format!(
+                        "every input is discarded on wasm32, where usize has 32 bits, but not natively{}",
+                        with(&inputs)
+                    ),
+                    _ if run.is_wide && !self.harness.should_panic => {
+                        let report = Report::refuted((what, line, Counterexample { inputs, trace: Vec::new() }));
+                        return Decision { run: Some(run), ..Finding::of(&report, &Narrated).into() };
+                    }
+                    // The confinement may be the cause.
+                    _ => format!(
+                        "no input fails on wasm32, where usize has 32 bits, but natively it {what}{}{}",
+                        at(line.as_ref()),
+                        with(&inputs)
+                    ),
+                };
+                return withdrawn(&finding, reason, line);
+            }
+        }
+        finding.into()
+    }
+
+    fn attempt(&self, forbidden: Forbidden) -> (Report<Wasm>, Finding) {
+        let report =
+            self.subject.decide(&format!("{} {}", self.harness.path, forbidden as u8), self.harness.body(forbidden));
+        let mut finding = self.subject.narration().finding(&report, &[&COMPILED[..], &[ADDRESSES]].concat());
+        if finding.level() >= Level::Bounded {
+            finding.warnings.extend(unmet_covers(&report.coverage, finding.level() == Level::Bounded));
+        }
+        (report, finding)
+    }
+
+    /// As under Kani, some input must panic, and none may fail in another way.
+    fn decide_should_panic(&self) -> Decision {
+        let (report, finding) = self.attempt(Forbidden::Failure);
+        let (forbidden, witness) = match report.verdict() {
+            Verdict::Refuted(refutation) if refutation.failure().trap == Some(Trap::Panic) => {
+                match self.repeat(Forbidden::Failure, finding, refutation) {
+                    Decision { finding, run: Some(run), .. } if run.ending == Ending::Panicked => (
+                        Forbidden::Abort,
+                        Some(format!("as it should, it {}{}", finding.reason, with(&self.tell(&run).2))),
+                    ),
+                    other => return other,
+                }
+            }
+            Verdict::Refuted(refutation) => return self.repeat(Forbidden::Abort, finding, refutation),
+            Verdict::Vacuous(_) => return self.compare_natively(finding),
+            Verdict::Proved(_) => match self.compare_natively(finding) {
+                doubt if doubt.finding.level() < Level::Proved => return doubt,
+                _ => (Forbidden::Return, None),
+            },
+            _ => {
+                let why = if finding.bounds.is_empty() {
+                    finding.reason.clone()
+                } else {
+                    format!("there is none within {}", finding.bounds.join(", "))
+                };
+                return withdrawn(&finding, format!("no panic was found, nor ruled out: {why}"), finding.line.clone());
+            }
+        };
+        let (report, mut finding) = self.attempt(forbidden);
+        match (report.verdict(), witness) {
+            (Verdict::Refuted(refutation), _) => self.repeat(forbidden, finding, refutation),
+            (_, None) => withdrawn(&finding, "no input panics, but none was seen to finish".into(), None),
+            (_, Some(witness)) => {
+                finding.method.insert(0, witness);
+                finding.into()
+            }
+        }
+    }
+
+    pub fn decide(&self) -> Decision {
+        if self.harness.should_panic {
+            return self.decide_should_panic();
+        }
+        let (report, finding) = self.attempt(Forbidden::Failure);
+        match report.verdict() {
+            Verdict::Refuted(refutation) => self.repeat(Forbidden::Failure, finding, refutation),
+            Verdict::Unknown(_) => finding.into(),
+            _ => self.compare_natively(finding),
+        }
+    }
+}
