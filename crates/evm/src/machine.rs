@@ -9,7 +9,7 @@ use crate::message::FRAME_ENTRY;
 use crate::{Cell, Code, Data, Env, Event, Host, Slot, ZERO, fast_forward, instructions, word};
 use alloy_primitives::Address;
 use everypath_exec::{At, Callee, Ending, FastForward, Flow, Machine, Pc, Place, Rank, Stop, SummaryKey};
-use everypath_term::{Term, Terms, U256};
+use everypath_term::{Sort, Term, Terms, U256};
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::ops::RangeInclusive;
@@ -306,7 +306,11 @@ impl<H: Host> Machine for Evm<H> {
             (Routine::Code(code), ended) => {
                 settle(instructions::resume(self, code, at.pc, (ended, open_length), cx), cx)
             }
-            (Routine::Host(routine), Some(ended)) => {
+            (Routine::Host(routine), Some(mut ended)) => {
+                // The host reads at most a word of a result, such as an invariant's `false`.
+                if open_length.is_some() && ended.0 == Outcome::Return {
+                    ended.1 = Data::from_words(vec![cx.unknown(Sort::Bits(256))?]);
+                }
                 H::resume(self, *routine, at.pc, ended, cx).map(|flow| keep_writes(at.routine, flow))
             }
             _ => unreachable!("only bytecode has subroutines, and a precompile calls nothing"),

@@ -6,7 +6,7 @@ use super::world::{self, World};
 use crate::fuzzers;
 use crate::harness::{Cell, Cx, Event, Evm, Step, cell, observe, property};
 use everypath_evm::{Data, Outcome, word};
-use everypath_exec::Flow;
+use everypath_exec::{Abstraction, Flow};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Phase {
@@ -35,7 +35,12 @@ pub fn step(evm: &Evm, index: usize, phase: Phase, cx: &mut Cx<'_>) -> Step {
             observe(cx, |_| Event::Begin);
         }
         Phase::Call | Phase::LastCall => return calls::send(evm, property, cx),
-        Phase::Wait => calls::wait(&evm.host.settings[property.settings], cx)?,
+        Phase::Wait => {
+            calls::wait(&evm.host.settings[property.settings], cx)?;
+            if cx.abstraction()? > Abstraction::None && world::is_open(cx)? {
+                world::let_code_appear(cx);
+            }
+        }
     }
     Ok(Evm::leave_host())
 }

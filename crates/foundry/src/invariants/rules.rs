@@ -35,9 +35,7 @@ fn begin(evm: &Evm, cx: &mut Cx<'_>) -> Result<(), Stop> {
     prank::suspend(cx)?;
     // The calls are transactions of their own, and so cannot be rules themselves.
     cx.set(cell(Cell::IsRule), ZERO);
-    let epoch = cx.get(cell(Cell::Epoch));
-    let epoch = cx.terms.add(epoch, everypath_evm::ONE);
-    cx.set(cell(Cell::Epoch), epoch);
+    world::let_code_appear(cx);
     cx.push(ZERO);
     evm.end_nested_transaction(cx)
 }

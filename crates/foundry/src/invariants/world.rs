@@ -226,8 +226,15 @@ pub fn is_plain_origin(address: Term, cx: &mut Cx<'_>) -> Term {
     cx.terms.all(conditions)
 }
 
-/// Whether `address` has such code. An input decides that when it is first asked. Code can also appear between a
-/// rule's transactions, which only an induction follows.
+/// Between two transactions.
+pub fn let_code_appear(cx: &mut Cx<'_>) {
+    let epoch = cx.get(cell(Cell::Epoch));
+    let epoch = cx.terms.add(epoch, ONE);
+    cx.set(cell(Cell::Epoch), epoch);
+}
+
+/// Whether `address` has such code. An input decides that when it is first asked. Code can also appear between
+/// transactions, which only an induction follows.
 pub fn has_unknown_code(evm: &Evm, address: Term, cx: &mut Cx<'_>) -> Result<Term, Stop> {
     let may_have = cx.get(cell(Cell::MayHaveUnknownCode));
     if cx.specialise(may_have) == Some(U256::ZERO) {
