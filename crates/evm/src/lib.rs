@@ -22,6 +22,7 @@ pub mod opcode;
 mod open_hash;
 mod open_stack;
 mod precompile;
+mod pure_functions;
 mod remote;
 mod send;
 mod signed;

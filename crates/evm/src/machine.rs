@@ -352,6 +352,11 @@ impl<H: Host> Machine for Evm<H> {
         code.subroutines().plan(code, at.entry).ranks.get(&(at.pc, growth)).copied()
     }
 
+    fn may_have_contract(&self, subject: &SummaryKey<Self>) -> bool {
+        let (Routine::Code(code), None) = (&subject.routine, subject.variant) else { return false };
+        crate::pure_functions::may_have_contract(code, subject.entry)
+    }
+
     fn name_of_subject(&self, subject: &SummaryKey<Self>) -> Option<String> {
         let Routine::Code(code) = &subject.routine else { return None };
         self.host.name_of_function(code, subject.entry, subject.variant)

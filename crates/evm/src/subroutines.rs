@@ -73,6 +73,7 @@ pub struct Plan {
     pub jumps: FxHashMap<Pc, Jump>,
     /// By the start of a block, and how far the stack has grown.
     pub ranks: FxHashMap<(Pc, isize), Rank>,
+    pub may_have_contract: OnceLock<bool>,
 }
 
 pub struct Subroutines {
@@ -83,7 +84,7 @@ pub struct Subroutines {
     plans: Vec<OnceLock<Box<Plan>>>,
 }
 
-fn label_at(code: &Code, pc: usize) -> Option<Pc> {
+pub fn label_at(code: &Code, pc: usize) -> Option<Pc> {
     let bytes = &code.padded()[pc + 1..][..opcode::immediate_length(code.padded()[pc])];
     let value = || bytes.iter().fold(0, |value, &byte| value << 8 | Pc::from(byte));
     (1..=4).contains(&bytes.len()).then(value).filter(|&label| code.target(label as usize).is_some())
@@ -155,7 +156,8 @@ impl Survey<'_> {
             successors[last].is_empty() && effects[last] == Effect::Reverts
         };
         let ranked = numbers.into_iter().filter(|&(_, block)| !is_doomed(block));
-        Plan { jumps, ranks: ranked.map(|(key, block)| (key, ranks[block])).collect() }
+        let ranks = ranked.map(|(key, block)| (key, ranks[block])).collect();
+        Plan { jumps, ranks, may_have_contract: OnceLock::new() }
     }
 
     fn graph(&mut self, entry: Pc, until_return: bool) -> Graph {

@@ -147,6 +147,9 @@ impl<'e, M: Machine> Explorer<'e, M> {
         terms.interrupt = Some(engine.backend.interrupt());
         let mut solver = Solver::new(engine.backend.clone());
         solver.pacer = limits.pacer.clone();
+        if engine.options.summaries {
+            solver.use_contracts();
+        }
         Explorer {
             engine,
             terms,

@@ -10,6 +10,7 @@ use crate::{BANKS, Bound, Callee, Ending, Engine, Gap, Machine, Pc};
 use everypath_term::Preimages;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// Each level takes some of the host's stack; see `STACK_BYTES`.
 const MOST_NESTING: usize = 20_000;
@@ -119,7 +120,7 @@ impl<M: Machine> Explorer<'_, M> {
         let surveying = self.surveying;
         self.note_call(key, may_summarise.then_some(&state));
         let ended = match self.may_descend(run, key, &state) {
-            Ok(true) if may_summarise && self.may_use_summaries() => self.run_or_summarise(key, state),
+            Ok(true) if may_summarise => self.run_or_replace(key, state),
             Ok(true) => self.run(&key.routine, key.entry, state),
             refusal => refusal.map(|_| Vec::new()),
         };
@@ -159,6 +160,7 @@ impl<M: Machine> Explorer<'_, M> {
     pub fn prepare_summary(&mut self, key: &SummaryKey<M>, state: &State<M>) -> bool {
         let (summaries, advice) = self.summaries_of(key);
         summaries.iter().any(|summary| self.fits(summary, state))
+            || (self.engine.machine.may_have_contract(key) && matches!(self.make_contract(key, state), Ok(true)))
             || matches!(self.make_summary(key, state, advice), Ok(true))
     }
 
@@ -167,12 +169,25 @@ impl<M: Machine> Explorer<'_, M> {
         let Advice::Summarise { most_work } = advice else { return Ok(false) };
         let Some(claim) = self.calls.cache.claim(key) else { return Ok(false) };
         self.calls.has_met_summaries = true;
-        let made = self.summarise(key, state, most_work);
+        let made = self.summarise(key, state, most_work, 0).map(|made| made.map(Arc::new));
         let is_kept = claim.deliver(made.as_ref().ok().cloned().flatten(), self.calls.summarises_all);
         if let (Some(summary), Some(store), true) = (made?, self.calls.store, is_kept) {
             (store.save)(self.engine, key, &summary);
         }
         Ok(is_kept)
+    }
+
+    fn run_or_replace(&mut self, key: &SummaryKey<M>, state: Box<State<M>>) -> Result<States<M>, Halt<M>> {
+        if self.may_use_contract(key, &state)
+            && let Some(ended) = self.use_contract(key, &state)?
+        {
+            return Ok(ended);
+        }
+        if self.may_use_summaries() {
+            self.run_or_summarise(key, state)
+        } else {
+            self.run(&key.routine, key.entry, state)
+        }
     }
 
     fn run_or_summarise(&mut self, key: &SummaryKey<M>, state: Box<State<M>>) -> Result<States<M>, Halt<M>> {
@@ -209,18 +224,29 @@ impl<M: Machine> Explorer<'_, M> {
         self.calls.experience.entry(key.clone()).or_insert_with(|| Experience { work: None, summaries: Vec::new() })
     }
 
-    /// Brings in what other jobs have added since the last look.
+    pub(crate) fn contracts_of(&mut self, key: &SummaryKey<M>) -> Vec<Rc<Imported<M>>> {
+        let mut all = self.import(key, true).0;
+        all.retain(|imported| imported.summary.is_contract);
+        all
+    }
+
     fn summaries_of(&mut self, key: &SummaryKey<M>) -> (Vec<Rc<Imported<M>>>, Advice) {
-        let seen = self.experience_of(key).summaries.len();
         // Most subroutines are too small to have a summary, so the disk is not asked until one proves large.
         let may_be_kept = self.calls.summarises_all || key.variant.is_some() || self.experience_of(key).work.is_some();
+        let (all, advice) = self.import(key, may_be_kept);
+        self.calls.has_met_summaries |= all.iter().any(|imported| !imported.summary.is_contract);
+        (all, advice)
+    }
+
+    /// Brings in what other jobs have added since the last look.
+    fn import(&mut self, key: &SummaryKey<M>, may_be_kept: bool) -> (Vec<Rc<Imported<M>>>, Advice) {
+        let seen = self.experience_of(key).summaries.len();
         if let Some(store) = self.calls.store.filter(|_| may_be_kept) {
             self.calls.cache.load_once(key, || (store.load)(self.engine, key));
         }
         let (new, advice) = self.calls.cache.consult(key, seen, self.calls.summarises_all);
         let new: Vec<Rc<Imported<M>>> =
             new.into_iter().map(|summary| Rc::new(Imported::new(&mut self.terms, summary))).collect();
-        self.calls.has_met_summaries |= !new.is_empty();
         let summaries = &mut self.experience_of(key).summaries;
         summaries.extend(new);
         (summaries.clone(), advice)

@@ -7,6 +7,7 @@
 mod case;
 mod cells;
 mod concrete;
+mod contracts;
 mod cx;
 mod edges;
 mod engine;

@@ -77,14 +77,18 @@ impl<M: Machine> Explorer<'_, M> {
         count: usize,
         bound: fn(usize) -> Bound,
     ) -> Result<bool, Halt<M>> {
-        if !self.context.scopes.is_empty() {
-            // A summary repeats only as often as its caller's values say.
+        if let Some(most) = self.context.scopes.last().map(|scope| scope.most_iterations) {
+            // But for a contract, a summary repeats only as often as its caller's values say.
             let conditions = state.path.since(earlier.common_start(&state.path).len());
             let pin =
                 |condition: Term| scope::pin(&mut self.terms, &mut self.context.scopes, &Default::default(), condition);
             let values: Vec<U256> =
                 conditions.into_iter().filter(|condition| !condition.is_constant()).filter_map(pin).collect();
-            return if values.is_empty() { Err(Halt::Abandoned) } else { Ok(!values.contains(&U256::ZERO)) };
+            return if values.is_empty() && count >= most {
+                Err(Halt::Abandoned)
+            } else {
+                Ok(!values.contains(&U256::ZERO))
+            };
         }
         if count > self.bound() {
             self.record_gap(state, Gap::Bound(bound(self.bound())));

@@ -72,6 +72,11 @@ pub trait Machine: Sized + Sync {
         true
     }
 
+    /// A hint: whether this is pure arithmetic, whose meaning may be simpler than its body.
+    fn may_have_contract(&self, _subject: &SummaryKey<Self>) -> bool {
+        false
+    }
+
     /// Whether a property also claims that every loop ends.
     fn claims_termination(&self) -> bool {
         true

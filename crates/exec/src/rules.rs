@@ -4,7 +4,8 @@ use crate::spell::{name_of_location, spell};
 use crate::summary::{Case, Summary};
 use crate::summary_cache::SummaryKey;
 use crate::{Engine, Key, Location, Machine};
-use everypath_term::{Op, Sort, Term, Terms, U256};
+use everypath_solver::named_functions;
+use everypath_term::{MAX_WIDTH, Op, Sort, Term, Terms, U256};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
@@ -74,6 +75,8 @@ struct Writer<'v, M: Machine> {
     terms: Terms,
     roots: Vec<Term>,
     parameters: FxHashMap<Term, Location<M::Cell>>,
+    /// In a contract, the terms that are a named function of a parameter.
+    functions: FxHashMap<Term, (&'static str, Term)>,
     items: usize,
 }
 
@@ -87,7 +90,9 @@ impl<M: Machine> Writer<'_, M> {
     }
 
     fn name(&self, term: Term) -> Option<String> {
-        if let Some(&location) = self.parameters.get(&term) {
+        if let Some(&(function, argument)) = self.functions.get(&term) {
+            return Some(format!("{function}({})", self.spell(argument)));
+        } else if let Some(&location) = self.parameters.get(&term) {
             return self
                 .vocabulary
                 .name(location, self.items)
@@ -192,7 +197,12 @@ impl<M: Machine> Engine<M> {
                 |&(term, value): &(usize, usize)| Some((*parameters.get(&roots[term])?, terms.value(roots[value])?));
             let pinned = summary.pins.iter().filter_map(pinned).collect();
             let (machine, vocabulary) = (&self.machine, &vocabulary(subject, pinned));
-            all.push(Writer { machine, vocabulary, terms, roots, parameters, items: summary.items }.rules(summary));
+            let (mut functions, items) = (FxHashMap::default(), summary.items);
+            for &word in parameters.keys().filter(|word| summary.is_contract && word.width() == MAX_WIDTH) {
+                functions
+                    .extend(named_functions(&mut terms, word).into_iter().map(|(name, term)| (term, (name, word))));
+            }
+            all.push(Writer { machine, vocabulary, terms, roots, parameters, functions, items }.rules(summary));
         }
         all.sort();
         all.dedup();

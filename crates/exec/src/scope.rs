@@ -23,12 +23,14 @@ pub struct Scope<M: Machine> {
     /// The conditions of the paths that the summary does not cover.
     pub residual: Vec<Term>,
     pub record: Record,
+    /// How often a loop may go round on conditions that the caller does not settle.
+    pub most_iterations: usize,
     /// Of the hashes that the body has folded.
     pub preimages: Preimages,
 }
 
 impl<M: Machine> Scope<M> {
-    pub fn new(caller: Box<State<M>>) -> Scope<M> {
+    pub fn new(caller: Box<State<M>>, most_iterations: usize) -> Scope<M> {
         Scope {
             caller,
             parameters: FxHashMap::default(),
@@ -37,6 +39,7 @@ impl<M: Machine> Scope<M> {
             pinned: Substitution::default(),
             residual: Vec::new(),
             record: Record::default(),
+            most_iterations,
             preimages: Preimages::default(),
         }
     }

@@ -192,6 +192,8 @@ impl Speller<'_> {
             }
             (Op::Apply(function), _) => self.call(terms.function(function).name, args),
             (Op::Declared, [function, args @ ..]) => self.call(&self.bare(*function).0, args),
+            (Op::MulDiv, _) => self.call("mul_div", args),
+            (Op::MulDivHigh, _) => self.call("mul_div_high", args),
             (Op::ProductOverflows, _) => self.call("product_overflows", args),
             _ => self.call(&format!("{op:?}").to_lowercase(), args),
         }

@@ -48,11 +48,22 @@ pub struct Summary<M: Machine> {
     entries: Vec<(Entry, Root)>,
     pub code: Dependencies,
     preimages: Preimages,
+    pub is_contract: bool,
 }
 
 impl<M: Machine> Summary<M> {
     pub fn size(&self) -> usize {
         self.wire.size()
+    }
+
+    /// Whether it writes no cell, and assumes nothing.
+    pub fn is_pure(&self) -> bool {
+        self.entries.is_empty() && self.cases.iter().all(|case| case.cells.is_empty())
+    }
+
+    /// `wire` has a term for each root, which is equal to it wherever it counts.
+    pub fn into_contract(self, wire: Wire) -> Summary<M> {
+        Summary { wire, is_contract: true, ..self }
     }
 
     /// What it reads, and the cells that it writes.
@@ -73,7 +84,7 @@ impl<M: Machine> Summary<M> {
 }
 
 pub struct Imported<M: Machine> {
-    summary: Arc<Summary<M>>,
+    pub summary: Arc<Summary<M>>,
     roots: Vec<Term>,
 }
 
@@ -90,9 +101,10 @@ impl<M: Machine> Explorer<'_, M> {
         subject: &SummaryKey<M>,
         caller: &State<M>,
         most_work: u64,
-    ) -> Result<Option<Arc<Summary<M>>>, Halt<M>> {
+        most_iterations: usize,
+    ) -> Result<Option<Summary<M>>, Halt<M>> {
         let (height, frames) = (caller.frame.stack.len(), self.context.routines.len());
-        self.context.scopes.push(Scope::new(Box::new(caller.clone())));
+        self.context.scopes.push(Scope::new(Box::new(caller.clone()), most_iterations));
         let (machine, scopes) = (&self.engine.machine, &mut self.context.scopes);
         let parameter = |depth| scope::parameter(machine, &mut self.terms, scopes, Location::Stack(depth));
         let mut stack: Vec<Term> = (0..height).map(parameter).collect();
@@ -113,7 +125,7 @@ impl<M: Machine> Explorer<'_, M> {
         let reach = std::mem::replace(&mut self.context.reach, outer_reach);
         let scope = self.context.scopes.pop().expect("it was pushed above");
         match ended {
-            Ok(ended) => Ok(Some(Arc::new(package(&mut self.terms, scope, &ended, reach, (height, frames))))),
+            Ok(ended) => Ok(Some(package(&mut self.terms, scope, &ended, reach, (height, frames)))),
             Err(Halt::Abandoned) => Ok(None),
             Err(halt) => Err(halt),
         }
@@ -129,7 +141,8 @@ impl<M: Machine> Explorer<'_, M> {
         let Some(mut actuals) = self.bind(imported, state) else { return Ok(None) };
         let Imported { summary, roots } = imported;
         self.work += summary.size() as u64 * WORK_PER_TERM;
-        self.progress.has_used_summary.set(true);
+        // A rival would use the contract too.
+        self.progress.has_used_summary.update(|has_used| has_used || !summary.is_contract);
         self.terms.learn_preimages(&summary.preimages);
         if let Some(scope) = self.context.scopes.last_mut() {
             scope.preimages.extend(&summary.preimages);
@@ -264,5 +277,6 @@ fn package<M: Machine>(
         entries,
         code,
         preimages: scope.preimages,
+        is_contract: false,
     }
 }

@@ -74,6 +74,7 @@ struct Shelf<M: Machine> {
     uses: usize,
     failures: u32,
     is_claimed: bool,
+    lacks_contract: bool,
     /// Runs of the body since the last attempt, weighted so that the threshold is the same for all.
     credit: u32,
     most_work: u64,
@@ -109,6 +110,7 @@ impl<M: Machine> SummaryCache<M> {
             uses: 0,
             failures: 0,
             is_claimed: false,
+            lacks_contract: false,
             credit: 0,
             most_work: 0,
         };
@@ -135,6 +137,18 @@ impl<M: Machine> SummaryCache<M> {
     pub fn claim<'c>(&'c self, key: &'c SummaryKey<M>) -> Option<Claim<'c, M>> {
         let is_free = self.with_shelf(key, |shelf| !std::mem::replace(&mut shelf.is_claimed, true));
         is_free.then(|| Claim { cache: self, key })
+    }
+
+    pub fn may_have_contract(&self, key: &SummaryKey<M>) -> bool {
+        self.with_shelf(key, |shelf| !shelf.lacks_contract && shelf.made() < MOST_SUMMARIES_PER_KEY)
+    }
+
+    /// With `None`, no other is looked for.
+    pub fn deliver_contract(&self, key: &SummaryKey<M>, contract: Option<Arc<Summary<M>>>) {
+        self.with_shelf(key, |shelf| {
+            shelf.lacks_contract |= contract.is_none();
+            shelf.summaries.extend(contract);
+        });
     }
 
     pub fn count_run(&self, key: &SummaryKey<M>, work: u64, did_split: bool) {

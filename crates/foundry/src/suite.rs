@@ -15,7 +15,7 @@ use crate::settings::{Entry, Tool};
 use crate::{Error, emit, invariants, lengths};
 use everypath_exec::Dependencies;
 use everypath_exec::{Assignment, Backend, Call, Engine, Gap, Machine, Options, Rules, Scheduled, Script, SummaryUse};
-use everypath_prove::{Corpus, Report, Verdict};
+use everypath_prove::{Corpus, Report, Surveyed, Verdict};
 use everypath_report::output::{Kind, Output};
 use everypath_report::{FileCoverage, Finding, Level, Narrated, Narrator, Playback, Suite};
 use rustc_hash::FxHashMap;
@@ -49,6 +49,8 @@ pub struct FoundrySuite {
     starts: FxHashMap<(usize, Mode), OnceLock<Prepared>>,
     /// By `corpus_name`.
     corpora: FxHashMap<String, Corpus>,
+    /// By fixture, settings and world.
+    surveys: Mutex<FxHashMap<(usize, usize, World), Arc<Surveyed<Evm>>>>,
     digests: Digests,
     /// By property, what its latest refutation ran, and on which inputs.
     refuted: Mutex<FxHashMap<usize, (Script<Evm>, Assignment)>>,
@@ -120,6 +122,7 @@ impl FoundrySuite {
             engine: Engine::new(Evm::new(harness, forks, environment), backend, options).with_summary_store(),
             starts,
             corpora,
+            surveys: Mutex::default(),
             digests: Digests::default(),
             refuted: Mutex::default(),
             sampler: OnceLock::new(),
@@ -149,7 +152,10 @@ impl FoundrySuite {
         let (engine, start, corpus) = (&self.engine, &prepared.start, self.corpus(index));
         let Decision { mut report, attack } = match property.mode {
             Mode::Invariant => invariants::decide(harness, property, timeout, |world, budget| {
-                invariants::system(engine, start, corpus, (index, world)).decide(&names, budget)
+                let key = (property.fixture, property.settings, world);
+                let surveyed =
+                    self.surveys.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+                invariants::system(engine, start, corpus, (index, world)).decide(&names, &surveyed, budget)
             }),
             _ if invariants::is_rule(harness, property) => {
                 invariants::decide(harness, property, timeout, |world, budget| {

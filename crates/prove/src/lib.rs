@@ -26,5 +26,7 @@ pub use obligation::Obligation;
 pub use proof::{Induction, Method, Proof};
 pub use report::{Domain, Report, Searched, Verdict};
 pub use scheduler::{Budget, Standing, Strategy, decide};
-pub use strategy::{Activity, Corpus, FEW_CALLS, FailedStep, Field, Inductive, Names, Search, TransitionSystem};
+pub use strategy::{
+    Activity, Corpus, FEW_CALLS, FailedStep, Field, Inductive, Names, Search, Surveyed, TransitionSystem,
+};
 pub use strategy::{by_call_induction, by_evaluation, by_lean, by_solver};

@@ -3,20 +3,25 @@
 //! 1. `slice` splits a query into independent parts, whose answers are cached;
 //! 2. `propagate` looks for a contradiction by simplifying;
 //! 3. `guess` tries earlier models and likely values;
-//! 4. `linear` leaves out what products and quotients mean, for a first attempt;
-//! 5. `flatten` replaces reads and functions by variables with axioms;
-//! 6. `diagram` decides work on the bits of a few words;
-//! 7. `encode` writes SMT-LIB, over integers or bit-vectors, and `race` runs it on `process`es.
+//! 4. `contracts` puts their meaning in place of known computations, and `cases` splits on a shift or a lowest bit;
+//! 5. `linear` leaves out what products and quotients mean, for a first attempt;
+//! 6. `flatten` replaces reads and functions by variables with axioms;
+//! 7. `diagram` decides work on the bits of a few words, and `bisection` that on one word or on few values;
+//! 8. `encode` writes SMT-LIB, over integers or bit-vectors, and `race` runs it on `process`es.
 //!
 //! A model is returned only after the query evaluated to true on it. Any failure is `Unknown`.
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
+mod bisection;
+mod cases;
+mod contracts;
 mod diagram;
 mod dialect;
 mod encode;
 mod flatten;
 mod guess;
+mod intervals;
 mod linear;
 mod local_search;
 mod overflows;
@@ -29,6 +34,8 @@ mod slice;
 mod transcript;
 mod unsat_cache;
 
+pub use bisection::decide as decide_by_bisection;
+pub use contracts::named_functions;
 pub use diagram::decide as decide_by_diagrams;
 pub use dialect::Brand;
 pub use encode::{Encoding, Tactic};

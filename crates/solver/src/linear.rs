@@ -7,8 +7,19 @@ const LEAST_OPERATIONS: usize = 3;
 /// With more, each gets a function of its own, since congruence takes an axiom for each pair.
 const MOST_CONGRUENT: usize = 12;
 const FIRST_FUNCTION: u32 = 1 << 29;
-const OPERATORS: [Op; 8] =
-    [Op::Mul, Op::Udiv, Op::Urem, Op::MulMod, Op::Sdiv, Op::Srem, Op::ProductOverflows, Op::SignedProductOverflows];
+const OPERATORS: [Op; 11] = [
+    Op::Mul,
+    Op::Udiv,
+    Op::Urem,
+    Op::MulMod,
+    Op::MulDiv,
+    Op::MulDivHigh,
+    Op::Sqrt,
+    Op::Sdiv,
+    Op::Srem,
+    Op::ProductOverflows,
+    Op::SignedProductOverflows,
+];
 
 /// The position of the operator, if `node` is not linear.
 fn operator(terms: &Terms, node: Term) -> Option<usize> {
@@ -16,15 +27,20 @@ fn operator(terms: &Terms, node: Term) -> Option<usize> {
     let is_variable = |at: usize| !terms.args(node)[at].is_constant();
     match OPERATORS[position] {
         Op::Udiv | Op::Urem | Op::Sdiv | Op::Srem => is_variable(1),
-        Op::MulMod => (is_variable(0) && is_variable(1)) || is_variable(2),
+        Op::MulMod | Op::MulDiv | Op::MulDivHigh => (is_variable(0) && is_variable(1)) || is_variable(2),
+        Op::Sqrt => true,
         _ => is_variable(0) && is_variable(1),
     }
     .then_some(position)
 }
 
+pub fn is_linear(terms: &Terms, roots: &[Term]) -> bool {
+    terms.nodes(roots).into_iter().all(|node| operator(terms, node).is_none())
+}
+
 /// What holds of the `result` of `op`.
 fn axioms(terms: &mut Terms, op: Op, operands: &[Term], result: Term) -> Vec<Term> {
-    let (a, b, divisor) = (operands[0], operands[1], operands[operands.len() - 1]);
+    let (a, b, divisor) = (operands[0], operands[1.min(operands.len() - 1)], operands[operands.len() - 1]);
     let [zero, one] = [0, 1].map(|value| terms.number(a.width(), value));
     let has_zero = [a, b].map(|operand| terms.eq(operand, zero));
     let has_zero = terms.any(has_zero);
@@ -44,6 +60,12 @@ fn axioms(terms: &mut Terms, op: Op, operands: &[Term], result: Term) -> Vec<Ter
         Op::Urem | Op::MulMod => {
             rules.push((terms.ne(divisor, zero), terms.ult(result, divisor)));
             rules.extend((op == Op::Urem).then(|| (terms.ult(a, b), terms.eq(result, a))));
+        }
+        Op::MulDiv | Op::MulDivHigh => {
+            for (own, other) in [(a, b), (b, a)] {
+                let most = if op == Op::MulDiv { other } else { zero };
+                rules.push((terms.ule(own, divisor), terms.ule(result, most)));
+            }
         }
         _ => {}
     }

@@ -35,10 +35,15 @@ pub fn settle(terms: &mut Terms, conjuncts: Vec<Term>) -> Vec<Term> {
         return conjuncts;
     }
     for &node in &nodes {
-        if let Some([a, b, modulus]) = terms.matching(node, Op::MulMod).filter(|&[a, b, _]| safe.contains(&[a, b])) {
-            let [a, b, modulus] = [a, b, modulus].map(|operand| known.apply(terms, operand));
-            let product = terms.mul(a, b);
-            known.insert(node, terms.binary(Op::Urem, product, modulus));
+        let (Some(op @ (Op::MulMod | Op::MulDiv | Op::MulDivHigh)), &[a, b, divisor]) =
+            (terms.op(node), terms.args(node))
+        else {
+            continue;
+        };
+        if safe.contains(&[a, b]) {
+            let [a, b, divisor] = [a, b, divisor].map(|operand| known.apply(terms, operand));
+            let product = if op == Op::MulDivHigh { Term::zero(a.width()) } else { terms.mul(a, b) };
+            known.insert(node, terms.binary(if op == Op::MulMod { Op::Urem } else { Op::Udiv }, product, divisor));
         }
     }
     for factors in safe {

@@ -1,5 +1,7 @@
 //! The chain from a query to an answer.
 
+use crate::cases::Split;
+use crate::contracts::Known;
 use crate::encode::Encoding;
 use crate::flatten::Flattened;
 use crate::guess::Guesser;
@@ -11,7 +13,7 @@ use crate::propagate::Consequences;
 use crate::race::{Outcome, race};
 use crate::slice::{Part, Slicer};
 use crate::unsat_cache::UnsatCache;
-use everypath_term::{Evaluator, Facts, Model, Op, Substitution, Term, Terms, U256};
+use everypath_term::{Evaluator, Facts, Model, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt;
 use std::rc::Rc;
@@ -23,7 +25,6 @@ const MOST_CORRECTIONS: usize = 16;
 /// How much of an image is shown at once for one read.
 const MOST_REVEALED_RUNS: usize = 1 << 14;
 const MOST_COINCIDENCES: usize = 6;
-const MOST_SHIFT_AMOUNTS: usize = 33;
 const LEAST_TIMEOUT_FOR_CASES: Duration = Duration::from_millis(200);
 const LEAST_TIMEOUT_TO_PERSIST: Duration = Duration::from_millis(1000);
 
@@ -78,6 +79,8 @@ pub struct Solver {
     only: Option<Encoding>,
     /// How many races in a row the first contestant has won.
     streak: u32,
+    /// `None` if no contract is looked for.
+    pub(crate) contracts: Option<Known>,
     pub pacer: Option<Rc<dyn Pacer>>,
     pub unsat_cache: Option<Arc<UnsatCache>>,
     pub stats: SolverStats,
@@ -93,6 +96,7 @@ impl Solver {
             propagated: FxHashSet::default(),
             only: None,
             streak: 0,
+            contracts: None,
             pacer: None,
             unsat_cache: None,
             stats: SolverStats::default(),
@@ -102,6 +106,11 @@ impl Solver {
     /// Sends every query in this encoding, and guesses nothing.
     pub fn use_only(&mut self, encoding: Encoding) {
         self.only = Some(encoding);
+    }
+
+    /// What no second solver could confirm is left out where one has to.
+    pub fn use_contracts(&mut self) {
+        self.contracts = (!self.backend.cross_checks).then(Known::default);
     }
 
     /// Whether all `conditions` can hold at once. With no `timeout`, no process is asked.
@@ -202,7 +211,7 @@ impl Solver {
             Answer::Unsat
         } else if let Some(model) = may_guess.then(|| local_search(terms, part, timeout)).flatten() {
             Answer::Sat(Rc::new(model))
-        } else if let Some(answer) = self.by_shift_amount(terms, part, &facts, timeout) {
+        } else if let Some(answer) = may_guess.then(|| self.by_rewriting(terms, part, &facts, deadline)).flatten() {
             answer
         } else {
             let started = Instant::now();
@@ -212,36 +221,26 @@ impl Solver {
         }
     }
 
-    /// A wide shift by an unknown amount is slow in either encoding, and by a known one it is mere slicing.
-    fn by_shift_amount(&mut self, terms: &mut Terms, part: &Part, facts: &Facts, timeout: Duration) -> Option<Answer> {
-        let is_shift =
-            |&term: &Term| matches!(terms.op(term), Some(Op::Shl | Op::Lshr | Op::Ashr)) && term.width() > 64;
-        let mut amounts = terms.nodes(&part.conjuncts).into_iter().filter(is_shift).map(|shift| terms.args(shift)[1]);
-        let amount = amounts.next().filter(|&first| !first.is_constant() && amounts.all(|other| other == first))?;
-        let range = facts.range(terms, amount);
-        let most = u16::try_from(range.high).ok().filter(|&most| most <= amount.width())?;
-        let values: Vec<U256> = (0..=most).map(U256::from).filter(|&value| range.contains(value)).collect();
-        if self.only.is_some() || values.len() > MOST_SHIFT_AMOUNTS || timeout < LEAST_TIMEOUT_FOR_CASES {
+    /// Asks about conditions that say the same and are easier, or about cases that together do.
+    fn by_rewriting(&mut self, terms: &mut Terms, part: &Part, facts: &Facts, deadline: Instant) -> Option<Answer> {
+        let left = || deadline.saturating_duration_since(Instant::now());
+        let answer = if let Some(simpler) = self.with_contracts(terms, &part.conjuncts, left() / 2) {
+            self.check(terms, &simpler, left())
+        } else if left() < LEAST_TIMEOUT_FOR_CASES {
             return None;
-        }
-        let deadline = Instant::now() + timeout / 2;
-        for value in values {
-            let value = terms.constant(amount.width(), value);
-            let mut substitution = Substitution::from_iter([(amount, value)]);
-            let mut case: Vec<Term> = part.conjuncts.iter().map(|&it| substitution.apply(terms, it)).collect();
-            case.push(terms.eq(amount, value));
-            match self.check(terms, &case, deadline.saturating_duration_since(Instant::now())) {
-                Answer::Unsat => {}
-                Answer::Unknown(_) => return None,
-                Answer::Sat(model) => {
-                    // The substitution may have changed an array that a declared function is applied to.
-                    let mut evaluator = Evaluator::default();
-                    let holds = part.conjuncts.iter().all(|&conjunct| evaluator.holds(terms, &model, conjunct));
-                    return holds.then_some(Answer::Sat(model));
-                }
-            }
-        }
-        Some(Answer::Unsat)
+        } else {
+            let (split, end) = (Split::of(terms, &part.conjuncts, facts)?, Instant::now() + left() / 2);
+            let answer = |number| {
+                let case = split.case(terms, &part.conjuncts, number);
+                self.check(terms, &case, end.saturating_duration_since(Instant::now()) / split.parts_of_time())
+            };
+            let first = (0..split.count()).map(answer).find(|answer| !matches!(answer, Answer::Unsat));
+            Some(first.unwrap_or(Answer::Unsat)).filter(|answer| !matches!(answer, Answer::Unknown(_)))?
+        };
+        // A substitution may have changed an array that a declared function is applied to.
+        let Answer::Sat(model) = &answer else { return Some(answer) };
+        let mut evaluator = Evaluator::default();
+        part.conjuncts.iter().all(|&conjunct| evaluator.holds(terms, model, conjunct)).then_some(answer)
     }
 
     fn solve(&mut self, terms: &mut Terms, part: &Part, deadline: Instant) -> Answer {

@@ -1,6 +1,7 @@
 //! Runs one query in the encoding that suits it, and in the other and on other solvers as well when that is slow.
-//! The thread that waits for them builds decision diagrams meanwhile.
+//! The thread that waits for them bisects and builds decision diagrams meanwhile.
 
+use crate::bisection;
 use crate::diagram::decide;
 use crate::dialect::Brand;
 use crate::encode::{Encoded, Encoding, Profile, encode, spread_comparisons};
@@ -27,6 +28,13 @@ const STEPS_ON_BITS: usize = 1 << 24;
 /// On arithmetic a solver is usually first, and diagrams are either small or hopeless.
 const STEPS_ON_ARITHMETIC: usize = 1 << 21;
 const WAIT_TO_DRAW: Duration = Duration::from_millis(1000);
+/// A search that is not sure to end gets a small part of these. The second are about twenty seconds.
+const FEW_INTERVALS: usize = 1 << 18;
+const MANY_INTERVALS: usize = 1 << 28;
+const WAIT_TO_BISECT: Duration = Duration::from_millis(100);
+
+/// A procedure of our own, with a limit on its steps and a way to ask whether it is still wanted.
+type Decide = fn(&Terms, &[Term], &Facts, usize, &mut dyn FnMut() -> bool) -> Option<Outcome>;
 
 pub enum Outcome {
     Sat(Model),
@@ -66,6 +74,10 @@ pub fn race(
     if suits_diagrams && let Some(outcome) = decide(terms, conditions, &facts, STEPS_ALONE, &mut || true) {
         return outcome;
     }
+    let may_bisect = may_draw && bisection::suits(terms, conditions, &facts);
+    if may_bisect && let Some(outcome) = bisection::decide(terms, conditions, &facts, FEW_INTERVALS, &mut || true) {
+        return outcome;
+    }
     let only = only.or((!backend.uses_integers).then_some(Encoding::BitVectors));
     let only = only.filter(|only| matches!(only, Encoding::Unbounded(_)) || !profile.is_unbounded());
     let mut race = Race {
@@ -88,13 +100,18 @@ pub fn race(
     };
     let (wait, steps) =
         if suits_diagrams { (Duration::ZERO, STEPS_ON_BITS) } else { (WAIT_TO_DRAW, STEPS_ON_ARITHMETIC) };
-    let mut outcome = race.run_until(Instant::now() + wait);
-    if outcome.is_none() && may_draw {
-        let mut is_open = || {
-            outcome = race.run_until(Instant::now());
-            outcome.is_none()
-        };
-        outcome = decide(terms, conditions, &facts, steps, &mut is_open).or(outcome);
+    let bisect: Decide = bisection::decide;
+    let procedures = [(may_bisect, bisect, WAIT_TO_BISECT.min(wait), MANY_INTERVALS), (may_draw, decide, wait, steps)];
+    let mut outcome = None;
+    for (is_suited, procedure, wait, steps) in procedures {
+        outcome = outcome.or_else(|| is_suited.then(|| race.run_until(race.started + wait)).flatten());
+        if outcome.is_none() && is_suited {
+            let mut is_open = || {
+                outcome = race.run_until(Instant::now());
+                outcome.is_none()
+            };
+            outcome = procedure(terms, conditions, &facts, steps, &mut is_open).or(outcome);
+        }
     }
     outcome.or_else(|| race.run_until(deadline)).unwrap_or(Outcome::Unknown(Doubt::TimedOut))
 }

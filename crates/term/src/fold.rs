@@ -25,6 +25,17 @@ pub(crate) fn shift_amount(amount: U256) -> usize {
     amount.saturating_to::<usize>().min(256)
 }
 
+/// `a * b / divisor`, without its low word if `op` asks for the high one.
+pub(crate) fn wide_quotient(op: Op, width: u16, [a, b, divisor]: [U256; 3]) -> U512 {
+    let product: U512 = a.widening_mul(b);
+    let quotient = product.checked_div(U512::from(divisor)).unwrap_or_default();
+    if op == Op::MulDivHigh { quotient >> usize::from(width) } else { quotient }
+}
+
+pub fn square_root(value: U256) -> U256 {
+    U256::try_from(num_bigint::BigUint::from(value).sqrt()).expect("a root is no larger")
+}
+
 /// An operator with two operands of `width` bits.
 #[inline(always)]
 pub(crate) fn binary(op: Op, width: u16, a: U256, b: U256) -> U256 {
@@ -72,6 +83,11 @@ impl Terms {
             }
             Op::AddMod => values[0].add_mod(values[1], values[2]),
             Op::MulMod => values[0].mul_mod(values[1], values[2]),
+            Op::MulDiv | Op::MulDivHigh => {
+                let quotient = wide_quotient(op, width, [values[0], values[1], values[2]]);
+                quotient.wrapping_to::<U256>() & mask(width)
+            }
+            Op::Sqrt => square_root(values[0]),
             Op::Extract(low) => (values[0] >> usize::from(low)) & mask(width),
             Op::Concat => {
                 args.iter().zip(values).fold(U256::ZERO, |high, (arg, &low)| high << usize::from(arg.width()) | low)

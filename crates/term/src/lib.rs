@@ -28,7 +28,7 @@ pub use build::hashes::{Anchor, Dictionary, ENDING_BITS, HASH_MARGIN_BITS, LEAST
 pub use build::linear::Linear;
 pub use facts::{Facts, RangeCache};
 pub use float::{FloatOp, canonical_nan, float_bits, float_value, special_floats};
-pub use fold::{is_negative, mask};
+pub use fold::{is_negative, mask, square_root};
 pub use image::Image;
 pub use meter::{Metered, swap_memory_count};
 pub use model::{Evaluator, Model, Point, Table, interesting_value};

@@ -1,7 +1,7 @@
 //! Unsigned intervals and known bits, and how each operator carries them.
 
 use crate::build::hashes::{HASH_MARGIN_BITS, LEAST_HASH};
-use crate::fold::{is_negative, magnitude, mask, shift_amount};
+use crate::fold::{is_negative, magnitude, mask, shift_amount, square_root, wide_quotient};
 use crate::{Op, Term, Terms, U256};
 use smallvec::SmallVec;
 
@@ -117,6 +117,12 @@ fn extract(width: u16, low_bit: u16, of: &Range) -> Range {
     if of.low >> above == of.high >> above { bits.refined(Range::between(cut(of.low), cut(of.high))) } else { bits }
 }
 
+fn quotient(op: Op, width: u16, [a, b, divisor]: [&Range; 3]) -> Range {
+    let high = wide_quotient(op, width, [a.high, b.high, divisor.low.max(U256::ONE)]);
+    let low = wide_quotient(op, width, [a.low, b.low, if divisor.low.is_zero() { U256::ZERO } else { divisor.high }]);
+    if high.bit_len() > width.into() { Range::full(width) } else { Range::between(low.to(), high.to()) }
+}
+
 fn binary(op: Op, width: u16, a: &Range, b: &Range) -> Range {
     let product = |a: U256, b: U256| a.checked_mul(b).filter(|&product| product <= mask(width));
     let non_negative = || !is_negative(width, a.high) && !is_negative(width, b.high);
@@ -154,7 +160,7 @@ fn binary(op: Op, width: u16, a: &Range, b: &Range) -> Range {
 
 impl Terms {
     /// The range of `op` when `args` lie in `ranges`.
-    pub(crate) fn transfer(&self, op: Op, width: u16, args: &[Term], ranges: &[Range]) -> Range {
+    pub fn transfer(&self, op: Op, width: u16, args: &[Term], ranges: &[Range]) -> Range {
         match op {
             Op::Apply(function) if self.function(function).is_hash => {
                 return Range::between(LEAST_HASH, mask(width) - (U256::ONE << HASH_MARGIN_BITS));
@@ -175,6 +181,8 @@ impl Terms {
             },
             Op::Sum => sum(width, ranges),
             Op::AddMod | Op::MulMod => Range::up_to(ranges[2].high.saturating_sub(U256::ONE)),
+            Op::MulDiv | Op::MulDivHigh => quotient(op, width, [&ranges[0], &ranges[1], &ranges[2]]),
+            Op::Sqrt => Range::between(square_root(ranges[0].low), square_root(ranges[0].high)),
             Op::Extract(low) => extract(width, low, &ranges[0]),
             Op::Concat => args.iter().zip(ranges).fold(Range::exactly(U256::ZERO), |top, (arg, part)| {
                 let width = usize::from(arg.width());

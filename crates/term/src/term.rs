@@ -75,6 +75,12 @@ pub enum Op {
     AddMod,
     /// `(a * b) % m`, without wrapping the product.
     MulMod,
+    /// The low word of `a * b / d`, without wrapping the product.
+    MulDiv,
+    /// Its high word.
+    MulDivHigh,
+    /// Rounded down.
+    Sqrt,
     And,
     Or,
     Xor,

@@ -112,6 +112,7 @@ impl Terms {
             (Op::List(ListOp::Rest), List(_), [_]) => uniform,
             (Op::List(ListOp::Eq), Bool, [List(a), List(b)]) => a == b,
             (Op::All, Bool, _) | (Op::AddMod | Op::MulMod, Bits(_), [_, _, _]) => uniform,
+            (Op::MulDiv | Op::MulDivHigh, Bits(_), [_, _, _]) | (Op::Sqrt, Bits(_), [_]) => uniform,
             (Op::Ite, _, &[Bool, a, b]) => a == sort && b == sort,
             (Op::Eq | Op::Ult | Op::ProductOverflows | Op::SignedProductOverflows, Bool, [Bits(a), Bits(b)]) => a == b,
             (Op::Sum, Bits(_), [_, ..]) => {

@@ -11,7 +11,7 @@ mod transition_system;
 pub mod unrolling;
 mod verification_conditions;
 
-pub use call_induction::{FEW_CALLS, FailedStep, Field, Inductive, Names, by_call_induction};
+pub use call_induction::{FEW_CALLS, FailedStep, Field, Inductive, Names, Surveyed, by_call_induction};
 pub use lean::by_lean;
 pub use search::{Activity, Corpus, Search};
 pub use transition_system::TransitionSystem;

@@ -1,6 +1,6 @@
 //! A claim that holds after any sequence of calls.
 
-use super::call_induction::{Induction, Inductive, Main, Names};
+use super::call_induction::{Induction, Inductive, Main, Names, Surveyed};
 use super::{HEAD_START, Search, search, sequences};
 use crate::{Budget, Report, Standing, Strategy, decide};
 use everypath_exec::{Engine, Group, Machine, Script, Start};
@@ -42,7 +42,7 @@ impl<M: Machine> TransitionSystem<'_, M> {
         Script::Steps((0..).map(Group::of_step).zip(routines.cloned()).collect())
     }
 
-    pub fn decide(&self, names: &dyn Names<M>, budget: &Budget) -> Report<M>
+    pub fn decide(&self, names: &dyn Names<M>, surveyed: &Surveyed<M>, budget: &Budget) -> Report<M>
     where
         M: Inductive,
     {
@@ -61,6 +61,7 @@ impl<M: Machine> TransitionSystem<'_, M> {
                 main,
                 claims,
                 names,
+                surveyed: Some(surveyed),
                 search: search.as_ref(),
                 unsat_cache: Default::default(),
             }

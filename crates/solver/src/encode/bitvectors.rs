@@ -66,6 +66,20 @@ impl Theory for BitVectors {
                 let remainder = format!("(bvurem ({name} {} {}) {})", at(0, bits), at(1, bits), at(2, bits));
                 unless_zero(&args[2], width, resized(&remainder, bits, width))
             }
+            Op::MulDiv | Op::MulDivHigh => {
+                let [a, b, divisor] = [0, 1, 2].map(|position| at(position, 2 * width));
+                let low = if op == Op::MulDiv { 0 } else { width };
+                let word = format!("((_ extract {} {low}) (bvudiv (bvmul {a} {b}) {divisor}))", low + width - 1);
+                unless_zero(&args[2], width, word)
+            }
+            Op::Sqrt => {
+                let (half, whole) = (used[0].div_ceil(2), 2 * used[0].div_ceil(2));
+                let root = script.declare(&Self::sort(half));
+                let (wide, x) = (resized(&root, half, whole), at(0, whole));
+                script.assert(format_args!("(bvule (bvmul {wide} {wide}) {x})"));
+                script.assert(format_args!("(bvule (bvsub {x} (bvmul {wide} {wide})) (bvadd {wide} {wide}))"));
+                resized(&root, half, width)
+            }
             Op::ProductOverflows => format!("(not {})", plain("bvumul_noovfl")),
             Op::SignedProductOverflows => {
                 let wide = |name: &str| format!("((_ sign_extend {width}) {name})");

@@ -63,6 +63,8 @@ pub struct Integers {
     unwrapped: FxHashMap<Term, Number>,
     divisions: FxHashMap<(String, String), (String, String)>,
     conjunctions: FxHashMap<(Term, Term), String>,
+    /// Each number with its square root.
+    roots: Vec<(String, String)>,
     /// The pairs whose product the query says does not overflow, unsigned or signed.
     safe_products: Option<BTreeSet<(bool, Term, Term)>>,
 }
@@ -119,6 +121,13 @@ impl Theory for Integers {
             Op::Urem => self.divide(script, &a.text, b).1,
             Op::AddMod => self.divide(script, &a.plus(b).text, &numbers[2]).1,
             Op::MulMod => self.divide(script, &a.times(b).text, &numbers[2]).1,
+            Op::MulDiv | Op::MulDivHigh => {
+                let (product, divisor) = (a.times(b).text, &numbers[2]);
+                let quotient = if divisor.text == "1" { product } else { self.divide(script, &product, divisor).0 };
+                let (high, low) = self.divide(script, &quotient, &Number::constant(power(width)));
+                if op == Op::MulDiv { low } else { high }
+            }
+            Op::Sqrt => self.square_root(script, a),
             Op::Sdiv | Op::Srem => {
                 let result = self.divide_signed(script, op, operands, a, b);
                 self.wrap(script, term, result)
@@ -249,6 +258,19 @@ impl Integers {
             (quotient, remainder)
         };
         self.divisions.entry((dividend.into(), divisor.text.clone())).or_insert_with(divide).clone()
+    }
+
+    fn square_root(&mut self, script: &mut Script<'_>, Number { text: x, high, .. }: &Number) -> String {
+        let root = script.declare("Int");
+        script.assert(format_args!("(<= 0 {root} {})", high.sqrt()));
+        script.assert(format_args!("(<= (* {root} {root}) {x} (+ (* {root} {root}) (* 2 {root})))"));
+        for (y, other) in &self.roots {
+            script.assert(format_args!(
+                "(and (=> (<= {x} {y}) (<= {root} {other})) (=> (<= {y} {x}) (<= {other} {root})))"
+            ));
+        }
+        self.roots.push((x.clone(), root.clone()));
+        root
     }
 
     fn divide_signed(&mut self, script: &mut Script<'_>, op: Op, operands: &[Term], a: &Number, b: &Number) -> Number {

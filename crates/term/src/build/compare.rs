@@ -104,6 +104,10 @@ impl Terms {
             (Op::Xor, &[x, y]) if b.is_zero() => Some(self.eq(x, y)),
             (Op::Or, &[x, y]) if b.is_zero() => Some(self.all_equal(&[x, y], &[b, b])),
             (Op::Udiv | Op::Sdiv, &[product, divisor]) => self.eq_of_checked_product(op, product, divisor, b),
+            (Op::MulDivHigh, &[x, y, divisor]) if b.is_zero() && divisor.as_small() == Some(1) => {
+                let overflows = self.binary(Op::ProductOverflows, x, y);
+                Some(self.not(overflows))
+            }
             (Op::Extract(low), &[whole]) if b.is_zero() && low + a.width() == whole.width() => {
                 Some(self.fits_in(whole, low))
             }
@@ -216,8 +220,10 @@ impl Terms {
             let next = self.constant(a.width(), left.low + U256::ONE);
             return self.ule(next, b);
         }
-        let rewritten =
-            (self.ult_of_narrow(a, b)).or_else(|| self.ult_of_sums(a, b)).or_else(|| self.ult_of_largest_factor(a, b));
+        let rewritten = (self.ult_of_narrow(a, b))
+            .or_else(|| self.ult_of_sums(a, b))
+            .or_else(|| self.ult_of_largest_factor(a, b))
+            .or_else(|| self.ult_of_high_word(a, b));
         rewritten.unwrap_or_else(|| self.intern(Op::Ult, Sort::Bool, &[a, b]))
     }
 

@@ -17,6 +17,7 @@ mod lists;
 mod logic;
 mod polynomial;
 mod slices;
+mod wide;
 
 use crate::{Op, Sort, Term, Terms, fold};
 
@@ -35,6 +36,9 @@ impl Terms {
             (Op::Sum, ..) => self.rebuild_sum(args),
             (Op::AddMod, _, &[a, b, modulus]) => self.add_mod(a, b, modulus),
             (Op::MulMod, _, &[a, b, modulus]) => self.mul_mod(a, b, modulus),
+            (Op::MulDiv, _, &[a, b, divisor]) => self.mul_div(a, b, divisor),
+            (Op::MulDivHigh, _, &[a, b, divisor]) => self.mul_div_high(a, b, divisor),
+            (Op::Sqrt, _, &[a]) => self.square_root(a),
             (Op::Extract(low), Sort::Bits(width), &[a]) => self.extract(a, low, width),
             (Op::Concat, ..) => self.concat(args),
             (Op::Filled, Sort::Array { index, .. }, &[value]) => self.filled(index, value),

@@ -17,6 +17,7 @@ mod vocabulary;
 pub use describe::FailedStep;
 pub use fact::Field;
 pub use footprint::FEW_CALLS;
+pub use survey::Surveyed;
 
 use super::search::{self, Goal};
 use crate::{Budget, Method, Obligation, Report, Verdict};
@@ -79,6 +80,7 @@ pub struct Induction<'e, M: Machine> {
     /// The user's invariants.
     pub claims: Vec<M::Routine>,
     pub names: &'e dyn Names<M>,
+    pub surveyed: Option<&'e Surveyed<M>>,
     /// It is told of the calls that break the claim from some state.
     pub search: Option<&'e Goal<'e, M>>,
     /// It is replaced by that of the last proof.
@@ -93,7 +95,8 @@ pub fn by_call_induction<M: Inductive>(
     budget: &Budget,
 ) -> Report<M> {
     let (main, claims) = (Main::Script(script), Vec::new());
-    Induction { engine, start, main, claims, names, search: None, unsat_cache: Arc::default() }.prove(budget)
+    Induction { engine, start, main, claims, names, surveyed: None, search: None, unsat_cache: Arc::default() }
+        .prove(budget)
 }
 
 impl<M: Machine + 'static> Induction<'_, M> {
@@ -129,7 +132,7 @@ impl<M: Inductive> Induction<'_, M> {
     pub fn prove(mut self, budget: &Budget) -> Report<M> {
         self.claims.truncate(MOST_CLAIMS);
         self.unsat_cache = UnsatCache::from_bytes(&self.load(QUERIES).unwrap_or_default()).into();
-        let mut certificate = Certificate { abstraction: Abstraction::Repetition, cuts: Vec::new() };
+        let mut certificate = self.first_certificate();
         let mut touched = Report::unknown(Gap::Untried);
         // What was kept, then the claim alone, then what it takes.
         let (mut stored, mut is_inferring) = (self.load_facts(), false);

@@ -1,12 +1,13 @@
 //! Dry runs, until the certificate's cuts and footprints cover all that they meet.
 
-use super::Induction;
 use super::certificate::Certificate;
 use super::checker::{Checker, Clauses, Purpose};
 use super::fact::Fact;
+use super::{Induction, Main};
 use crate::Budget;
 use everypath_exec::{Abstraction, Deferred, Explorer, Gap, Halt, Inputs, Machine, Path};
 use std::rc::Rc;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const MOST_RUNS: usize = 64;
 
@@ -18,6 +19,21 @@ pub struct Survey<'e, M: Machine> {
     pub failures: Vec<Path>,
 }
 
+/// The certificate of the last survey among invariants whose calls do the same. The next one begins with it.
+pub struct Surveyed<M: Machine>(Mutex<Option<Certificate<M>>>);
+
+impl<M: Machine> Default for Surveyed<M> {
+    fn default() -> Self {
+        Surveyed(Mutex::default())
+    }
+}
+
+impl<M: Machine> Surveyed<M> {
+    fn last(&self) -> MutexGuard<'_, Option<Certificate<M>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 fn no_clauses<M: Machine>() -> Clauses<M> {
     Clauses { premises: Vec::new(), goals: Vec::new(), met: Vec::new(), has_widened: false, is_stuck: false }
 }
@@ -27,6 +43,16 @@ pub fn gap_of<M: Machine>(halt: Halt<M>) -> Gap {
 }
 
 impl<'e, M: Machine + 'static> Induction<'e, M> {
+    pub(super) fn first_certificate(&self) -> Certificate<M> {
+        match (self.surveyed.and_then(|surveyed| surveyed.last().clone()), &self.main) {
+            (Some(mut certificate), Main::Invariant { body, .. }) if !certificate.cuts.is_empty() => {
+                (certificate.cuts[0].body, certificate.cuts[0].facts) = (body.clone(), vec![Fact::Claim(0)]);
+                certificate
+            }
+            _ => Certificate { abstraction: Abstraction::Repetition, cuts: Vec::new() },
+        }
+    }
+
     /// Leaves `certificate` with no facts but the claim itself.
     pub(super) fn survey(&self, certificate: &mut Certificate<M>, budget: &Budget) -> Result<Survey<'e, M>, Gap> {
         for (number, cut) in certificate.cuts.iter_mut().enumerate() {
@@ -61,6 +87,7 @@ impl<'e, M: Machine + 'static> Induction<'e, M> {
                 *certificate = Certificate { abstraction: Abstraction::Allocation, cuts: Vec::new() };
             } else if !clauses.has_widened && certificate.cuts.len() == count {
                 let failures = own.ledger.deferred.replace(Deferred::default()).unwrap_or_default().failures;
+                self.surveyed.inspect(|surveyed| *surveyed.last() = Some(certificate.clone()));
                 return Ok(Survey { explorer: own, checker, clauses, failures });
             }
             explorer = Some(own);
