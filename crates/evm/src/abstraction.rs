@@ -53,11 +53,10 @@ pub(crate) fn end_in_any_way<H: Host>(cx: &mut Cx<'_, H>) -> Result<Option<Flow<
 /// contract reverts with, unless that only passes on such an output.
 pub(crate) fn may_leave_open<H: Host>(
     cx: &mut Cx<'_, H>,
-    code: &Code,
     outcome: Outcome,
-    [offset, length]: [Term; 2],
+    [start, length]: [Term; 2],
 ) -> Result<bool, Trap> {
-    if cx.abstraction()? == Abstraction::None || H::reads_output(cx)? {
+    if cx.abstraction()? == Abstraction::None {
         return Ok(false);
     } else if outcome == Outcome::Return {
         return Ok(context_number(cx, Slot::IsCreation)? == 0);
@@ -67,7 +66,6 @@ pub(crate) fn may_leave_open<H: Host>(
     if !cx.decide(is_as_long)? {
         return Ok(false);
     }
-    let start = frame::reach(cx, code, offset, length)?;
     let output = layers::read_open(cx, frame::MEMORY, start, length)?;
     Ok(matches!(output.layers[..], [only] if only.source == source && only.origin == ZERO))
 }
@@ -95,13 +93,9 @@ pub(crate) fn receive_any<H: Host>(cx: &mut Cx<'_, H>, length: Term, room: usize
 pub(crate) fn copy_any<H: Host>(cx: &mut Cx<'_, H>, code: &Code, [to, from, length]: [Term; 3]) -> Result<bool, Trap> {
     let Some(source) = open_returndata(cx)? else { return Ok(false) };
     cx.refuse_in_summary()?;
-    let size = context(cx, Slot::ReturndataSize);
-    let rest = cx.terms.sub(size, from);
-    let is_past = [cx.terms.ult(size, from), cx.terms.ult(rest, length)];
-    let (is_past, is_empty) = (cx.terms.any(is_past), cx.terms.is_zero(length));
-    if cx.decide(is_past)? {
-        return Err(Fault::PastReturnData.into());
-    } else if cx.decide(is_empty)? {
+    frame::require_within_returndata(cx, from, length)?;
+    let is_empty = cx.terms.is_zero(length);
+    if cx.decide(is_empty)? {
         return Ok(true);
     }
     let from = word(frame::at_most(cx, from, layers::FAR, "an offset in return data")?);

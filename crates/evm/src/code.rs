@@ -31,6 +31,7 @@ pub struct Code {
     pub(crate) flags: Vec<Option<Arc<AtomicBool>>>,
     subroutines: OnceLock<Subroutines>,
     unwatched: OnceLock<Vec<u8>>,
+    copy_loops: OnceLock<Vec<OnceLock<bool>>>,
 }
 
 impl Code {
@@ -59,7 +60,8 @@ impl Code {
         watched.into_iter().for_each(|(pc, flag)| flags[pc] = Some(flag));
         bytes.extend([STOP; 33]);
         let holes = unknown.iter().map(|&(index, _)| index).collect();
-        let (arrears, (subroutines, unwatched)) = (crate::gas::schedule::arrears(&bytes), Default::default());
+        let (arrears, (subroutines, unwatched, copy_loops)) =
+            (crate::gas::schedule::arrears(&bytes), Default::default());
         Code {
             id,
             padded: bytes,
@@ -71,6 +73,7 @@ impl Code {
             flags,
             subroutines,
             unwatched,
+            copy_loops,
         }
     }
 
@@ -101,6 +104,11 @@ impl Code {
     #[inline(always)]
     pub(crate) fn target(&self, pc: usize) -> Option<usize> {
         self.targets.get(pc)?.checked_sub(1).map(|number| number as usize)
+    }
+
+    /// A hint: whether the `JUMPI` at `pc` is that of a loop which only copies.
+    pub(crate) fn is_copy_loop(&self, pc: u32) -> &OnceLock<bool> {
+        &self.copy_loops.get_or_init(|| vec![OnceLock::new(); self.targets.len()])[pc as usize]
     }
 
     pub(crate) fn subroutines(&self) -> &Subroutines {

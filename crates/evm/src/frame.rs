@@ -15,6 +15,8 @@ pub(crate) const RETURNDATA: usize = 2;
 pub(crate) const CONTEXT: usize = 3;
 pub(crate) const HOLES: usize = 4;
 pub(crate) const LAYERS: usize = 5;
+/// Names the layers of code that has any.
+pub(crate) const CODE: usize = HOLES;
 
 /// The word of memory where Solidity keeps it.
 pub(crate) const FREE_MEMORY_POINTER: usize = 2;
@@ -56,6 +58,10 @@ pub enum Slot {
     DirectWrites,
     /// One more than the name of the array that holds the return data, if its length is symbolic.
     OpenReturndata,
+    /// How many layers make up the return data, and the code. With any, these have a symbolic size.
+    ReturndataLayers,
+    CodeLayers,
+    CodeSize,
     /// The rest are used only while gas is counted. See `gas::meter`.
     GasGiven,
     GasLimit,
@@ -130,11 +136,11 @@ pub(crate) fn at_most<H: Host>(
 
 /// Whether `term` is wide and yet within reach of the gas. A wide term that is not has the value `FAR` for all purposes.
 pub(crate) fn is_open<H: Host>(cx: &mut Cx<'_, H>, term: Term) -> Result<bool, Stop> {
-    if term.is_constant() || !is_wide(cx, term) {
+    if term.is_constant() || !is_wide(cx, term)? {
         return Ok(false);
     }
     let is_near = cx.terms.ult(term, word(FAR));
-    Ok(cx.decide(is_near)? && is_wide(cx, term))
+    Ok(cx.decide(is_near)? && is_wide(cx, term)?)
 }
 
 /// Pays for memory of any length, and returns where it starts.
@@ -166,6 +172,14 @@ fn require_payable<H: Host>(cx: &mut Cx<'_, H>, start: Term, length: Term) -> Re
         true => Err(Fault::OutOfGas.into()),
         false => Err(too_much_memory()),
     }
+}
+
+pub(crate) fn require_within_returndata<H: Host>(cx: &mut Cx<'_, H>, start: Term, length: Term) -> Result<(), Trap> {
+    let size = context(cx, Slot::ReturndataSize);
+    let rest = cx.terms.sub(size, start);
+    let is_past = [cx.terms.ult(size, start), cx.terms.ult(rest, length)];
+    let is_past = cx.terms.any(is_past);
+    if cx.decide(is_past)? { Err(Fault::PastReturnData.into()) } else { Ok(()) }
 }
 
 fn too_much_memory() -> Trap {

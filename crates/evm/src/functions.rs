@@ -37,13 +37,14 @@ pub enum Opaque {
     NonzeroBytes,
     /// From the excess of blob gas, and whether the fork is Prague or later.
     BlobFee,
+    ModularPower,
 }
 
 const fn opaque(name: &'static str, width: u16, evaluate: fn(&[u8]) -> U256) -> Function {
     Function { name, width, is_hash: false, evaluate }
 }
 
-pub(crate) static FUNCTIONS: [Function; 14] = [
+pub(crate) static FUNCTIONS: [Function; 15] = [
     Function { name: "keccak256", width: 256, is_hash: true, evaluate: |input| keccak256(input).into() },
     Function { name: "sha256", width: 256, is_hash: true, evaluate: |input| output(hash::sha256_run(input, u64::MAX)) },
     opaque("ripemd160", 160, |input| output(hash::ripemd160_run(input, u64::MAX))),
@@ -63,6 +64,10 @@ pub(crate) static FUNCTIONS: [Function; 14] = [
     opaque("a public key", 256, |key| coordinate(key, 1)),
     opaque("the price of calldata", 6, |bytes| U256::from(bytes.iter().filter(|&&byte| byte != 0).count())),
     opaque("the fee for blobs", 64, blob_fee),
+    opaque("modexp", 256, |input| {
+        let [base, exponent, modulus] = [0, 32, 64].map(|start| U256::from_be_slice(&input[start..][..32]));
+        base.pow_mod(exponent, modulus)
+    }),
 ];
 
 fn blob_fee(input: &[u8]) -> U256 {

@@ -184,6 +184,16 @@ pub trait Host: Sized + Sync {
         Ok(true)
     }
 
+    /// Whether `on_storage` or `storage_callback` would do anything for this account.
+    fn watches_storage(_account: Address, _cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
+        Ok(true)
+    }
+
+    /// Comes after `ecrecover` has found a symbolic `signer` for a digest, `v`, `r` and `s`.
+    fn on_recover(_input: [Term; 4], _signer: Term, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
+        Ok(())
+    }
+
     /// Whether this creation may get any address, where an induction asks for that.
     fn may_create_anywhere(_evm: &Evm<Self>, _message: &Message, _cx: &mut Cx<'_, Self>) -> Result<bool, Stop> {
         Ok(false)

@@ -4,10 +4,10 @@
 //! Every position is below `FAR`, so none of the arithmetic here wraps.
 
 use crate::data::{splice, straddle};
-use crate::frame::{CALLDATA, LAYERS, context_number, read_aligned, set_context};
+use crate::frame::{CALLDATA, LAYERS, MEMORY, RETURNDATA, context_number, read_aligned, set_context};
 use crate::{Cx, Data, Host, ONE, Slot, ZERO, word};
-use everypath_exec::Stop;
-use everypath_term::{Op, Term, Terms, U256};
+use everypath_exec::{Abstraction, Stop};
+use everypath_term::{Op, Range, Term, Terms, U256};
 
 /// No symbolic position or length reaches this without the gas running out.
 pub(crate) const FAR: usize = 1 << 46;
@@ -15,6 +15,7 @@ pub(crate) const FAR: usize = 1 << 46;
 const WIDE: u64 = 4096;
 const MOST_LAYERS: usize = 1024;
 const FIELDS: usize = 4;
+const STACKS: usize = 4;
 
 /// The bytes from `start` to `end` are those of `source`, an array of words whose first byte lies at `origin`.
 #[derive(Clone, Copy)]
@@ -43,7 +44,7 @@ impl Layer {
         Layer { start, end: terms.add(start, word(data.length)), origin: start, source: array_of(terms, &data.words) }
     }
 
-    pub(crate) fn shifted(self, terms: &mut Terms, by: Term) -> Layer {
+    pub fn shifted(self, terms: &mut Terms, by: Term) -> Layer {
         let [start, end, origin] = [self.start, self.end, self.origin].map(|position| terms.add(position, by));
         Layer { start, end, origin, ..self }
     }
@@ -69,12 +70,16 @@ impl Layer {
 }
 
 /// Whether `term` has too many values for a path each.
-pub(crate) fn is_wide<H: Host>(cx: &mut Cx<'_, H>, term: Term) -> bool {
-    if cx.specialise(term).is_some() || cx.terms.is_finite(term) {
-        return false;
+pub(crate) fn is_wide<H: Host>(cx: &mut Cx<'_, H>, term: Term) -> Result<bool, Stop> {
+    let is_wide = |range: Range| range.high - range.low > U256::from(WIDE);
+    if cx.terms.is_finite(term) {
+        return Ok(false);
+    } else if cx.specialise(term).is_none() && is_wide(cx.range(term)) {
+        return Ok(true);
     }
-    let range = cx.range(term);
-    range.high - range.low > U256::from(WIDE)
+    // In a test's run for every length, what the path has narrowed stays open. Equal bytes are then held in one way.
+    let is_for_test = is_wide(cx.terms.range(term)) && matches!(cx.abstraction(), Ok(Abstraction::None));
+    Ok(is_for_test && H::covers_every_length(cx)?)
 }
 
 /// Whether `a <= b`, on a path that is known to be taken.
@@ -89,18 +94,23 @@ pub(crate) fn in_order<H: Host>(cx: &mut Cx<'_, H>, a: Term, b: Term) -> Result<
     cx.confirm_path().map(|()| is_in_order)
 }
 
-fn counter(bank: usize) -> Slot {
-    if bank == CALLDATA { Slot::CalldataLayers } else { Slot::MemoryLayers }
+/// The counter of a bank's layers, and the turn that they take in the bank of all layers.
+fn stack(bank: usize) -> (Slot, usize) {
+    match bank {
+        MEMORY => (Slot::MemoryLayers, 0),
+        CALLDATA => (Slot::CalldataLayers, 1),
+        RETURNDATA => (Slot::ReturndataLayers, 2),
+        _ => (Slot::CodeLayers, 3),
+    }
 }
 
 #[inline]
 pub(crate) fn count<H: Host>(cx: &mut Cx<'_, H>, bank: usize) -> Result<usize, Stop> {
-    context_number(cx, counter(bank))
+    context_number(cx, stack(bank).0)
 }
 
-/// The two stacks take turns in one bank.
 fn place(bank: usize, index: usize) -> usize {
-    (2 * index + usize::from(bank == CALLDATA)) * FIELDS
+    (STACKS * index + stack(bank).1) * FIELDS
 }
 
 /// The lowest first.
@@ -123,14 +133,17 @@ pub(crate) fn push<H: Host>(cx: &mut Cx<'_, H>, bank: usize, layer: Layer) -> Re
     for (field, value) in [layer.start, layer.end, layer.origin, layer.source].into_iter().enumerate() {
         cx.set_local(LAYERS, place(bank, index) + field, value);
     }
-    set_context(cx, counter(bank), word(index + 1));
+    set_context(cx, stack(bank).0, word(index + 1));
     Ok(())
 }
 
-/// The bank of layers for a new frame with this calldata.
-pub(crate) fn bank_with_calldata(layers: &[Layer]) -> Vec<Term> {
-    let fields = |layer: &Layer| [ZERO, ZERO, ZERO, ZERO, layer.start, layer.end, layer.origin, layer.source];
-    layers.iter().flat_map(fields).collect()
+/// The bank of layers for a new frame that has these on `bank`.
+pub(crate) fn first_bank(bank: usize, layers: &[Layer]) -> Vec<Term> {
+    let mut words = vec![ZERO; STACKS * FIELDS * layers.len()];
+    for (index, layer) in layers.iter().enumerate() {
+        words[place(bank, index)..][..FIELDS].copy_from_slice(&[layer.start, layer.end, layer.origin, layer.source]);
+    }
+    words
 }
 
 fn meets<H: Host>(cx: &mut Cx<'_, H>, layer: Layer, start: Term, end: Term) -> Result<bool, Stop> {

@@ -6,7 +6,8 @@ use crate::frame::{CONTEXT, FREE_MEMORY_POINTER, LAYERS, MEMORY};
 use crate::functions::FUNCTIONS;
 use crate::gas::meter::{self, Gas};
 use crate::message::FRAME_ENTRY;
-use crate::{Cell, Code, Data, Env, Event, Host, Slot, ZERO, fast_forward, instructions, word};
+use crate::open_data::{self, LAYERED_LENGTH};
+use crate::{Cell, Code, Data, Env, Event, Host, OpenData, Slot, ZERO, fast_forward, instructions, word};
 use alloy_primitives::Address;
 use everypath_exec::{At, Callee, Ending, FastForward, Flow, Machine, Pc, Place, Rank, Stop, SummaryKey};
 use everypath_term::{Sort, Term, Terms, U256};
@@ -120,6 +121,13 @@ pub struct Exit {
     pub length: usize,
     /// Whether the frame's writes are undone. The host's own never are.
     pub rolls_back: bool,
+}
+
+/// An output whose length is symbolic.
+pub(crate) enum OpenOutput {
+    /// Any bytes, of this length.
+    Any(Term),
+    Layers(OpenData),
 }
 
 /// Why an instruction did not complete.
@@ -293,22 +301,23 @@ impl<H: Host> Machine for Evm<H> {
     }
 
     fn resume(&self, at: At<'_, Self>, ending: &Ending<Self>, cx: &mut Cx<'_, H>) -> Step<H> {
-        let (ended, open_length) = match ending {
+        let (ended, open) = match ending {
             Ending::Leave => (None, None),
             Ending::Exit(exit, words) if exit.length == OPEN_LENGTH => {
-                (Some((exit.outcome, Data::default())), Some(words[0]))
+                (Some((exit.outcome, Data::default())), Some(OpenOutput::Any(words[0])))
+            }
+            Ending::Exit(exit, words) if exit.length == LAYERED_LENGTH => {
+                (Some((exit.outcome, Data::default())), Some(OpenOutput::Layers(open_data::of_results(words))))
             }
             Ending::Exit(exit, words) => {
                 (Some((exit.outcome, Data { words: words.to_vec(), length: exit.length })), None)
             }
         };
         match (at.routine, ended) {
-            (Routine::Code(code), ended) => {
-                settle(instructions::resume(self, code, at.pc, (ended, open_length), cx), cx)
-            }
+            (Routine::Code(code), ended) => settle(instructions::resume(self, code, at.pc, (ended, open), cx), cx),
             (Routine::Host(routine), Some(mut ended)) => {
                 // The host reads at most a word of a result, such as an invariant's `false`.
-                if open_length.is_some() && ended.0 == Outcome::Return {
+                if open.is_some() && ended.0 == Outcome::Return {
                     ended.1 = Data::from_words(vec![cx.unknown(Sort::Bits(256))?]);
                 }
                 H::resume(self, *routine, at.pc, ended, cx).map(|flow| keep_writes(at.routine, flow))
@@ -368,6 +377,7 @@ impl<H: Host> Machine for Evm<H> {
             // The caller is about to allocate this much, which would make its pointers symbolic.
             Place::Local { bank: CONTEXT, index } if index == Slot::ReturndataSize as usize => true,
             Place::Local { bank: CONTEXT, index } if index == Slot::OpenReturndata as usize => true,
+            Place::Local { bank: CONTEXT, index } if index == Slot::ReturndataLayers as usize => true,
             Place::Local { bank, index } => bank == LAYERS || (bank, index) == (CONTEXT, Slot::MemoryLayers as usize),
             Place::Cell(Cell::Host(cell)) => H::keeps_apart(cell),
             Place::Cell(cell) => matches!(
@@ -385,6 +395,7 @@ impl<H: Host> Machine for Evm<H> {
                     | Cell::Source(_)
                     | Cell::OwnFork
             ),
+            Place::Result(exit) if exit.length == LAYERED_LENGTH => true,
             Place::Result(exit) => exit.outcome != Outcome::Return && a.is_constant() && b.is_constant(),
             Place::Stack => false,
         }

@@ -1,6 +1,6 @@
 //! Calls and creations: finding the callee, and opening its frame.
 
-use crate::frame::{self, CALLDATA, CALLDATA_SHIFT, CONTEXT, HOLES, LAYERS, context_number, own_account, settle};
+use crate::frame::{self, CALLDATA, CALLDATA_SHIFT, CODE, CONTEXT, HOLES, LAYERS, context_number, own_account, settle};
 use crate::gas::{costs, meter};
 use crate::layers::{self, Layer, OpenData};
 use crate::machine::Attempt;
@@ -312,14 +312,20 @@ impl<H: Host> Evm<H> {
         let is_hosts = matches!(routine, Routine::Host(_)) && !routine.is_unknown();
         let transfer = if kind == CallKind::DelegateCall || is_hosts { ZERO } else { value };
         let is_creation = word(usize::from(kind == CallKind::Create));
-        let (size, layers) =
-            open_input.as_ref().map_or((word(input.length), &[][..]), |open| (open.length, &open.layers));
+        let open_code = open_input.as_ref().filter(|_| kind == CallKind::Create);
+        let open_calldata = open_input.as_ref().filter(|_| open_code.is_none());
+        let (size, layers) = open_calldata.map_or((word(input.length), &[][..]), |open| (open.length, &open.layers));
         let layers: Vec<Layer> = layers.iter().map(|layer| layer.shifted(cx.terms, word(CALLDATA_SHIFT))).collect();
-        banks[LAYERS] = layers::bank_with_calldata(&layers);
+        banks[LAYERS] = layers::first_bank(CALLDATA, &layers);
         // In the order of `Slot`.
         banks[CONTEXT].reserve(Slot::InnerAllowance as usize + 1);
         banks[CONTEXT].extend([address, caller, value, transfer, is_static, is_creation, depth, size]);
         banks[CONTEXT].extend([account.unwrap_or(ZERO), word(layers.len()), ZERO]);
+        if let Some(OpenData { layers, length }) = open_code {
+            banks[LAYERS] = layers::first_bank(CODE, layers);
+            banks[CONTEXT].resize(Slot::CodeLayers as usize, ZERO);
+            banks[CONTEXT].extend([word(layers.len()), *length]);
+        }
         if cx.is_metered() {
             let &Message { gas, intrinsic_gas, is_capped, spent_by_caller, .. } = message;
             let (at_start, refund) = (cx.terms.sub(gas, intrinsic_gas), cx.get(Cell::Gas(Gas::Refund)));

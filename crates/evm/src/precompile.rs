@@ -7,7 +7,7 @@ use crate::{CURVE_ORDER, Cx, Data, Evm, Fault, Host, ONE, Opaque, Outcome, Slot,
 use crate::{address_of, address_word, calldata, context, exit_with, word};
 use alloy_primitives::Address;
 use everypath_exec::Stop;
-use everypath_term::{Term, Terms};
+use everypath_term::{Op, Term, Terms};
 use revm_precompile::{PrecompileSpecId, Precompiles};
 
 /// It pays for minutes of work.
@@ -17,6 +17,27 @@ const ECRECOVER: Address = Address::with_last_byte(1);
 const SHA256: Address = Address::with_last_byte(2);
 const RIPEMD160: Address = Address::with_last_byte(3);
 const IDENTITY: Address = Address::with_last_byte(4);
+const MODEXP: Address = Address::with_last_byte(5);
+
+/// Whether this input of `modexp` is a word each for the base, the exponent and the modulus, not all of them known.
+fn is_on_words(input: &Data) -> bool {
+    input.length == 192 && input.words[..3] == [word(32); 3] && !input.words.iter().all(|word| word.is_constant())
+}
+
+/// Small exponents are multiplied out. Of other powers, a proof knows only that they are remainders.
+fn modular_power<H: Host>(cx: &mut Cx<'_, H>, operands: &[Term]) -> Result<Data, Stop> {
+    let (base, exponent, modulus) = (operands[0], operands[1], operands[2]);
+    let (power, one) = (Opaque::ModularPower.of_words(cx, operands), cx.terms.binary(Op::Urem, ONE, modulus));
+    let (is_below, is_zero) = (cx.terms.ult(power, modulus), cx.terms.is_zero(power));
+    let is_remainder = cx.terms.or(is_below, is_zero);
+    cx.assume(is_remainder)?;
+    let small = [one, cx.terms.binary(Op::Urem, base, modulus), cx.terms.mul_mod(base, base, modulus)];
+    let power = small.into_iter().enumerate().fold(power, |otherwise, (number, value)| {
+        let is_this = cx.terms.eq(exponent, word(number));
+        cx.terms.ite(is_this, value, otherwise)
+    });
+    Ok(Data::from_words(vec![power]))
+}
 
 /// What `ecrecover` asks of `v`, `r` and `s` before it looks at the curve.
 fn is_in_range(terms: &mut Terms, signature: &[Term]) -> Term {
@@ -65,6 +86,9 @@ impl<H: Host> Evm<H> {
             ECRECOVER => {
                 let input = input.slice(cx.terms, 0, 128);
                 let signer = Opaque::Recover.of(cx, &input);
+                if !signer.is_constant() {
+                    H::on_recover(std::array::from_fn(|at| input.words[at]), signer, cx)?;
+                }
                 let is_valid = cx.terms.is_nonzero(signer);
                 let is_in_range = is_in_range(cx.terms, &input.words[1..]);
                 let is_valid = cx.terms.and(is_in_range, is_valid);
@@ -73,6 +97,7 @@ impl<H: Host> Evm<H> {
             SHA256 => Data::from_words(vec![Opaque::Sha256.of(cx, &input)]),
             RIPEMD160 => Data::from_words(vec![Opaque::Ripemd160.of(cx, &input)]),
             IDENTITY => input,
+            MODEXP if is_on_words(&input) && !cx.is_metered() => modular_power(cx, &input.words[3..])?,
             _ => {
                 let symbolic = || Stop::gave_up(format!("the precompile at {address} gets symbolic input"));
                 let words: Option<Vec<_>> = input.words.iter().map(|&word| cx.specialise(word)).collect();

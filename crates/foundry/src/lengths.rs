@@ -2,7 +2,7 @@
 
 use crate::harness::{Evm, Routine, open};
 use crate::properties::Mode;
-use everypath_exec::{Engine, Script, Start};
+use everypath_exec::{Bound, Engine, Script, Start};
 use everypath_prove::{Budget, Corpus, Method, Obligation, Report, Standing, Strategy, Verdict, decide};
 use std::cell::Cell;
 use std::time::Duration;
@@ -24,16 +24,29 @@ pub fn verify(engine: &Engine<Evm>, start: &Start<Evm>, corpus: &Corpus, index: 
             .with_corpus(corpus)
             .decide(budget)
     };
+    let for_every_length = |budget: &Budget| {
+        let report = run(Routine::AnyLength(index, open::ANY_LENGTH_BITS), budget);
+        report.by(Method::Stated("for every length of the arguments".into()))
+    };
+    let is_final = |report: &Report<Evm>| matches!(report.verdict(), Verdict::Proved(_) | Verdict::Refuted(_));
     if !property.has_free_lengths(&harness.settings) {
-        return run(Routine::Property(index), &budget);
+        let report = run(Routine::Property(index), &budget);
+        let is_length = |(bound, _): &(Bound, _)| matches!(bound, Bound::Lengths(..));
+        let has_lengths = report.proof().is_some_and(|proof| proof.bounds().iter().any(is_length));
+        let has_own = property.is_table() || property.function.inputs.iter().any(open::is_dynamic);
+        if !has_lengths || has_own || !settings.has_free_lengths() {
+            return report;
+        }
+        // A cheatcode has made them.
+        let any = Strategy::new(|budget| for_every_length(&budget).filter(is_final));
+        return decide(&budget, [Strategy::new(|_| report), any]);
     }
     let is_open = Cell::new(false);
     let short = Strategy::new(|budget| run(Routine::Property(index), &budget.deepening_for(budget.timeout * 3 / 4)));
     let any = Strategy::new(|budget| {
-        let report = run(Routine::AnyLength(index, open::ANY_LENGTH_BITS), &budget.at_most(budget.timeout / 2));
+        let report = for_every_length(&budget.at_most(budget.timeout * 3 / 4));
         is_open.set(report.gap().is_some());
-        let report = report.filter(|report| matches!(report.verdict(), Verdict::Proved(_) | Verdict::Refuted(_)));
-        report.by(Method::Stated("for every length of the arguments".into()))
+        report.filter(is_final)
     });
     let any = any.with_share(|standing: &Standing<'_, Evm>| match standing.spent {
         spent if spent < HEAD_START && !standing.is_idle => 0.0,

@@ -1,18 +1,18 @@
 //! Calls and creations. Their operands stay on the stack until the callee has ended.
 
-use super::memory::is_open_length;
+use super::memory::{is_open_length, stays_open};
 use super::storage::require_writable;
 use crate::frame::{self, MEMORY, RETURNDATA, Span, set_context, settle};
 use crate::gas::schedule::Schedule;
 use crate::gas::{costs, meter};
-use crate::machine::{Attempt, Trap};
+use crate::machine::{Attempt, OpenOutput, Trap};
 use crate::opcode::*;
 use crate::world::as_address;
 use crate::{
     CallKind, Code, Cx, Data, Evm, Fault, Fork, Host, Message, ONE, Outcome, Reply, Sent, Slot, ZERO, context, word,
 };
-use crate::{abstraction, layers};
-use everypath_exec::{Flow, Pc};
+use crate::{abstraction, layers, open_data};
+use everypath_exec::{Abstraction, Flow, Pc};
 use everypath_term::Term;
 
 /// The depth of a call's operands for input and output.
@@ -82,9 +82,22 @@ pub fn call<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> A
 pub fn create<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
     require_writable(cx)?;
     let (value, salt) = (cx.peek(0), (code.padded()[pc as usize] == CREATE2).then(|| cx.peek(3)));
+    let (most, place) = (evm.host.code_size_limit(cx)?.saturating_mul(2), [cx.peek(1), cx.peek(2)]);
+    if salt.is_none()
+        && !cx.is_metered()
+        && stays_open(cx, place[1])?
+        && cx.abstraction()? == Abstraction::None
+        && cx.range(place[1]).high.saturating_to::<usize>() <= most
+        && !H::reads_input(cx)?
+    {
+        let (known, whole) = open_data::creation_code(cx, code, place)?;
+        let message =
+            Message { open_input: Some(whole), ..Message::from_frame(cx, CallKind::Create, ZERO, value, known) };
+        return go_on(code, pc, evm.send_creation(cx, message)?, cx);
+    }
     let span = span_at(cx, code, 1)?;
     // EIP-3860.
-    if span.length > evm.host.code_size_limit(cx)?.saturating_mul(2) && evm.fork(cx)? >= Fork::SHANGHAI {
+    if span.length > most && evm.fork(cx)? >= Fork::SHANGHAI {
         return Err(Fault::CodeSize.into());
     }
     meter::check(cx)?;
@@ -101,22 +114,25 @@ fn go_on<H: Host>(code: &Code, pc: Pc, sent: Sent<H>, cx: &mut Cx<'_, H>) -> Att
     }
 }
 
-/// With a length, the output is any of that length.
+/// An `open` output takes the place of the reply's.
 pub fn finish<H: Host>(
     code: &Code,
     pc: Pc,
-    (reply, open_length): (Reply, Option<Term>),
+    (reply, open): (Reply, Option<OpenOutput>),
     cx: &mut Cx<'_, H>,
 ) -> Attempt<H> {
     let (opcode, Reply { outcome, mut output, address, .. }) = (code.padded()[pc as usize], reply);
     let is_creation = kind_of(opcode) == CallKind::Create;
     let span = if is_creation { Span { start: ZERO, length: 0 } } else { span_at(cx, code, spans_depth(opcode) + 2)? };
-    if let Some(length) = open_length {
-        output = abstraction::receive_any(cx, length, span.length)?;
-    } else {
-        output.words.iter().enumerate().for_each(|(index, &word)| cx.set_local(RETURNDATA, index, word));
-        set_context(cx, Slot::ReturndataSize, word(output.length));
-        set_context(cx, Slot::OpenReturndata, ZERO);
+    set_context(cx, Slot::OpenReturndata, ZERO);
+    set_context(cx, Slot::ReturndataLayers, ZERO);
+    match open {
+        Some(OpenOutput::Any(length)) => output = abstraction::receive_any(cx, length, span.length)?,
+        Some(OpenOutput::Layers(layers)) => output = open_data::receive(cx, &layers, span.length)?,
+        None => {
+            output.words.iter().enumerate().for_each(|(index, &word)| cx.set_local(RETURNDATA, index, word));
+            set_context(cx, Slot::ReturndataSize, word(output.length));
+        }
     }
     span.write(cx, &output)?;
     for _ in 0..SHAPES[usize::from(opcode)].map_or(0, |shape| shape.takes) {

@@ -1,14 +1,17 @@
 //! Jumps and halts.
 
+use super::copy_loops;
 use super::memory::stays_open;
 use super::storage::require_writable;
 use crate::abstraction::{exit_with_any, may_leave_open};
-use crate::frame::{Span, at_most, context_number, own_account, reach};
+use crate::frame::{MEMORY, Span, at_most, context_number, own_account, reach};
 use crate::gas::meter;
 use crate::gas::schedule::Schedule;
+use crate::layers;
 use crate::machine::{Attempt, Trap};
 use crate::message::FRAME_ENTRY;
 use crate::opcode::*;
+use crate::open_data::{has_open_code, return_open};
 use crate::world::as_address;
 use crate::{Cell, Code, Cx, Data, Evm, Fault, Fork, Host, Outcome, Slot, ZERO, context, exit_with, part, word};
 use everypath_exec::{Dependency, Flow, Pc, Stop};
@@ -26,7 +29,7 @@ fn past<H: Host>(code: &Code, target: Term, cx: &mut Cx<'_, H>) -> Result<Pc, Tr
     let target = at_most(cx, target, code.bytes().len(), "the target of a jump")?;
     match code.target(target) {
         Some(_) => Ok(target as Pc + 1),
-        None if (code.known_until..code.bytes().len()).contains(&target) => {
+        None if (code.known_until..code.bytes().len()).contains(&target) || has_open_code(cx, code)? => {
             Err(Stop::unsupported("code whose instructions are symbolic").into())
         }
         None => Err(Fault::InvalidJump.into()),
@@ -61,10 +64,11 @@ pub fn jump<H: Host>(code: &Code, entry: Pc, pc: Pc, cx: &mut Cx<'_, H>) -> Atte
 }
 
 #[inline(always)]
-pub fn branch<H: Host>(code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
+pub fn branch<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
     let (target, condition) = (cx.pop(), cx.pop());
     let is_taken = cx.terms.is_nonzero(condition);
-    Ok(Flow::Jump(if cx.decide(is_taken)? { past(code, target, cx)? } else { pc + 1 }))
+    let skipped = if is_taken.is_constant() { None } else { copy_loops::skip(evm, code, (pc, target), is_taken, cx)? };
+    Ok(Flow::Jump(if skipped.map_or_else(|| cx.decide(is_taken), Ok)? { past(code, target, cx)? } else { pc + 1 }))
 }
 
 #[inline(never)]
@@ -75,9 +79,13 @@ pub fn halt<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H>) 
     } else if opcode != STOP {
         let (offset, length) = (cx.pop(), cx.pop());
         let outcome = if opcode == REVERT { Outcome::Revert } else { Outcome::Return };
-        if stays_open(cx, length)? && may_leave_open(cx, code, outcome, [offset, length])? {
-            reach(cx, code, offset, length)?;
-            return meter::check(cx).map(|()| exit_with_any(cx, outcome, length));
+        if stays_open(cx, length)? && !H::reads_output(cx)? {
+            let start = reach(cx, code, offset, length)?;
+            if may_leave_open(cx, outcome, [start, length])? {
+                return meter::check(cx).map(|()| exit_with_any(cx, outcome, length));
+            } else if opcode == RETURN && !cx.is_metered() && context_number(cx, Slot::IsCreation)? == 0 {
+                return Ok(return_open(&layers::read_open(cx, MEMORY, start, length)?));
+            }
         }
         output = Span::new(cx, code, offset, length)?.read(cx)?;
     }

@@ -20,6 +20,7 @@ pub fn query<H: Host>(evm: &Evm<H>, code: &Code, pc: Pc, cx: &mut Cx<'_, H>) -> 
         CALLDATASIZE => context(cx, Slot::CalldataSize),
         RETURNDATASIZE => context(cx, Slot::ReturndataSize),
         MSIZE => context(cx, Slot::MemorySize),
+        CODESIZE if crate::open_data::has_open_code(cx, code)? => context(cx, Slot::CodeSize),
         CODESIZE => word(code.bytes().len()),
         PC => word(pc as usize),
         // The usual way to pass on all gas. The call takes any larger number the same way, so this observes nothing.

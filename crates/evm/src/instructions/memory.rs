@@ -1,9 +1,11 @@
 //! Memory, and copying into it.
 
-use crate::frame::{self, CALLDATA, CALLDATA_SHIFT, MEMORY, RETURNDATA, Span, at_most, context_number, is_open};
+use crate::frame::{self, CALLDATA, CALLDATA_SHIFT, CODE, MEMORY, RETURNDATA, Span, at_most, context_number};
+use crate::frame::{is_open, require_within_returndata};
 use crate::layers::{self, FAR};
 use crate::machine::Trap;
 use crate::opcode::*;
+use crate::open_data::has_open_code;
 use crate::world::as_address;
 use crate::{Code, Cx, Data, Evm, Fault, Host, ONE, Opaque, Slot, open_hash, word};
 use everypath_exec::Stop;
@@ -32,24 +34,25 @@ pub fn store<H: Host>(code: &Code, cx: &mut Cx<'_, H>) -> Result<(), Trap> {
     Ok(())
 }
 
+fn among_layers<H: Host>(cx: &mut Cx<'_, H>, offset: Term) -> Result<Term, Stop> {
+    if is_open(cx, offset)? { Ok(offset) } else { at_most(cx, offset, FAR, "an offset in some data").map(word) }
+}
+
 /// Where `offset` lies in the bank of calldata.
-fn calldata_position<H: Host>(cx: &mut Cx<'_, H>, offset: Term) -> Result<Term, Stop> {
+pub fn calldata_position<H: Host>(cx: &mut Cx<'_, H>, offset: Term) -> Result<Term, Stop> {
     let offset = match layers::count(cx, CALLDATA)? {
         0 => context_number(cx, Slot::CalldataSize)
             .and_then(|size| at_most(cx, offset, size, "an offset in calldata"))
             .map(word)?,
-        _ if is_open(cx, offset)? => offset,
-        _ => word(at_most(cx, offset, FAR, "an offset in calldata")?),
+        _ => among_layers(cx, offset)?,
     };
     Ok(cx.terms.add(offset, word(CALLDATA_SHIFT)))
 }
 
-pub fn load_calldata<H: Host>(cx: &mut Cx<'_, H>) -> Result<(), Trap> {
-    let offset = cx.pop();
+#[inline]
+pub fn calldata_word<H: Host>(cx: &mut Cx<'_, H>, offset: Term) -> Result<Term, Stop> {
     let position = calldata_position(cx, offset)?;
-    let value = frame::read(cx, CALLDATA, position, 32)?.words[0];
-    cx.push(value);
-    Ok(())
+    Ok(frame::read(cx, CALLDATA, position, 32)?.words[0])
 }
 
 /// Whether to move this many bytes without fixing how many they are. Then there is at least one.
@@ -65,7 +68,8 @@ fn copy_open<H: Host>(code: &Code, opcode: u8, [to, from, length]: [Term; 3], cx
     let to = frame::reach(cx, code, to, length)?;
     let (bank, from) = match opcode {
         MCOPY => (MEMORY, frame::reach(cx, code, from, length)?),
-        _ => (CALLDATA, calldata_position(cx, from)?),
+        CALLDATACOPY => (CALLDATA, calldata_position(cx, from)?),
+        _ => (if opcode == CODECOPY { CODE } else { RETURNDATA }, among_layers(cx, from)?),
     };
     for layer in layers::read_open(cx, bank, from, length)?.layers {
         let layer = layer.shifted(cx.terms, to);
@@ -104,10 +108,16 @@ pub fn execute<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H
         return Ok(());
     }
     let (source, length) = (second, cx.pop());
-    if matches!(opcode, CALLDATACOPY | MCOPY) && is_open_length(cx, length)? {
+    let is_layered = match opcode {
+        RETURNDATACOPY if crate::abstraction::copy_any(cx, code, [first, source, length])? => return Ok(()),
+        RETURNDATACOPY => layers::count(cx, RETURNDATA)? > 0,
+        _ => opcode == CODECOPY && has_open_code(cx, code)?,
+    };
+    if is_layered && opcode == RETURNDATACOPY {
+        require_within_returndata(cx, source, length)?;
+    }
+    if (is_layered || matches!(opcode, CALLDATACOPY | MCOPY)) && is_open_length(cx, length)? {
         return copy_open(code, opcode, [first, source, length], cx);
-    } else if opcode == RETURNDATACOPY && crate::abstraction::copy_any(cx, code, [first, source, length])? {
-        return Ok(());
     }
     let destination = Span::new(cx, code, first, length)?;
     let length = destination.length;
@@ -116,6 +126,10 @@ pub fn execute<H: Host>(evm: &Evm<H>, code: &Code, opcode: u8, cx: &mut Cx<'_, H
         Ok::<Data, Trap>(code.slice(cx.terms, holes, offset, length))
     };
     let data = match (opcode, account) {
+        _ if is_layered => {
+            let start = among_layers(cx, source)?;
+            layers::read(cx, if opcode == CODECOPY { CODE } else { RETURNDATA }, start, length)?
+        }
         (RETURNDATACOPY, _) => {
             let size = context_number(cx, Slot::ReturndataSize)?;
             let offset = at_most(cx, source, size + 1, "an offset in return data")?;

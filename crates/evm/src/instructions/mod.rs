@@ -3,12 +3,16 @@
 mod arithmetic;
 mod calls;
 mod control;
+mod copy_loops;
 mod environment;
+mod loop_body;
 mod memory;
 mod storage;
 
+pub use memory::calldata_word;
+
 use crate::gas::{costs, meter};
-use crate::machine::Attempt;
+use crate::machine::{Attempt, OpenOutput};
 use crate::opcode::*;
 use crate::{Code, Cx, Data, Evm, Fault, Host, Outcome, Slot, ZERO, context, exit_with, frame, word};
 use everypath_exec::{Flow, Pc, Stop};
@@ -62,14 +66,18 @@ pub(crate) fn execute<H: Host>(evm: &Evm<H>, code: &Code, entry: Pc, pc: Pc, cx:
         }
         JUMPDEST => return Ok(Flow::Jump(pc + 1)),
         JUMP => return control::jump(code, entry, pc, cx),
-        JUMPI => return control::branch(code, pc, cx),
+        JUMPI => return control::branch(evm, code, pc, cx),
         STOP | RETURN | REVERT | SELFDESTRUCT => return control::halt(evm, code, opcode, cx),
         CALL | CALLCODE | DELEGATECALL | STATICCALL => return calls::call(evm, code, pc, cx),
         CREATE | CREATE2 => return calls::create(evm, code, pc, cx),
         ADD..=CLZ => arithmetic::execute(opcode, cx)?,
         MLOAD => memory::load(code, cx)?,
         MSTORE => memory::store(code, cx)?,
-        CALLDATALOAD => memory::load_calldata(cx)?,
+        CALLDATALOAD => {
+            let offset = cx.pop();
+            let value = calldata_word(cx, offset)?;
+            cx.push(value);
+        }
         MSTORE8 | MCOPY | KECCAK256 | CALLDATACOPY | CODECOPY | EXTCODECOPY | RETURNDATACOPY => {
             memory::execute(evm, code, opcode, cx)?;
         }
@@ -106,7 +114,7 @@ pub(crate) fn resume<H: Host>(
     evm: &Evm<H>,
     code: &Code,
     pc: Pc,
-    (ended, open_length): (Option<(Outcome, Data)>, Option<Term>),
+    (ended, open): (Option<(Outcome, Data)>, Option<OpenOutput>),
     cx: &mut Cx<'_, H>,
 ) -> Attempt<H> {
     match ended {
@@ -114,7 +122,7 @@ pub(crate) fn resume<H: Host>(
         Some(ended) if matches!(code.padded()[pc as usize], SLOAD | SSTORE) => Evm::after_callback(cx, pc, ended),
         Some(ended) => {
             let reply = evm.receive(cx, calls::kind_of(code.padded()[pc as usize]), ended)?;
-            calls::finish(code, pc, (reply, open_length), cx)
+            calls::finish(code, pc, (reply, open), cx)
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Arguments, Table, artifacts, reply_bytes};
 use crate::harness::values::{Lengths, any_bytes, any_call, beyond_lengths};
-use crate::harness::{Cell, Cx, Event, Evm, Step, cell, number, observe};
+use crate::harness::{Cell, Cx, Event, Evm, Step, cell, number, observe, open};
 use crate::project::Artifact;
 use crate::reuse::Outer;
 use alloy_json_abi::{Function, StateMutability};
@@ -82,7 +82,19 @@ fn any_calldata(evm: &Evm, artifacts: &[&Artifact], with_views: bool, cx: &mut C
     let choices: Vec<u64> = (0..functions.len() as u64 + 2).collect();
     let data = match cx.choose(&choices, || Stop::Pruned)? as usize {
         0 => Data::default(),
-        choice if choice <= functions.len() => any_call(&evm.host, functions[choice - 1], cx)?.0,
+        choice if choice <= functions.len() => {
+            let (function, length_bits) = (functions[choice - 1], number(cx, Cell::LengthBits)? as u16);
+            if length_bits > 0 && open::applies(&function.inputs) {
+                let input = open::any_input(&evm.host.project, function, length_bits, cx)?;
+                match open::as_data(&input, cx.terms)? {
+                    Some(data) => data,
+                    None if cx.is_metered() => return Err(Stop::gave_up("gas is counted on calldata of any length")),
+                    None => return Ok(open::return_bytes(&input, cx.terms)),
+                }
+            } else {
+                any_call(&evm.host, function, cx)?.0
+            }
+        }
         _ => other_calldata(listed.keys(), cx)?,
     };
     observe(cx, |cx| Event::Input { name: "calldata".into(), value: hex::encode_prefixed(data.known_bytes(cx.terms)) });

@@ -80,7 +80,7 @@ fn sign(evm: &Evm, arguments: &Arguments, last: &str, attaches: bool, cx: &mut C
     let nonce = if last == ",uint64" { arguments.word(2) } else { next_nonce(evm, authority, cx)? };
     let is_for_any_chain = if last == ",bool" { arguments.truth(2, cx) } else { Term::FALSE };
     let digest = digest(implementation, nonce, is_for_any_chain, cx)?;
-    let [v, r, s] = keys::signature(key, authority, digest, cx)?;
+    let [v, r, s] = keys::signatures::signature(key, authority, digest, cx)?;
     let signed = [cx.terms.sub(v, word(27)), r, s, nonce, implementation];
     if attaches { attach(evm, [authority, implementation, nonce], &signed, cx) } else { reply(cx, &signed) }
 }

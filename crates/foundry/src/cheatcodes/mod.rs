@@ -38,6 +38,7 @@ mod wording;
 
 pub use arguments::Arguments;
 pub use assertions::assume;
+pub use keys::signatures::on_recover;
 pub use table::Cheatcode;
 
 use crate::harness::encode::{Encoded, results, with_selector};
@@ -127,6 +128,13 @@ pub fn call(evm: &Evm, account: Routine, cx: &mut Cx<'_>) -> Step {
         Routine::Ep => (&EP, "ep"),
         _ => (&VM, "vm"),
     };
+    if !context(cx, Slot::CalldataSize).is_constant() && cx.is_symbolic() && !crate::fuzzers::is_running(cx)? {
+        let selector = everypath_evm::selector(cx)?;
+        let cheatcode = cx.specialise(selector).and_then(|selector| table.get(&selector.to::<u32>().to_be_bytes()));
+        if let Some(step) = cheatcode.and_then(|cheatcode| cheatcode.on_open_input.as_ref()?(evm, cx)) {
+            return step;
+        }
+    }
     // forge-std's `assumePayable` sends this to see whether an account takes ether.
     if calldata(cx, 0)?.length < 4 {
         return revert(cx, "the call names no cheatcode");

@@ -185,6 +185,10 @@ fn any_storage(evm: &Evm, arguments: &Arguments, kept: Kept, cx: &mut Cx<'_>) ->
     cx.refuse_in_summary()?;
     let account = arguments.account(0, cx)?;
     let (old, any) = (cx.get(Cell::Storage(account)), cx.input(Sort::Array { index: 256, value: 256 })?);
+    let writes = cx.terms.below(&[old], |_, term| term.is_array());
+    if kept == Kept::Nonzero && writes.into_iter().any(|write| cx.terms.op(write) == Some(everypath_term::Op::Copy)) {
+        return Err(Stop::gave_up("storage is made arbitrary after data of any length was stored"));
+    }
     let mut new = if kept == Kept::Nothing { any } else { cx.terms.rebase(old, any, kept == Kept::All) };
     if kept == Kept::Nonzero && cx.is_metered() && !fails_at_once(cx)? {
         let loaded = cx.get(Cell::WarmSlots(account));

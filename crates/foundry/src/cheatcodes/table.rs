@@ -11,6 +11,8 @@ use rustc_hash::FxHashMap;
 pub type Handler = Box<dyn Fn(&Evm, &Arguments, &mut Cx<'_>) -> Step + Send + Sync>;
 
 /// A title in the manual, and what adds its cheatcodes.
+/// For calldata of symbolic length. With `None`, that gets a path for each value.
+pub type OpenHandler = Box<dyn Fn(&Evm, &mut Cx<'_>) -> Option<Step> + Send + Sync>;
 pub type Group = (&'static str, fn(&mut Table));
 
 pub struct Cheatcode {
@@ -19,6 +21,7 @@ pub struct Cheatcode {
     pub(super) parameters: Vec<DynSolType>,
     /// Or else why there is none.
     pub(super) handler: Result<Handler, &'static str>,
+    pub(super) on_open_input: Option<OpenHandler>,
 }
 
 impl Cheatcode {
@@ -105,8 +108,10 @@ impl Table {
 
     fn insert(&mut self, signature: &str, handler: Result<Handler, &'static str>) {
         let (group, parameters) = (self.group, parameters(signature));
-        self.cheatcodes
-            .insert(selector(signature), Cheatcode { signature: signature.into(), group, parameters, handler });
+        self.cheatcodes.insert(
+            selector(signature),
+            Cheatcode { signature: signature.into(), group, parameters, handler, on_open_input: None },
+        );
     }
 
     /// The handler runs only on arguments that forge can decode.
@@ -155,6 +160,16 @@ impl Table {
         let wrapped = |inner: Handler| -> Handler { Box::new(move |evm, given, cx| outer(&inner, evm, given, cx)) };
         cheatcode.handler = cheatcode.handler.map(wrapped);
         self.cheatcodes.insert(selector(signature), cheatcode);
+    }
+
+    /// Gives a cheatcode that is there already a handler for calldata of symbolic length.
+    pub(super) fn add_for_open_input(
+        &mut self,
+        signature: &str,
+        handler: impl Fn(&Evm, &mut Cx<'_>) -> Option<Step> + Send + Sync + 'static,
+    ) {
+        self.cheatcodes.get_mut(&selector(signature)).expect("it was added before").on_open_input =
+            Some(Box::new(handler));
     }
 
     pub(super) fn add_unsupported(&mut self, signature: &str, because: &'static str) {

@@ -103,6 +103,8 @@ pub enum Cell {
     Settings,
     /// One if the arguments' lengths are symbolic.
     CoversEveryLength,
+    /// In a test's run for every length, how many bits a length has.
+    LengthBits,
     /// One if the test contract's own storage is symbolic, so that its `failed()` means nothing.
     HasLostFlag,
     /// One if `svm.createCalldata` gave calldata that stands for that of every other length.
@@ -519,6 +521,7 @@ impl Host for Harness {
 
     fn reads_input(cx: &mut Cx<'_>) -> Result<bool, Stop> {
         Ok(List::Mocks.len(cx)? + List::Redirects.len(cx)? + List::ExpectedCalls.len(cx)? > 0
+            || List::Interceptions.len(cx)? > 0
             || inspection::Inspector::StateDiffs.is_on(cx)?)
     }
 
@@ -565,7 +568,17 @@ impl Host for Harness {
     }
 
     fn reads_output(cx: &mut Cx<'_>) -> Result<bool, Stop> {
-        Ok(List::ExpectedRevert.len(cx)? + List::AssumedNoRevert.len(cx)? > 0)
+        Ok(List::ExpectedRevert.len(cx)? + List::AssumedNoRevert.len(cx)? > 0
+            || inspection::Inspector::StateDiffs.is_on(cx)?)
+    }
+
+    fn watches_storage(account: Address, cx: &mut Cx<'_>) -> Result<bool, Stop> {
+        Ok(List::Hooks.len(cx)? + number(cx, Cell::HasSymbolicStorage(account))? > 0
+            || recording::is_on(List::Accesses, cx)?)
+    }
+
+    fn on_recover(input: [Term; 4], signer: Term, cx: &mut Cx<'_>) -> Result<(), Stop> {
+        cheatcodes::on_recover(input, signer, cx)
     }
 
     /// What a rule itself creates stays at its address.

@@ -1,13 +1,13 @@
 //! Calldata whose `bytes`, strings and arrays of numbers have a symbolic length, so that one run covers every length.
 
 use super::values::{any_values, record_arguments};
-use super::{Cell, Cx, cell};
+use super::{Cell, Cx, Evm, cell};
 use crate::project::Project;
 use crate::settings::Settings;
 use alloy_dyn_abi::{DynSolType, Specifier};
 use alloy_json_abi::{Function, InternalType, Param};
-use everypath_evm::{Data, Host, Layer, Message, ONE, OpenData, word};
-use everypath_exec::Stop;
+use everypath_evm::{Data, Host, Layer, Message, ONE, OpenData, return_open, word};
+use everypath_exec::{Flow, Stop};
 use everypath_term::{Op, Sort, Term, Terms};
 
 pub const ANY_LENGTH_BITS: u16 = 32;
@@ -21,6 +21,8 @@ enum Shape {
     Bytes,
     /// Of unsigned values this wide.
     Array(u16),
+    /// A struct with some of the others in it.
+    Tuple,
 }
 
 fn shape(param: &Param) -> Option<Shape> {
@@ -35,6 +37,7 @@ fn shape(param: &Param) -> Option<Shape> {
             DynSolType::Int(256) | DynSolType::FixedBytes(32) => Some(Shape::Array(256)),
             _ => None,
         },
+        DynSolType::Tuple(_) | DynSolType::CustomStruct { .. } => applies(&param.components).then_some(Shape::Tuple),
         _ => None,
     }
 }
@@ -81,16 +84,79 @@ fn flattened(terms: &mut Terms, open: &OpenData, length: usize) -> Data {
     Data::truncated(terms, data.words, length)
 }
 
-pub fn set_input(message: &mut Message, open: OpenData, terms: &mut Terms) -> Result<(), Stop> {
+/// `None` if its length is symbolic.
+pub fn as_data(open: &OpenData, terms: &mut Terms) -> Result<Option<Data>, Stop> {
     match terms.value(open.length).map(|length| length.saturating_to()) {
-        Some(length @ ..=MOST_BYTES_TO_RUN) => message.input = flattened(terms, &open, length),
-        Some(_) => return Err(Stop::gave_up("the calldata is longer than 1 MB")),
+        Some(length @ ..=MOST_BYTES_TO_RUN) => Ok(Some(flattened(terms, open, length))),
+        Some(_) => Err(Stop::gave_up("the calldata is longer than 1 MB")),
+        None => Ok(None),
+    }
+}
+
+pub fn set_input(message: &mut Message, open: OpenData, terms: &mut Terms) -> Result<(), Stop> {
+    match as_data(&open, terms)? {
+        Some(data) => message.input = data,
         None => message.open_input = Some(open),
     }
     Ok(())
 }
 
-/// Gives `message` the usual encoding of a call to `function`, to whose parameters this `applies`.
+/// Rounded up to whole words.
+pub fn padded(size: Term, terms: &mut Terms) -> Term {
+    let (longer, whole_words) = (terms.add(size, word(31)), terms.complement(word(31)));
+    terms.binary(Op::And, longer, whole_words)
+}
+
+/// The usual encoding of any values for `params`, from `start` on. Returns where it ends too.
+fn any_sequence(
+    project: &Project,
+    params: &[Param],
+    (start, length_bits): (Term, u16),
+    cx: &mut Cx<'_>,
+) -> Result<(Vec<Layer>, Term), Stop> {
+    let (mut head, mut dynamic) = (Vec::new(), Vec::new());
+    for param in params {
+        if is_dynamic(param) {
+            dynamic.push((head.len(), param));
+            head.push(word(0));
+        } else {
+            head.extend(
+                any_values(Some(project), &Settings::default(), std::slice::from_ref(param), cx)?.0.remove(0).words,
+            );
+        }
+    }
+    let (mut end, mut layers) = (cx.terms.add(start, word(32 * head.len())), Vec::new());
+    for (place, param) in dynamic {
+        head[place] = cx.terms.sub(end, start);
+        let item_bits = match shape(param) {
+            Some(Shape::Array(bits)) => Some(bits),
+            Some(Shape::Bytes) => None,
+            _ => {
+                let (inner, inner_end) = any_sequence(project, &param.components, (end, length_bits), cx)?;
+                layers.extend(inner);
+                end = inner_end;
+                continue;
+            }
+        };
+        let first = cx.terms.add(end, word(32));
+        let (length, contents) = any_contents(first, item_bits, length_bits, cx)?;
+        layers.extend([Layer::of(cx.terms, end, &Data::from_words(vec![length])), contents]);
+        let size = if item_bits.is_none() { padded(length, cx.terms) } else { cx.terms.sub(contents.end, first) };
+        end = cx.terms.add(first, size);
+    }
+    layers.insert(0, Layer::of(cx.terms, start, &Data::from_words(head)));
+    Ok((layers, end))
+}
+
+/// Any call to `function`, to whose parameters this `applies` unless they are all static.
+pub fn any_input(project: &Project, function: &Function, length_bits: u16, cx: &mut Cx<'_>) -> Result<OpenData, Stop> {
+    let (mut layers, length) = any_sequence(project, &function.inputs, (word(4), length_bits), cx)?;
+    let selector = Data::from_bytes(cx.terms, function.selector().as_slice());
+    layers.insert(0, Layer::of(cx.terms, word(0), &selector));
+    Ok(OpenData { layers, length })
+}
+
+/// Gives `message` such a call.
 pub fn any_call(
     project: &Project,
     function: &Function,
@@ -99,41 +165,19 @@ pub fn any_call(
     cx: &mut Cx<'_>,
 ) -> Result<(), Stop> {
     cx.set(cell(Cell::CoversEveryLength), ONE);
-    let (mut head, mut dynamic) = (Vec::new(), Vec::new());
-    for param in &function.inputs {
-        match shape(param) {
-            Some(Shape::Static) => head.extend(
-                any_values(Some(project), &Settings::default(), std::slice::from_ref(param), cx)?.0.remove(0).words,
-            ),
-            shape => {
-                dynamic.push((head.len(), if let Some(Shape::Array(bits)) = shape { Some(bits) } else { None }));
-                head.push(word(0));
-            }
-        }
-    }
-    let (mut offset, mut layers, whole_words) = (word(32 * head.len()), Vec::new(), cx.terms.complement(word(31)));
-    for (place, item_bits) in dynamic {
-        head[place] = offset;
-        let [length_at, start] = [4, 36].map(|skip| cx.terms.add(offset, word(skip)));
-        let (length, contents) = any_contents(start, item_bits, length_bits, cx)?;
-        layers.extend([Layer::of(cx.terms, length_at, &Data::from_words(vec![length])), contents]);
-        let mut size = cx.terms.sub(contents.end, start);
-        if item_bits.is_none() {
-            let padded = cx.terms.add(size, word(31));
-            size = cx.terms.binary(Op::And, padded, whole_words);
-        }
-        let past_length = cx.terms.add(offset, word(32));
-        offset = cx.terms.add(past_length, size);
-    }
-    let selector = Data::from_bytes(cx.terms, function.selector().as_slice());
-    layers
-        .splice(0..0, [Layer::of(cx.terms, word(0), &selector), Layer::of(cx.terms, word(4), &Data::from_words(head))]);
-    let length = cx.terms.add(offset, word(4));
-    set_input(message, OpenData { layers, length }, cx.terms)?;
+    set_input(message, any_input(project, function, length_bits, cx)?, cx.terms)?;
     if cx.is_tracing() {
         record_arguments(&function.inputs, message.input.known_bytes(cx.terms).get(4..).unwrap_or_default(), cx);
     }
     Ok(())
+}
+
+/// Ends a cheatcode that returns `bytes`, whose length is symbolic.
+pub fn return_bytes(bytes: &OpenData, terms: &mut Terms) -> Flow<Evm> {
+    let mut layers = vec![Layer::of(terms, word(0), &Data::from_words(vec![word(32), bytes.length]))];
+    layers.extend(bytes.layers.iter().map(|layer| layer.shifted(terms, word(64))));
+    let size = padded(bytes.length, terms);
+    return_open(&OpenData { layers, length: terms.add(size, word(64)) })
 }
 
 /// Gives `message` any calldata at all that selects `function`. Only a proof can use it, since most is malformed.

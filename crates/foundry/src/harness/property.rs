@@ -133,6 +133,7 @@ pub fn step(evm: &Evm, index: usize, length_bits: Option<u16>, pc: Pc, cx: &mut 
                 cx.set(cell(Cell::Reverter), ZERO);
             }
             let Some(bits) = length_bits else { return send(evm, sender, any_call(evm, function, cx)?, cx) };
+            cx.set(cell(Cell::LengthBits), word(bits.into()));
             let mut message = to_test_contract(evm, sender, Data::default(), cx)?;
             open::any_call(&evm.host.project, function, bits, &mut message, cx)?;
             evm.call(cx, message)

@@ -56,6 +56,8 @@ pub enum List {
     StorageSnapshots,
     /// Private keys with their addresses.
     Keys,
+    /// Each with its digest and its signer.
+    Signatures,
     Variables,
     Files,
     /// Where `readLine` is in each file.

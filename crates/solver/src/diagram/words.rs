@@ -137,6 +137,19 @@ impl Graph<'_> {
                 let [_, rest] = self.divide(&whole?, modulus)?;
                 rest
             }
+            (Op::MulDiv | Op::MulDivHigh, [a, b, divisor]) => {
+                let product = self.multiply(&doubled(a, Bit::ZERO), &doubled(b, Bit::ZERO))?;
+                let [quotient, _] = self.divide(&product, divisor)?;
+                quotient[if op == Op::MulDiv { 0 } else { width }..][..width].into()
+            }
+            (Op::Sqrt, [a]) => (0..width.div_ceil(2)).rev().try_fold(vec![Bit::ZERO; width], |mut root, place| {
+                root[place] = Bit::ONE;
+                let wide = doubled(&root, Bit::ZERO);
+                let square = self.multiply(&wide, &wide)?;
+                let is_too_large = self.less(&doubled(a, Bit::ZERO), &square)?;
+                root[place] = self.not(is_too_large)?;
+                Some(root)
+            })?,
             _ => return None,
         })
     }

@@ -8,6 +8,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
 pub const VARIABLES: usize = 3;
+const MODULAR: [Op; 4] = [Op::AddMod, Op::MulMod, Op::MulDiv, Op::MulDivHigh];
 const BINARY: [Op; 11] =
     [Op::Mul, Op::Udiv, Op::Urem, Op::Sdiv, Op::Srem, Op::And, Op::Or, Op::Xor, Op::Shl, Op::Lshr, Op::Ashr];
 
@@ -20,6 +21,7 @@ pub enum Node {
     Sub(usize, usize),
     Binary(Op, usize, usize),
     Modular(Op, usize, usize, usize),
+    Sqrt(usize),
     Eq(usize, usize),
     Ult(usize, usize),
     Slt(usize, usize),
@@ -51,11 +53,27 @@ impl Formula {
             let [a, b, c, d, e, f] =
                 [(); 6].map(|()| rng.random_range(if rng.clone().random() { 0 } else { count - 3 }..count));
             let bits = rng.random_range(1..width);
-            match rng.random_range(0..22) {
+            match rng.random_range(0..25) {
                 0 | 1 => nodes.push(Node::Add(a, b)),
                 2 | 3 => nodes.push(Node::Sub(a, b)),
                 4..=8 => nodes.push(Node::Binary(*BINARY.choose(&mut rng).unwrap(), a, b)),
-                9 => nodes.push(Node::Modular(*[Op::AddMod, Op::MulMod].choose(&mut rng).unwrap(), a, b, c)),
+                9 => nodes.push(Node::Modular(*MODULAR.choose(&mut rng).unwrap(), a, b, c)),
+                22 => nodes.push(Node::Sqrt(a)),
+                // How libraries ask whether a quotient fits, and how Solidity stores a length.
+                23 => nodes.extend([
+                    Node::Constant(U256::ONE),
+                    Node::Modular(Op::MulDivHigh, a, b, count),
+                    Node::Ult(count + 1, c),
+                    Node::IsZero(count + 1),
+                ]),
+                24 => nodes.extend([
+                    Node::Constant(U256::from(bits)),
+                    Node::Binary(Op::Lshr, a, count),
+                    Node::Binary(Op::Lshr, count + 1, count),
+                    Node::Binary(Op::Shl, count + 2, count),
+                    Node::Add(count + 3, *[3, 4, 5].choose(&mut rng).unwrap()),
+                    Node::Binary(Op::Lshr, count + 4, count),
+                ]),
                 10 => nodes.push(Node::Eq(a, b)),
                 11 => nodes.push(Node::Ult(a, b)),
                 12 => nodes.push(Node::Slt(a, b)),
@@ -105,8 +123,8 @@ impl Formula {
                 Node::Add(a, b) => terms.add(t[a], t[b]),
                 Node::Sub(a, b) => terms.sub(t[a], t[b]),
                 Node::Binary(op, a, b) => terms.binary(op, t[a], t[b]),
-                Node::Modular(Op::AddMod, a, b, m) => terms.add_mod(t[a], t[b], t[m]),
-                Node::Modular(_, a, b, m) => terms.mul_mod(t[a], t[b], t[m]),
+                Node::Modular(op, a, b, m) => terms.build(op, Sort::Bits(width), &[t[a], t[b], t[m]]),
+                Node::Sqrt(a) => terms.square_root(t[a]),
                 Node::Eq(a, b) => terms.eq(t[a], t[b]),
                 Node::Ult(a, b) => terms.ult(t[a], t[b]),
                 Node::Slt(a, b) => terms.slt(t[a], t[b]),
@@ -173,7 +191,10 @@ impl Formula {
                 }
                 Node::Modular(_, _, _, m) if v[m].is_zero() => BigInt::zero(),
                 Node::Modular(Op::AddMod, a, b, m) => (&v[a] + &v[b]) % &v[m],
-                Node::Modular(_, a, b, m) => &v[a] * &v[b] % &v[m],
+                Node::Modular(Op::MulMod, a, b, m) => &v[a] * &v[b] % &v[m],
+                Node::Modular(Op::MulDiv, a, b, m) => &v[a] * &v[b] / &v[m],
+                Node::Modular(_, a, b, m) => (&v[a] * &v[b] / &v[m]) >> width,
+                Node::Sqrt(a) => v[a].nth_root(2),
                 Node::Eq(a, b) => (v[a] == v[b]).into(),
                 Node::Ult(a, b) => (v[a] < v[b]).into(),
                 Node::Slt(a, b) => (signed(&v[a], width) < signed(&v[b], width)).into(),

@@ -1,5 +1,7 @@
 //! Seeded property tests of terms and their encodings.
 
+mod bisection;
+mod contracts;
 mod declared;
 mod diagrams;
 mod encodings;

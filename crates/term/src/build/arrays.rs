@@ -166,7 +166,7 @@ impl Terms {
     }
 
     /// The stores of `array`, made on `base` instead. Without `keep_zeros`, storing zero uncovers `base`.
-    /// `array` must hold no parameter, since that could stand for more stores.
+    /// `array` must hold no parameter, since that could stand for more stores. Zeros that were copied stay.
     pub fn rebase(&mut self, array: Term, base: Term, keep_zeros: bool) -> Term {
         let mut rebased = FxHashMap::default();
         for term in self.below(&[array], |terms, term| terms.sort(term) == terms.sort(array)) {
@@ -174,6 +174,9 @@ impl Terms {
                 (Some(Op::Store), &[rest, index, value]) => {
                     let value = if value.is_zero() && !keep_zeros { self.select(base, index) } else { value };
                     self.store(rebased[&rest], index, value)
+                }
+                (Some(Op::Copy), &[target, to, source, from, count]) => {
+                    self.copy(rebased[&target], to, source, from, count)
                 }
                 (Some(Op::Ite), &[condition, a, b]) => self.ite(condition, rebased[&a], rebased[&b]),
                 (Some(Op::Filled), &[value]) if value.is_zero() => base,

@@ -115,7 +115,28 @@ impl Terms {
         self.ite(wraps, Term::zero(value.width()), shifted)
     }
 
+    /// `2 * length + 1`, halved, is the length again: that is how Solidity stores it.
+    fn shift_summands(&mut self, a: Term, by: u16) -> Option<Term> {
+        let linear = self.is_plain_sum(a).then(|| self.linear(a))?;
+        let mut most = linear.constant;
+        for &(term, factor) in &linear.summands {
+            let zeros = if factor == U256::ONE { self.range(term).maybe } else { factor }.trailing_zeros();
+            most = most.checked_add(factor.checked_mul(self.range(term).high)?).filter(|_| zeros >= by.into())?;
+        }
+        let mut parts = vec![self.constant(a.width(), linear.constant >> usize::from(by))];
+        parts.extend(linear.summands.into_iter().map(|(term, factor)| match factor {
+            U256::ONE => self.shift_right(term, by),
+            _ => self.scale(term, factor >> usize::from(by)),
+        }));
+        (most <= mask(a.width())).then(|| self.total(a.width(), &parts))
+    }
+
     pub(super) fn shift_right(&mut self, a: Term, by: u16) -> Term {
+        if by == 0 {
+            return a;
+        } else if let Some(shifted) = self.shift_summands(a, by) {
+            return shifted;
+        }
         let kept = self.extract(a, by, a.width() - by);
         self.resize(kept, a.width())
     }

@@ -3,6 +3,7 @@
 pub mod assume;
 mod fatal;
 mod message;
+mod open;
 
 use super::text::{STRINGS_ARE_VALID, is_ascii};
 use super::{Arguments, Table, reply};
@@ -99,10 +100,14 @@ pub fn register(table: &mut Table) {
 fn add(table: &mut Table, name: &str, kinds: &[&str], assertion: Assertion) {
     for (last, message) in [("", None), (",string", Some(kinds.len()))] {
         let assertion = Assertion { message, ..assertion };
-        table.add(&format!("{name}({}{last})", kinds.join(",")), move |evm, arguments, cx| {
+        let signature = format!("{name}({}{last})", kinds.join(","));
+        table.add(&signature, move |evm, arguments, cx| {
             let condition = assertion.holds(arguments, cx)?;
             if cx.decide(condition)? { reply(cx, &[]) } else { violated(evm, assertion, arguments, cx) }
         });
+        if assertion.takes_open_input() {
+            table.add_for_open_input(&signature, move |evm, cx| assertion.on_open_input(evm, cx));
+        }
     }
 }
 
@@ -218,19 +223,11 @@ impl Assertion {
     }
 }
 
-/// The high and the low word of a product, from its remainders by 2^256 and by one less.
-fn wide_product(terms: &mut Terms, a: Term, b: Term) -> [Term; 2] {
-    let ones = terms.ones(256);
-    let (low, folded) = (terms.mul(a, b), terms.mul_mod(a, b, ones));
-    let (high, has_borrow) = (terms.sub(folded, low), terms.ult(folded, low));
-    let borrow = terms.bit(has_borrow, 256);
-    [terms.sub(high, borrow), low]
-}
-
 /// Whether `a * b < (most + 1) * base`, in 512 bits.
 fn is_share_at_most(terms: &mut Terms, [a, b]: [Term; 2], base: Term, most: Term) -> Term {
     let (next, ones) = (terms.add(most, ONE), terms.ones(256));
-    let ([high, low], [limit_high, limit_low]) = (wide_product(terms, a, b), wide_product(terms, next, base));
+    let ([high, low], [limit_high, limit_low]) =
+        ([terms.mul_high(a, b), terms.mul(a, b)], [terms.mul_high(next, base), terms.mul(next, base)]);
     let has_wrapped = terms.eq(most, ones);
     let limit_high = terms.ite(has_wrapped, base, limit_high);
     let (is_tied, by_low, by_high) =

@@ -1,6 +1,7 @@
 //! Private keys and signatures.
 
 mod curves;
+pub mod signatures;
 mod wallets;
 
 use super::{Answer, Arguments, Refusal, Table, labels, misused, refuse, reply};
@@ -9,6 +10,7 @@ use crate::harness::{Cx, Step};
 use everypath_evm::{CURVE_ORDER, Data, Opaque, word};
 use everypath_exec::Stop;
 use everypath_term::{Op, Term, U256};
+use signatures::signature;
 
 const KEYS_DIFFER: &str = "different private keys have different addresses, none of them zero";
 
@@ -112,21 +114,4 @@ fn reply_signature(key: Term, digest: Term, is_compact: bool, cx: &mut Cx<'_>) -
         }
         parts => reply(cx, &parts),
     }
-}
-
-/// Its `v`, `r` and `s`. `signer` is the key's `owner`.
-pub fn signature(key: Term, signer: Term, digest: Term, cx: &mut Cx<'_>) -> Result<[Term; 3], Stop> {
-    let [r, s, parity] =
-        [Opaque::SignatureR, Opaque::SignatureS, Opaque::SignatureParity].map(|part| part.of_words(cx, &[key, digest]));
-    let [order, half] = [CURVE_ORDER, CURVE_ORDER >> 1].map(|bound| cx.terms.constant(256, bound));
-    let (v, other_v, other_s) =
-        (cx.terms.add(parity, word(27)), cx.terms.sub(word(28), parity), cx.terms.sub(order, s));
-    // True of every signature that forge makes, and of its mirror image, so no input is lost.
-    let recovered =
-        [[digest, v, r, s], [digest, other_v, r, other_s]].map(|input| Opaque::Recover.of_words(cx, &input));
-    let mut facts = vec![cx.terms.all_equal(&recovered, &[signer; 2]), cx.terms.ule(s, half), cx.terms.ult(r, order)];
-    facts.extend([r, s].map(|part| cx.terms.is_nonzero(part)));
-    let facts = cx.terms.all(facts);
-    cx.assume(facts)?;
-    Ok([v, r, s])
 }

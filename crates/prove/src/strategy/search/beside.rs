@@ -1,7 +1,7 @@
 //! The search beside the strategies that prove: its share of the time, and what it makes of their verdict.
 
 use super::goal::Goal;
-use super::runner::Runner;
+use super::runner::{Runner, Subject};
 use super::shrink;
 use super::team::Status;
 use crate::{Budget, Corpus, Obligation, Report, Standing, Strategy, Verdict};
@@ -42,7 +42,10 @@ impl<'a, M: Machine> Goal<'a, M> {
         let search =
             Strategy::new(move |budget| self.search(&budget, &own, is_reachable)).with_share(move |standing| {
                 of_share.has_proof.set(standing.best.proof().is_some());
-                let is_urgent = of_share.is_gaining.get() && standing.spent > TIME_TO_GROW / 2;
+                // Inference takes long to fail, and a search over calls that still finds new code may soon show why.
+                let is_spreading = matches!(self.subject, Subject::Calls(_)) && !of_share.is_stalled.get();
+                let is_urgent = (of_share.is_gaining.get() && standing.spent > TIME_TO_GROW / 2)
+                    || (is_spreading && standing.spent > TIME_TO_GROW / 10);
                 if is_urgent { URGENT_SHARE } else { usual_share(&of_share, standing.spent) * share(standing) }
             });
         let mut report = crate::decide(budget, others.into_iter().chain([search]));
