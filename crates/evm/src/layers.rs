@@ -77,9 +77,13 @@ pub(crate) fn is_wide<H: Host>(cx: &mut Cx<'_, H>, term: Term) -> Result<bool, S
     } else if cx.specialise(term).is_none() && is_wide(cx.range(term)) {
         return Ok(true);
     }
-    // In a test's run for every length, what the path has narrowed stays open. Equal bytes are then held in one way.
-    let is_for_test = is_wide(cx.terms.range(term)) && matches!(cx.abstraction(), Ok(Abstraction::None));
-    Ok(is_for_test && H::covers_every_length(cx)?)
+    // What the path has narrowed stays open, so that equal bytes are held in one way.
+    Ok(is_wide(cx.terms.range(term)) && is_test_of_every_length(cx)?)
+}
+
+/// False in a summary, and in an induction over calls.
+pub(crate) fn is_test_of_every_length<H: Host>(cx: &mut Cx<'_, H>) -> Result<bool, Stop> {
+    Ok(matches!(cx.abstraction(), Ok(Abstraction::None)) && H::covers_every_length(cx)?)
 }
 
 /// Whether `a <= b`, on a path that is known to be taken.

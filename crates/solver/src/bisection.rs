@@ -50,7 +50,7 @@ pub fn decide(
     let is_divided = |term: Term| match (terms.op(term), terms.args(term)) {
         (Some(Op::Urem), &[dividend, modulus]) => {
             let is_wide = |term: Term| bits(&facts.range(terms, term)) > FEW_BITS;
-            modulus.is_constant() && !is_wide(term) && terms.variables(&[dividend]).into_iter().any(is_wide)
+            modulus.is_constant() && !is_wide(term) && is_wide(dividend)
         }
         (op, _) => matches!(op, Some(Op::Var(_))),
     };

@@ -3,11 +3,12 @@
 use super::memory::stays_open;
 use crate::frame::{Span, context_number, own_account, reach};
 use crate::gas::meter;
+use crate::layers::is_test_of_every_length;
 use crate::machine::Trap;
 use crate::opcode::*;
 use crate::{Callback, Cell, Code, Cx, Data, Event, Evm, Fault, Host, Log, Slot, context};
 use everypath_exec::Stop;
-use everypath_term::Term;
+use everypath_term::{Op, Term, U256};
 
 pub fn require_writable<H: Host>(cx: &mut Cx<'_, H>) -> Result<(), Trap> {
     if context_number(cx, Slot::IsStatic)? == 0 { Ok(()) } else { Err(Fault::WriteInStaticCall.into()) }
@@ -33,6 +34,17 @@ pub fn access<H: Host>(evm: &Evm<H>, opcode: u8, cx: &mut Cx<'_, H>) -> Result<O
         cx.push(value);
     } else {
         let value = cx.pop();
+        // Short `bytes` share a word with their length, which no simplification would find there again.
+        if let Some(length) = cx
+            .terms
+            .matching::<2>(value, Op::Or)
+            .into_iter()
+            .flatten()
+            .find(|&part| cx.range(part).high < U256::from(64))
+            && is_test_of_every_length(cx)?
+        {
+            cx.split_if_small(length, "the length of short `bytes`")?;
+        }
         Evm::store(cx, cell, slot, value);
     }
     Ok(callback)

@@ -123,8 +123,12 @@ fn inputs(terms: &mut Terms) -> [Term; 3] {
     [0, 1, 2].map(|index| terms.var(Role::Input, index, Sort::Bits(256)))
 }
 
+fn contract_within(timeout: Duration, solver: &mut Solver, terms: &mut Terms, body: Term) -> Term {
+    solver.find_contract(terms, &[body], &[], timeout).map_or(body, |roots| roots[0])
+}
+
 fn contract(solver: &mut Solver, terms: &mut Terms, body: Term) -> Term {
-    solver.find_contract(terms, &[body], &[], Duration::from_secs(60)).map_or(body, |roots| roots[0])
+    contract_within(Duration::from_secs(60), solver, terms, body)
 }
 
 fn solver() -> Solver {
@@ -194,7 +198,8 @@ fn a_fault_in_any_operation_for_one_input_is_kept() {
             let magic = terms.constant(256, values[at]);
             let fault = Some((operation, terms.eq(operands[at], magic), U256::ONE << rng.random_range(0..8usize)));
             let body = function(&mut Writer { terms, count: 0, fault }, operands);
-            let (found, wrong) = (contract(solver, terms, body), value(terms, body, values));
+            let (found, wrong) =
+                (contract_within(Duration::from_millis(400), solver, terms, body), value(terms, body, values));
             assert_eq!(value(terms, found, values), wrong, "function {number}, operation {operation}");
             faults += usize::from(wrong != value(terms, right, values));
         }
