@@ -47,7 +47,7 @@ contract CopiesTest {
     function check_bug_longNoteThroughConstructor(bytes calldata note) public { assert(new Shelf(note).note().length != 555); }
 
     /// Each word is written before it is read, so the first one spreads.
-    function check_bug_overlappingCopy(uint256[] memory list) public pure {
+    function check_undefined_overlappingCopy(uint256[] memory list) public pure {
         vm.assume(list.length > 300);
         uint256 before = list[299];
         assembly {

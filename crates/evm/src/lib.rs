@@ -26,6 +26,7 @@ mod precompile;
 mod pure_functions;
 mod remote;
 mod send;
+mod signatures;
 mod signed;
 mod slice;
 mod snapshot;

@@ -44,8 +44,7 @@ fn weight(code: &Code, entry: Pc, depth: usize, known: &mut FxHashMap<Pc, Option
     for callee in callees {
         sum += Some(weight(code, callee, depth + 1, known)?).filter(|&own| own < LEAST_WEIGHT).unwrap_or(0);
     }
-    let has_loop = plan.ranks.values().any(|rank| rank.loop_end.is_some());
-    let weight = Some(if has_loop { sum * LEAST_WEIGHT } else { sum });
+    let weight = Some(if plan.has_loop() { sum * LEAST_WEIGHT } else { sum });
     known.insert(entry, weight);
     weight
 }

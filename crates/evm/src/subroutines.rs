@@ -6,6 +6,7 @@ use crate::Code;
 use crate::message::FRAME_ENTRY;
 use crate::opcode::{self, *};
 use crate::open_stack::{self, OpenStack};
+use crate::signatures::Signature;
 use everypath_exec::{Pc, Rank, rank_blocks};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -74,6 +75,13 @@ pub struct Plan {
     /// By the start of a block, and how far the stack has grown.
     pub ranks: FxHashMap<(Pc, isize), Rank>,
     pub may_have_contract: OnceLock<bool>,
+    pub signature: OnceLock<Option<Signature>>,
+}
+
+impl Plan {
+    pub fn has_loop(&self) -> bool {
+        self.ranks.values().any(|rank| rank.loop_end.is_some())
+    }
 }
 
 pub struct Subroutines {
@@ -157,7 +165,7 @@ impl Survey<'_> {
         };
         let ranked = numbers.into_iter().filter(|&(_, block)| !is_doomed(block));
         let ranks = ranked.map(|(key, block)| (key, ranks[block])).collect();
-        Plan { jumps, ranks, may_have_contract: OnceLock::new() }
+        Plan { jumps, ranks, ..Plan::default() }
     }
 
     fn graph(&mut self, entry: Pc, until_return: bool) -> Graph {

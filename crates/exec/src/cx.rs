@@ -48,6 +48,7 @@ pub struct Context<M: Machine> {
     pub is_tracing: bool,
     pub is_inducting: bool,
     pub abstraction: Abstraction,
+    pub opaque: Option<crate::opaque::Opaque>,
     /// Whether the machine counts what the run costs. A run that does uses no summary.
     pub is_metered: bool,
     /// The first that was met.
@@ -77,6 +78,7 @@ impl<M: Machine> Context<M> {
             is_tracing: false,
             is_inducting: false,
             abstraction: Abstraction::None,
+            opaque: None,
             is_metered: false,
             dispatch: None,
             confirmed: None,

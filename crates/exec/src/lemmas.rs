@@ -1,5 +1,7 @@
-//! Assumptions about every key of a mapping. Each query gets the instances for the keys that it mentions.
+//! Assumptions about every key of a mapping, or every argument of a function. Each query gets the instances for those
+//! that it mentions.
 
+use crate::opaque::as_call;
 use everypath_term::{Op, Pattern, Substitution, Term, Terms};
 use rustc_hash::FxHashSet;
 
@@ -15,18 +17,23 @@ pub struct Lemma {
     variables: Vec<Term>,
     /// Where the body uses keys, and for each key the position of the variable that it is.
     triggers: Vec<(Trigger, Vec<Option<usize>>)>,
+    /// The positions of `more` and `x`, where a function is called on `x` and on `x + more`.
+    increments: Vec<(usize, usize)>,
 }
 
 #[derive(Clone, PartialEq)]
 enum Trigger {
     Entry(Pattern),
     Total(usize),
+    /// With the digest of the function.
+    Call(Term),
 }
 
 impl Trigger {
     fn of(terms: &mut Terms, node: Term) -> Option<Trigger> {
         match terms.matching(node, Op::Select) {
             Some([_, index]) => Pattern::of(terms, index).filter(|it| it.key_count() > 0).map(Trigger::Entry),
+            None if as_call(terms, node).is_some() => as_call(terms, node).map(|args| Trigger::Call(args[0])),
             None => terms.as_total(node).map(|(number, _)| Trigger::Total(number)),
         }
     }
@@ -47,13 +54,16 @@ impl Trigger {
             (Trigger::Total(own), _) => {
                 terms.as_total(node).filter(|it| it.0 == *own).map(|it| it.1[1..].into()).into_iter().collect()
             }
+            (Trigger::Call(own), _) => {
+                as_call(terms, node).filter(|args| args[0] == *own).map(|args| args[1..].into()).into_iter().collect()
+            }
             _ => Vec::new(),
         }
     }
 }
 
 impl Lemma {
-    /// `guard` is a variable that paths assume.
+    /// `guard` is true, or a variable that paths assume.
     pub fn new(terms: &mut Terms, guard: Term, variables: Vec<Term>, body: Term) -> Lemma {
         let mut triggers = Vec::new();
         for node in terms.nodes(&[body]).into_iter().filter(|_| !variables.is_empty()) {
@@ -68,7 +78,30 @@ impl Lemma {
                 triggers.push(entry);
             }
         }
-        Lemma { guard, body, variables, triggers }
+        let mut lemma = Lemma { guard, body, variables, triggers, increments: Vec::new() };
+        let is_key = |position: usize| lemma.triggers.iter().any(|(_, keys)| keys.contains(&Some(position)));
+        for sum in lemma.arguments(terms, &terms.nodes(&[body])).into_iter().filter(|&it| terms.op(it) == Some(Op::Sum))
+        {
+            let positions =
+                terms.variables(&[sum]).into_iter().filter_map(|it| lemma.variables.iter().position(|&own| own == it));
+            if let [a, b] = positions.filter(|&at| lemma.variables[at].width() > 0).collect::<Vec<_>>()[..] {
+                let pairs =
+                    [(a, b), (b, a)].into_iter().filter(|&(increment, base)| !is_key(increment) && is_key(base));
+                lemma.increments.extend(pairs);
+            }
+        }
+        lemma
+    }
+
+    /// Those of the calls among `nodes` that are not constant.
+    fn arguments(&self, terms: &Terms, nodes: &[Term]) -> Vec<Term> {
+        nodes
+            .iter()
+            .filter_map(|&node| as_call(terms, node))
+            .flatten()
+            .copied()
+            .filter(|it| !it.is_constant())
+            .collect()
     }
 
     /// The first has the variables themselves, which is what a goal about them needs.
@@ -83,6 +116,16 @@ impl Lemma {
                     let (value, known) = (terms.resize(key, self.variables[position].width()), &mut values[position]);
                     known.extend((!known.contains(&value)).then_some(value));
                 }
+            }
+        }
+        for (increment, base) in &self.increments {
+            let (sums, bases) = (self.arguments(terms, nodes), values[*base].clone());
+            for (sum, base) in sums.into_iter().flat_map(|sum| bases.iter().map(move |&base| (sum, base))) {
+                let base = terms.resize(base, sum.width());
+                let difference = terms.sub(sum, base);
+                let (value, known) =
+                    (terms.resize(difference, self.variables[*increment].width()), &mut values[*increment]);
+                known.extend((!known.contains(&value) && !value.is_zero()).then_some(value));
             }
         }
         let tuples = values.iter().fold(vec![Vec::new()], |tuples: Vec<Vec<Term>>, choices| {
@@ -103,7 +146,7 @@ pub fn instantiate(terms: &mut Terms, lemmas: &[Lemma], conditions: &[Term]) -> 
     for _ in 0..ROUNDS {
         nodes.retain(|&node| matches!(terms.op(node), Some(Op::Select | Op::Declared)));
         let before = all.len();
-        for lemma in lemmas.iter().filter(|lemma| mentioned.contains(&lemma.guard)) {
+        for lemma in lemmas.iter().filter(|lemma| lemma.guard == Term::TRUE || mentioned.contains(&lemma.guard)) {
             // On most paths the guard is a condition of its own, and then the solver need not see it.
             let is_assumed = conditions.contains(&lemma.guard);
             for instance in lemma.instances(terms, &nodes) {

@@ -12,6 +12,7 @@ mod forks;
 mod fuzzers;
 mod harness;
 mod invariants;
+mod lemmas;
 mod lengths;
 mod library;
 mod naming;

@@ -215,7 +215,11 @@ pub fn fingerprint(harness: &Harness, index: usize) -> Digest {
         asserts_by_fault,
         asked,
     );
-    digest_of((harness.digest(), own, shared))
+    let lemma = |index: usize| {
+        let Property { name, fixture, .. } = &harness.properties[index];
+        (name, blake3::hash(&harness.fixtures[*fixture].creation))
+    };
+    digest_of((harness.digest(), own, shared, harness.lemmas().map(lemma).collect::<Vec<_>>()))
 }
 
 fn interface(contract: &Contract) -> Digest {

@@ -4,6 +4,7 @@ use crate::coverage::Coverage;
 use crate::forks::{self, Forks};
 use crate::harness::{Evm, Harness};
 use crate::invariants::{Decision, World};
+use crate::lemmas::{Context, Lemmas, Usable};
 use crate::naming::Names;
 use crate::outside::Outside;
 use crate::playback::Replay;
@@ -15,7 +16,7 @@ use crate::settings::{Entry, Tool};
 use crate::{Error, emit, invariants, lengths};
 use everypath_exec::Dependencies;
 use everypath_exec::{Assignment, Backend, Call, Engine, Gap, Machine, Options, Rules, Scheduled, Script, SummaryUse};
-use everypath_prove::{Corpus, Report, Surveyed, Verdict};
+use everypath_prove::{Budget, Corpus, Report, Surveyed, Verdict};
 use everypath_report::output::{Kind, Output};
 use everypath_report::{FileCoverage, Finding, Level, Narrated, Narrator, Playback, Suite};
 use rustc_hash::FxHashMap;
@@ -51,6 +52,7 @@ pub struct FoundrySuite {
     corpora: FxHashMap<String, Corpus>,
     /// By fixture, settings and world.
     surveys: Mutex<FxHashMap<(usize, usize, World), Arc<Surveyed<Evm>>>>,
+    lemmas: Lemmas,
     digests: Digests,
     /// By property, what its latest refutation ran, and on which inputs.
     refuted: Mutex<FxHashMap<usize, (Script<Evm>, Assignment)>>,
@@ -123,6 +125,7 @@ impl FoundrySuite {
             starts,
             corpora,
             surveys: Mutex::default(),
+            lemmas: Lemmas::default(),
             digests: Digests::default(),
             refuted: Mutex::default(),
             sampler: OnceLock::new(),
@@ -150,6 +153,7 @@ impl FoundrySuite {
         let (harness, property) = (&evm.host, &evm.host.properties[index]);
         let (names, timeout) = (invariants::Names::new(evm, &prepared.start, index), self.engine.options.timeout);
         let (engine, start, corpus) = (&self.engine, &prepared.start, self.corpus(index));
+        let mut usable = Usable::default();
         let Decision { mut report, attack } = match property.mode {
             Mode::Invariant => invariants::decide(harness, property, timeout, |world, budget| {
                 let key = (property.fixture, property.settings, world);
@@ -162,7 +166,11 @@ impl FoundrySuite {
                     invariants::decide_rule((engine, start), corpus, (index, world), &names, budget)
                 })
             }
-            _ => Decision { report: lengths::verify(engine, start, corpus, index), attack: None },
+            _ => {
+                usable = self.lemmas.usable_by(&Context { engine, start: &|index| &self.prepared(index).start }, index);
+                let report = lengths::verify((engine, start), corpus, (index, &usable.lemmas), &Budget::new(timeout));
+                Decision { report, attack: None }
+            }
         };
         let reads_host = |code: &Dependencies| code.contains(&Outer::Host.into());
         match reads_host(&report.code) || prepared.start.touched_code().is_some_and(reads_host) {
@@ -172,6 +180,7 @@ impl FoundrySuite {
         let narrator = Citing::new(harness);
         let mut finding = Finding::of(&report, &narrator);
         finding.warnings.extend(attack.map(|attack| invariants::describe_attack(narrator.explain(&attack))));
+        finding.warnings.extend(usable.warnings);
         let is_open = matches!(finding.level(), Level::Unknown | Level::Tested | Level::Bounded);
         finding.warnings.extend(is_open.then(|| names.cause()).flatten());
         report.code.extend(narrator.into_dependencies());

@@ -12,6 +12,7 @@
 mod cores;
 mod coroutine;
 mod extremes;
+mod lemma;
 mod obligation;
 mod proof;
 mod report;
@@ -22,6 +23,7 @@ mod tests;
 
 pub use cores::Core;
 pub use extremes::Extreme;
+pub use lemma::ProvedLemma;
 pub use obligation::Obligation;
 pub use proof::{Induction, Method, Proof};
 pub use report::{Domain, Report, Searched, Verdict};

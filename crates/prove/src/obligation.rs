@@ -1,7 +1,7 @@
 //! A claim that no path of some run fails, and the strategies that are tried on it.
 
 use crate::strategy::{Board, cases, loop_induction, search, unrolling};
-use crate::{Budget, Corpus, Report, decide};
+use crate::{Budget, Corpus, ProvedLemma, Report, decide};
 use everypath_exec::{Assignment, Case, Engine, Explorer, Gap, Halt, Machine, Script, Start, States};
 use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
@@ -37,6 +37,7 @@ pub struct Obligation<'e, M: Machine> {
     pub(crate) is_metered: bool,
     pub(crate) tests: usize,
     pub(crate) corpus: Option<&'e Corpus>,
+    pub(crate) lemmas: &'e [ProvedLemma],
     pub(crate) is_stuck: Option<&'e Cell<bool>>,
     pub(crate) is_inexact: Option<&'e AtomicBool>,
 }
@@ -56,6 +57,7 @@ impl<'e, M: Machine> Obligation<'e, M> {
             is_metered: false,
             tests: 0,
             corpus: None,
+            lemmas: &[],
             is_stuck: None,
             is_inexact: None,
         }
@@ -85,6 +87,11 @@ impl<'e, M: Machine> Obligation<'e, M> {
 
     pub fn with_corpus(self, corpus: &'e Corpus) -> Obligation<'e, M> {
         Obligation { corpus: Some(corpus), ..self }
+    }
+
+    /// The functions that they speak of are opaque, so a failure may be none.
+    pub fn assuming(self, lemmas: &'e [ProvedLemma]) -> Obligation<'e, M> {
+        Obligation { lemmas, ..self }
     }
 
     /// Sets `is_stuck` once a way to a proof has ended without one, while the search goes on.

@@ -25,6 +25,8 @@ pub enum Method<S> {
     },
     /// A fact that an induction over calls found and proved, and where it holds.
     Inferred(String),
+    /// The name of a property that was assumed, having been proved.
+    Lemma(String),
     /// In the words of the front end.
     Stated(String),
 }
@@ -54,6 +56,7 @@ impl<S> Proof<S> {
             Method::Cases(most) => Method::Cases(most),
             Method::CallInduction { with_peers } => Method::CallInduction { with_peers },
             Method::Inferred(text) => Method::Inferred(text),
+            Method::Lemma(name) => Method::Lemma(name),
             Method::Stated(text) => Method::Stated(text),
         };
         let bounds = bounds.into_iter().map(|(bound, sites)| (bound, locate(&sites))).collect();

@@ -140,6 +140,7 @@ fn spell_methods<D: Domain>(methods: &[Method<D::Site>], narrator: &impl Narrato
                 "by induction over calls, together with the contract's other invariants".into()
             }
             Method::Inferred(text) => format!("inferred: {text}"),
+            Method::Lemma(name) => format!("by the lemma {name}"),
             Method::Stated(text) => text.clone(),
         };
         lines.extend((!lines.contains(&line)).then_some(line));

@@ -1,8 +1,8 @@
 //! Jumps and halts.
 
-use super::copy_loops;
 use super::memory::stays_open;
 use super::storage::require_writable;
+use super::{copy_loops, opaque};
 use crate::abstraction::{exit_with_any, may_leave_open};
 use crate::frame::{MEMORY, Span, at_most, context_number, own_account, reach};
 use crate::gas::meter;
@@ -24,6 +24,9 @@ const RESERVED_FIRST_BYTE: Term = Term::small(8, 0xef);
 #[inline(always)]
 fn past<H: Host>(code: &Code, target: Term, cx: &mut Cx<'_, H>) -> Result<Pc, Trap> {
     if !target.is_constant() {
+        if cx.has_opaque_functions() && target == opaque::nowhere(cx.terms) {
+            return Err(Stop::Pruned.into());
+        }
         cx.depend_on(Dependency::Code(code.id, part::COMPUTED_JUMP));
     }
     let target = at_most(cx, target, code.bytes().len(), "the target of a jump")?;
@@ -47,7 +50,7 @@ pub fn go_to_top<H: Host>(code: &Code, cx: &mut Cx<'_, H>) -> Result<Pc, Trap> {
 }
 
 #[inline(always)]
-pub fn jump<H: Host>(code: &Code, entry: Pc, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
+pub fn jump<H: Host>(evm: &Evm<H>, code: &Code, entry: Pc, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
     if cx.follows_subroutines()
         && let Some(jump) = code.subroutines().plan(code, entry).jumps.get(&pc)
         && (jump.calls || jump.returns)
@@ -57,6 +60,11 @@ pub fn jump<H: Host>(code: &Code, entry: Pc, pc: Pc, cx: &mut Cx<'_, H>) -> Atte
             // The target stays on the stack for the caller, so that no summary depends on it.
             return Ok(Flow::Leave);
         } else if jump.calls {
+            if cx.has_opaque_functions()
+                && let Some(flow) = opaque::call(evm, code, cx)?
+            {
+                return Ok(flow);
+            }
             return go_to_top(code, cx).map(Flow::Enter);
         }
     }

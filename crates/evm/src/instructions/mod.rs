@@ -7,6 +7,7 @@ mod copy_loops;
 mod environment;
 mod loop_body;
 mod memory;
+mod opaque;
 mod storage;
 
 pub use memory::calldata_word;
@@ -65,7 +66,7 @@ pub(crate) fn execute<H: Host>(evm: &Evm<H>, code: &Code, entry: Pc, pc: Pc, cx:
             cx.replace(depth, top);
         }
         JUMPDEST => return Ok(Flow::Jump(pc + 1)),
-        JUMP => return control::jump(code, entry, pc, cx),
+        JUMP => return control::jump(evm, code, entry, pc, cx),
         JUMPI => return control::branch(evm, code, pc, cx),
         STOP | RETURN | REVERT | SELFDESTRUCT => return control::halt(evm, code, opcode, cx),
         CALL | CALLCODE | DELEGATECALL | STATICCALL => return calls::call(evm, code, pc, cx),

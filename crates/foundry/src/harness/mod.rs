@@ -327,6 +327,11 @@ pub fn use_settings(evm: &Evm, position: usize, cx: &mut Cx<'_>) -> Result<(), S
 }
 
 impl Harness {
+    /// The positions of the properties that are marked as lemmas.
+    pub fn lemmas(&self) -> impl Iterator<Item = usize> {
+        (0..self.properties.len()).filter(|&index| self.settings[self.properties[index].settings].is_lemma)
+    }
+
     /// All that a test may run in.
     pub fn hard_forks(&self) -> RangeInclusive<Fork> {
         let selector = cheatcodes::selector("setEvmVersion(string)");

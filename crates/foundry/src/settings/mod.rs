@@ -81,6 +81,8 @@ pub struct Settings {
     pub overrides_calls: bool,
     /// Whether an address that an input chooses may have any code, if the user has said.
     pub has_open_world: Option<bool>,
+    /// Whether other proofs may assume the test, once it is proved.
+    pub is_lemma: bool,
     /// Whether the project has a `halmos.toml`, or the contract uses Halmos's cheatcodes or annotations.
     pub is_for_halmos: bool,
     /// Less than this many seconds, and blocks, pass before each call of an invariant test.
@@ -136,6 +138,7 @@ impl Default for Settings {
             excuses_reverts: false,
             overrides_calls: false,
             has_open_world: None,
+            is_lemma: false,
             is_for_halmos: false,
             time_delay: 0,
             block_delay: 0,
@@ -284,10 +287,11 @@ impl Settings {
     /// Returns whether the option is one of these.
     fn set(&mut self, tool: Tool, name: &str, value: &str) -> Result<bool, String> {
         match (tool, name) {
-            (Tool::Everypath, "open-world" | "closed-world") if !value.is_empty() => {
+            (Tool::Everypath, "open-world" | "closed-world" | "lemma") if !value.is_empty() => {
                 return Err("it takes no value".into());
             }
             (Tool::Everypath, "open-world" | "closed-world") => self.has_open_world = Some(name == "open-world"),
+            (Tool::Everypath, "lemma") => self.is_lemma = true,
             (Tool::Everypath, _) => return Ok(tool.correction(name).is_none() && self.set(Tool::Halmos, name, value)?),
             (Tool::Halmos, "panic-error-codes") if value.trim() == "*" => self.panic_codes = None,
             (Tool::Halmos, "panic-error-codes") => {

@@ -16,7 +16,7 @@ pub enum Tool {
     KontrolTag,
 }
 
-const EVERYPATH: &str = "array-lengths closed-world default-array-lengths default-bytes-lengths invariant-depth \
+const EVERYPATH: &str = "array-lengths closed-world default-array-lengths default-bytes-lengths invariant-depth lemma \
     open-world panic-error-codes";
 
 const HALMOS: &str = "array-lengths cache-solver config contract coverage-output debug debug-config \

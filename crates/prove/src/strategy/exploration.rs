@@ -48,6 +48,9 @@ pub fn explore<'e, M: Machine>(
         (explorer.property, explorer.case) = (obligation.script(), obligation.case);
         explorer.calls.uses_summaries = obligation.engine.options.summaries && preimages.is_none();
         explorer.context.is_metered = is_metered;
+        if !obligation.lemmas.is_empty() {
+            explorer.assume_statements(obligation.lemmas.iter().map(|lemma| &*lemma.statement));
+        }
         preimages.iter().for_each(|known| explorer.terms.learn_preimages(known));
         let (gaps, passing) = (vec![Gap::Untried.into()], Vec::new());
         let mut exploration = Exploration { explorer, budget, obligation, board, gaps, passing, rejected_paths: 0 };
@@ -122,7 +125,7 @@ impl<M: Machine> Exploration<'_, M> {
             let most_relevant = self.gaps.iter().rev().max_by_key(|located| relevance(&located.gap));
             return Ok(Report::unknown(most_relevant.expect("one of them is no bound").clone()));
         };
-        let reachable = self.reachable(inductions.is_empty())?;
+        let reachable = self.reachable(inductions.is_empty() && self.obligation.lemmas.is_empty())?;
         if let Some((bound, sites)) = bounds.first().filter(|_| reachable != Reachable::Yes) {
             return Ok(Report::unknown(Located { gap: Gap::NeverFinishes(bound.clone()), sites: sites.clone() }));
         }
@@ -140,7 +143,8 @@ impl<M: Machine> Exploration<'_, M> {
         methods.extend((ledger.most_values > 0).then_some(Method::Cases(ledger.most_values)));
         let (mut premises, coverage) = (self.explorer.premises(), self.explorer.coverage());
         premises.assumptions.extend((reachable == Reachable::Unknown).then_some(Assumption::Reachable));
-        let proof = Proof { premises, methods, bounds, depth: self.explorer.context.round };
+        let mut proof = Proof { premises, methods, bounds, depth: self.explorer.context.round };
+        self.obligation.lemmas.iter().for_each(|lemma| lemma.support(&mut proof));
         let verdict = match reachable {
             Reachable::No => Verdict::Vacuous(proof),
             _ if proof.bounds.is_empty() => Verdict::Proved(proof),

@@ -1,0 +1,49 @@
+//! Contracts, lemmas and data of any length, on `cases/foundry-lemmas`, whose names say what to expect.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::process::Command;
+use std::sync::LazyLock;
+use support::{Ran, copy_of, finish, repository, run};
+use tempfile::TempDir;
+
+static PROJECT: LazyLock<TempDir> = LazyLock::new(|| {
+    let project = copy_of(&repository("cases/foundry-lemmas"));
+    let built = finish(Command::new("forge").current_dir(project.path()).arg("build"));
+    assert_eq!(built.status, 0, "{}", built.err);
+    project
+});
+
+fn verify(arguments: &[&str]) -> Ran {
+    run(PROJECT.path(), &[&["verify", "--no-build", "--json"], arguments].concat())
+}
+
+#[test]
+fn each_case_gets_its_verdict() {
+    for (name, result) in verify(&["--no-cache", "--no-match-test", "_(hard|undefined)_", "--timeout", "180"]).results()
+    {
+        assert_eq!(result["verdict"], if name.contains("_ok_") { "proved" } else { "refuted" }, "{result}");
+    }
+    let verdicts = verify(&["--no-cache", "--match", "_undefined_", "--timeout", "3"]).verdicts();
+    assert!(!verdicts.is_empty() && verdicts.values().all(|verdict| verdict != "proved"), "{verdicts:?}");
+}
+
+#[test]
+fn a_report_names_the_lemmas_that_were_used_and_those_that_could_not_be() {
+    let results = verify(&["--no-cache", "--match", "laterIsLess|usesFalseLemma"]).results();
+    let method = results["LemmasTest.test_ok_laterIsLess"]["method"].to_string();
+    assert!(method.contains("by the lemma LemmasTest.test_ok_decayFalls"), "{method}");
+    let warnings = results["LemmasTest.check_bug_usesFalseLemma"]["warnings"].to_string();
+    assert!(warnings.contains("the lemma LemmasTest.check_bug_falseLemma is not used"), "{warnings}");
+}
+
+#[test]
+fn show_prints_a_contract() {
+    for (function, meaning) in
+        [("mulDiv", "returns mul_div("), ("log2", "returns log2(x)"), ("ones", "returns popcount(x)")]
+    {
+        let shown = run(PROJECT.path(), &["show", "--no-build", &format!("Wide.{function}")]);
+        assert!(shown.out.contains(meaning), "{}{}", shown.out, shown.err);
+    }
+}
