@@ -171,6 +171,7 @@ impl<M: Machine> Writer<'_, M> {
         );
         let (given, residual) = (given.collect(), self.roots[summary.residual]);
         let mut cases: Vec<&Case<M>> = summary.cases.iter().collect();
+        cases.retain(|case| self.roots[case.condition] != Term::FALSE);
         cases.sort_by_key(|case| case.exit.is_some_and(M::rolls_back));
         let rules = cases.into_iter().map(|case| self.rule(case)).collect();
         Rules { given, rules, otherwise: (residual != Term::FALSE).then(|| self.spell(residual)) }

@@ -122,7 +122,9 @@ pub fn pin<M: Machine>(terms: &mut Terms, scopes: &mut [Scope<M>], facts: &Facts
     let (pinned, pinned_value) = pinned.unwrap_or((simpler, value));
     let scope = scopes.last_mut()?;
     scope.pins.push((pinned, terms.constant_like(pinned, pinned_value)));
-    scope.pinned = scope.pins.iter().copied().collect();
+    // A choice is built on the condition that is no negation.
+    let opposite = |&(term, value): &(Term, Term)| Some((terms.negated(term)?, Term::bool(value.is_zero())));
+    scope.pinned = scope.pins.iter().copied().chain(scope.pins.iter().filter_map(opposite)).collect();
     scope.pinned.insert(term, terms.constant_like(term, value));
     Some(value)
 }
