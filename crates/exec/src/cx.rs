@@ -47,6 +47,7 @@ pub struct Context<M: Machine> {
     pub round: usize,
     pub is_tracing: bool,
     pub is_inducting: bool,
+    pub axioms: crate::axioms::Axioms,
     pub abstraction: Abstraction,
     pub opaque: Option<crate::opaque::Opaque>,
     /// Whether the machine counts what the run costs. A run that does uses no summary.
@@ -77,6 +78,7 @@ impl<M: Machine> Context<M> {
             round: 0,
             is_tracing: false,
             is_inducting: false,
+            axioms: Default::default(),
             abstraction: Abstraction::None,
             opaque: None,
             is_metered: false,

@@ -28,7 +28,7 @@ pub struct Calls<'e, M: Machine> {
     pub(crate) summarises_all: bool,
     experience: FxHashMap<SummaryKey<M>, Experience<M>>,
     /// The calls under way that were made after a split, for noticing recursion that nothing concrete ends.
-    conditional: Vec<SummaryKey<M>>,
+    pub(crate) conditional: Vec<SummaryKey<M>>,
     pub uses_summaries: bool,
     /// Whether any summary was made or tried.
     has_met_summaries: bool,
@@ -119,10 +119,12 @@ impl<M: Machine> Explorer<'_, M> {
         self.context.sites.push(site);
         let surveying = self.surveying;
         self.note_call(key, may_summarise.then_some(&state));
-        let ended = match self.may_descend(run, key, &state) {
+        let by_hypothesis = self.by_induction(key, &state);
+        let may_descend = if by_hypothesis.is_some() { Ok(false) } else { self.may_descend(run, key, &state) };
+        let ended = match may_descend {
             Ok(true) if may_summarise => self.run_or_replace(key, state),
             Ok(true) => self.run(&key.routine, key.entry, state),
-            refusal => refusal.map(|_| Vec::new()),
+            refusal => by_hypothesis.unwrap_or_else(|| refusal.map(|_| Vec::new())),
         };
         self.context.sites.pop();
         self.calls.conditional.truncate(conditional);
@@ -139,6 +141,9 @@ impl<M: Machine> Explorer<'_, M> {
         }
         let count = self.calls.conditional.iter().filter(|&other| other == key).count();
         self.calls.conditional.push(key.clone());
+        if count > self.bound() && !self.ledger.cut_recursions.contains(key) {
+            self.ledger.cut_recursions.push(key.clone());
+        }
         if count == 0 { Ok(true) } else { self.may_repeat(state, &run.path, count, Bound::Recursion) }
     }
 

@@ -46,6 +46,7 @@ pub struct Ledger<M: Machine> {
     pub deferred: Option<Deferred>,
     /// The heads of the loops that met their bound.
     pub cut_loops: Vec<Site<M>>,
+    pub cut_recursions: Vec<crate::SummaryKey<M>>,
     /// The most iterations of a loop that were unrolled on unknown conditions.
     pub most_iterations: usize,
     /// The most values that a term was split into.
@@ -67,6 +68,7 @@ impl<M: Machine> Default for Ledger<M> {
             needs_metering: false,
             deferred: None,
             cut_loops: Vec::new(),
+            cut_recursions: Vec::new(),
             most_iterations: 0,
             most_values: 0,
             wasted: Duration::ZERO,

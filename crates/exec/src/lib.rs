@@ -4,6 +4,7 @@
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
+mod axioms;
 mod case;
 mod cells;
 mod concrete;
@@ -44,6 +45,7 @@ mod survey;
 mod suspects;
 mod tally;
 
+pub use axioms::{Axioms, Definition, FIRST_OF_INDUCTION, Function};
 pub use case::{Case, Dispatch};
 pub use concrete::{OVERTIME, Refutation, Start};
 pub use cx::Cx;

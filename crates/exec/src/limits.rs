@@ -130,6 +130,9 @@ impl<M: Machine> Explorer<'_, M> {
         let timeout = if self.surveying.is_some() { timeout.min(TIMEOUT_IN_SURVEY) } else { timeout };
         let grace = if self.meter.is_winding_down { self.limits.grace } else { Duration::ZERO };
         let left = (self.limits.deadline + grace).saturating_duration_since(Instant::now());
+        let axioms = &self.context.axioms;
+        let with_axioms = (!axioms.is_empty()).then(|| axioms.instantiate(&mut self.terms, conditions));
+        let conditions = with_axioms.as_deref().unwrap_or(conditions);
         if self.lemmas.is_empty() && !self.terms.has_totals() {
             return self.solver.check(&mut self.terms, conditions, timeout.min(left));
         }

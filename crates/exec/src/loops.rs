@@ -1,16 +1,16 @@
 //! Loops and recursion: how often they may go round, and when induction takes over.
 
-use crate::explore::{Activation, Explorer, Halt};
+use crate::explore::{Activation, Explorer, Halt, States};
 use crate::path::Path;
 use crate::state::{Iterations, State};
-use crate::{Bound, Gap, Machine, Pc, Site, scope};
+use crate::{Bound, Gap, Machine, Pc, Site, SummaryKey, scope};
 use everypath_term::{Term, U256};
 
 /// A loop on known conditions that takes this much work is worth a try at induction.
 const EARLY_ITERATIONS: usize = 2;
 const WORK_OF_LONG_LOOP: u64 = 4_000_000;
 
-/// Proves a loop for any number of iterations. It runs the body on the same explorer, so it may be entered again.
+/// Proves a loop or a recursion for any length. It runs the body on the same explorer, so it may be entered again.
 pub trait Generaliser<M: Machine> {
     /// Whether to stop unrolling the loop at `pc`, of whose iterations some were `unknown` to be taken.
     fn takes_over(&self, routine: &M::Routine, pc: Pc, iterations: usize, unknown: usize, bound: usize) -> bool;
@@ -24,6 +24,14 @@ pub trait Generaliser<M: Machine> {
         ranks: [u32; 2],
     ) -> Result<(), Halt<M>>;
 
+    /// The states after a call, if a contract stands in for its body, at whose start `state` is.
+    fn call(
+        &self,
+        explorer: &mut Explorer<'_, M>,
+        key: &SummaryKey<M>,
+        state: &State<M>,
+    ) -> Option<Result<States<M>, Halt<M>>>;
+
     /// A failure past a generalised loop may only show that the invariant is too weak.
     fn examine(&self, explorer: &mut Explorer<'_, M>, failing: &Path) -> Result<(), Halt<M>>;
 }
@@ -33,6 +41,16 @@ impl<M: Machine> Explorer<'_, M> {
         if self.work - *run.looping_since.get_or_insert(self.work) > WORK_OF_LONG_LOOP {
             self.progress.has_long_loop.set(true);
         }
+    }
+
+    #[inline]
+    pub(crate) fn by_induction(&mut self, key: &SummaryKey<M>, state: &State<M>) -> Option<Result<States<M>, Halt<M>>> {
+        self.generaliser.clone().filter(|_| self.context.scopes.is_empty())?.call(self, key, state)
+    }
+
+    /// The calls under way that were made after a split, outermost first.
+    pub fn conditional_calls(&self) -> &[SummaryKey<M>] {
+        &self.calls.conditional
     }
 
     /// Returns whether the state is to go round again.

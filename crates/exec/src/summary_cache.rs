@@ -37,6 +37,11 @@ pub struct SummaryKey<M: Machine> {
 }
 
 impl<M: Machine> SummaryKey<M> {
+    /// Whether it runs in its caller's frame.
+    pub fn is_subroutine(&self) -> bool {
+        self.open_banks == u8::MAX
+    }
+
     fn parts(&self) -> (Pc, Option<u64>, u8, &M::Routine) {
         (self.entry, self.variant, self.open_banks, &self.routine)
     }

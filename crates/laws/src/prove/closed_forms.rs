@@ -7,48 +7,15 @@ use crate::program::{Op, Relation, Type};
 use crate::random_tests::Dice;
 use crate::runner::Runner;
 use crate::value::Value;
+use everypath_prove::Polynomial;
 use everypath_term::{IntOp, Sort, Term};
 use num_bigint::BigInt;
-use num_rational::BigRational;
-use num_traits::Zero;
 
 const FUEL: u64 = 100_000;
 const SAMPLES: usize = 80;
-/// How many more runs than unknowns a fit must agree with.
-const SPARE_SAMPLES: usize = 4;
 const LARGEST_ARGUMENT: usize = 14;
 /// By the number of parameters.
 const DEGREES: [usize; 6] = [0, 6, 3, 2, 2, 1];
-
-/// Each is a list of parameters to multiply. Lower degrees come first.
-fn monomials(parameters: usize, degree: usize) -> Vec<Vec<usize>> {
-    let (mut all, mut at) = (vec![Vec::new()], 0);
-    while let Some(shorter) = all.get(at).filter(|monomial| monomial.len() < degree).cloned() {
-        all.extend((shorter.last().copied().unwrap_or(0)..parameters).map(|next| [&shorter[..], &[next]].concat()));
-        at += 1;
-    }
-    all
-}
-
-/// Solves for the weights that make each row's last entry out of its others, by Gauss-Jordan elimination.
-fn weights(mut rows: Vec<Vec<BigRational>>, count: usize) -> Option<Vec<BigRational>> {
-    let mut pivots = Vec::new();
-    for column in 0..count {
-        let Some(found) = (pivots.len()..rows.len()).find(|&row| !rows[row][column].is_zero()) else { continue };
-        let pivot: Vec<BigRational> = rows[found].iter().map(|entry| entry / &rows[found][column]).collect();
-        rows.remove(found);
-        for row in &mut rows {
-            let factor = row[column].clone();
-            row.iter_mut().zip(&pivot).for_each(|(entry, by)| *entry -= by * &factor);
-        }
-        rows.insert(pivots.len(), pivot);
-        pivots.push(column);
-    }
-    let spare = &rows[pivots.len()..];
-    let weight = |column| pivots.iter().position(|&pivot| pivot == column).map(|row| rows[row][count].clone());
-    let fits = spare.len() >= SPARE_SAMPLES && spare.iter().all(|row| row[count].is_zero());
-    fits.then(|| (0..count).map(|column| weight(column).unwrap_or_default()).collect())
-}
 
 impl Logic<'_> {
     /// The sizes of the arguments and of the result, for runs on small arguments.
@@ -108,22 +75,17 @@ impl Logic<'_> {
             return Vec::new();
         };
         let variables = self.parameters(function);
-        let (monomials, samples, mut forms) = (monomials(variables.len(), degree), self.samples(function), Vec::new());
+        let (samples, mut forms) = (self.samples(function), Vec::new());
         for region in self.regions(function, &variables) {
-            let mut rows = Vec::new();
-            for (sizes, result) in &samples {
+            let is_within = |(sizes, _): &&(Vec<usize>, BigInt)| {
                 let mut values = variables.clone();
                 for (value, &size) in values.iter_mut().zip(sizes) {
                     *value = if self.terms.sort(*value) == Sort::Int { self.terms.integer(size) } else { *value };
                 }
-                if self.substitute(region, &variables, &values) != Term::FALSE {
-                    let products =
-                        monomials.iter().map(|factors| factors.iter().map(|&at| sizes[at]).product::<usize>().into());
-                    rows.push(products.chain([result.clone()]).map(BigRational::from_integer).collect());
-                }
-            }
-            if let Some(weights) = weights(rows, monomials.len()) {
-                let equation = self.equation(function, &variables, &monomials, &weights);
+                self.substitute(region, &variables, &values) != Term::FALSE
+            };
+            if let Some(polynomial) = Polynomial::fit(samples.iter().filter(is_within), variables.len(), degree) {
+                let equation = self.equation(function, &variables, polynomial);
                 let returns = self.returns(function, &variables);
                 let premise = self.terms.and(returns, region);
                 forms.push(Claim { formula: self.terms.implies(premise, equation), variables: variables.clone() });
@@ -132,17 +94,10 @@ impl Logic<'_> {
         forms
     }
 
-    fn equation(
-        &mut self,
-        function: usize,
-        variables: &[Term],
-        monomials: &[Vec<usize>],
-        weights: &[BigRational],
-    ) -> Term {
-        let scale = weights.iter().fold(BigInt::from(1), |scale, weight| (weight * &scale).denom() * scale);
+    fn equation(&mut self, function: usize, variables: &[Term], Polynomial { scale, terms }: Polynomial) -> Term {
         let mut sum = self.terms.integer(0);
-        for (factors, weight) in monomials.iter().zip(weights).filter(|(_, weight)| !weight.is_zero()) {
-            let product = factors.iter().fold(self.terms.integer((weight * &scale).to_integer()), |product, &at| {
+        for (coefficient, factors) in terms {
+            let product = factors.iter().fold(self.terms.integer(coefficient), |product, &at| {
                 let factor = self.size(variables[at]);
                 self.terms.int(IntOp::Mul, &[product, factor])
             });

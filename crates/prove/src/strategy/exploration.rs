@@ -3,7 +3,7 @@
 use super::{Board, search};
 use crate::obligation::Goal;
 use crate::report::relevance;
-use crate::{Budget, Induction, Method, Obligation, Proof, Report, Verdict, extremes};
+use crate::{Budget, Method, Obligation, Proof, Report, Verdict, extremes};
 use everypath_exec::{Assumption, Explorer, Gap, Halt, Inputs, Located, Machine, Path, Refutation, Site, States};
 use everypath_solver::Answer;
 use everypath_term::ResourceExhausted;
@@ -80,6 +80,7 @@ impl<M: Machine> Exploration<'_, M> {
         let explorer = &mut self.explorer;
         (explorer.context.round, explorer.ledger.most_iterations, explorer.ledger.most_values) = (round, 0, 0);
         explorer.ledger.cut_loops.clear();
+        explorer.ledger.cut_recursions.clear();
         let ended = match self.obligation.goal {
             Goal::Script(start, script) => explorer.run_property(start, script),
             Goal::Inductive(exploring, _) => exploring(explorer),
@@ -115,8 +116,8 @@ impl<M: Machine> Exploration<'_, M> {
         Ok(())
     }
 
-    /// What the last round showed. It generalised the loops in `inductions`.
-    pub fn conclude(&mut self, inductions: Vec<Induction<Site<M>>>) -> Outcome<Report<M>, M> {
+    /// What the last round showed. It generalised loops and recursions by the `inductions`.
+    pub fn conclude(&mut self, inductions: Vec<Method<Site<M>>>) -> Outcome<Report<M>, M> {
         let as_bound = |Located { gap, sites }: &Located<Site<M>>| match gap {
             Gap::Bound(bound) => Some((bound.clone(), sites.clone())),
             _ => None,
@@ -137,7 +138,7 @@ impl<M: Machine> Exploration<'_, M> {
             }
         }
 
-        let mut methods: Vec<_> = inductions.into_iter().map(Method::LoopInduction).collect();
+        let mut methods = inductions;
         let ledger = &self.explorer.ledger;
         methods.extend((ledger.most_iterations > 0).then_some(Method::Unrolling(ledger.most_iterations)));
         methods.extend((ledger.most_values > 0).then_some(Method::Cases(ledger.most_values)));

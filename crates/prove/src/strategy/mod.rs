@@ -18,7 +18,7 @@ pub use transition_system::TransitionSystem;
 pub use verification_conditions::{by_evaluation, by_solver};
 
 use crate::Standing;
-use everypath_exec::{BOUNDS, Machine, Progress, Site};
+use everypath_exec::{BOUNDS, Machine, Progress, Site, SummaryKey};
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use std::time::Duration;
@@ -29,14 +29,20 @@ const HEAD_START: Duration = Duration::from_millis(25);
 /// A strategy that has proved one bound mostly proves the higher ones within this.
 const QUICK_DEEPENING: Duration = Duration::from_millis(500);
 
+/// The heads of the loops, and the recursions, that met their bound.
+struct Cut<M: Machine> {
+    loops: Vec<Site<M>>,
+    recursions: Vec<SummaryKey<M>>,
+}
+
 /// What the strategies for one obligation have learnt. Only `is_reachable` enters a verdict.
 pub struct Board<M: Machine> {
     /// Of the first strategy.
     progress: Rc<Progress>,
     /// The round that the first strategy is in.
     round: Cell<usize>,
-    /// For each round, the loops that it cut off, if they were all that stood in the way.
-    cut_loops: [OnceCell<Vec<Site<M>>>; BOUNDS.len()],
+    /// For each round, what it cut off, if induction could do without all that stood in the way.
+    cut: [OnceCell<Cut<M>>; BOUNDS.len()],
     /// Whether the first strategy has a proof within a bound, and is only raising that.
     is_deepening: Cell<bool>,
     /// Whether some input is known to get to the end.
@@ -60,7 +66,7 @@ impl<M: Machine> Board<M> {
 
 impl<M: Machine> Default for Board<M> {
     fn default() -> Self {
-        let (progress, round, cut_loops, is_deepening, is_reachable) = Default::default();
-        Board { progress, round, cut_loops, is_deepening, is_reachable }
+        let (progress, round, cut, is_deepening, is_reachable) = Default::default();
+        Board { progress, round, cut, is_deepening, is_reachable }
     }
 }

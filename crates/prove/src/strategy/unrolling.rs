@@ -4,9 +4,9 @@
 //! the first strategy has done either and is slow, others run beside it that do without.
 
 use super::exploration::{Exploration, Outcome, explore};
-use super::{Board, HEAD_START};
+use super::{Board, Cut, HEAD_START};
 use crate::{Obligation, Report, Standing, Strategy, Verdict};
-use everypath_exec::{BOUNDS, Gap, Located, Machine, Progress, Site};
+use everypath_exec::{BOUNDS, Bound, Explorer, Gap, Located, Machine, Progress, Site};
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Instant;
@@ -23,7 +23,7 @@ pub fn strategies<'a, M: Machine>(obligation: &'a Obligation<'a, M>, board: &'a 
     let first = Strategy::new(move |budget| {
         explore(obligation, board, &budget, |exploration| {
             exploration.explorer.progress = board.progress.clone();
-            deepen(exploration, &board.round, Some(board))
+            deepen(exploration, &board.round, board, &board.is_deepening)
         })
     });
     let (has_merged, has_used_summary) = (&board.progress.has_merged, &board.progress.has_used_summary);
@@ -56,7 +56,7 @@ fn rival<'a, M: Machine>(
             (explorer.progress, explorer.calls.uses_summaries) = (own_progress.clone(), false);
             explorer.merges &= merges;
             explorer.terms.limit_memory(PARTS_OF_MEMORY);
-            deepen(exploration, &own_round, None)
+            deepen(exploration, &own_round, board, &Cell::default())
         })
     });
     strategy.with_share(move |standing: &Standing<'_, M>| {
@@ -73,11 +73,12 @@ fn rival<'a, M: Machine>(
     })
 }
 
-/// Tells `board`, if any, of the loops that are worth a try at induction.
+/// Tells `board` of the loops and recursions that are worth a try at induction.
 fn deepen<M: Machine>(
     exploration: &mut Exploration<'_, M>,
     round: &Cell<usize>,
-    board: Option<&Board<M>>,
+    board: &Board<M>,
+    is_deepening: &Cell<bool>,
 ) -> Outcome<Report<M>, M> {
     let (mut bounded, mut earlier_gaps, mut known_loops) = (None, Vec::new(), 0);
     round.set(0);
@@ -98,12 +99,16 @@ fn deepen<M: Machine>(
             Some(_) => return Ok(bounded.unwrap_or(report)),
         }
 
-        let loops = &exploration.explorer.ledger.cut_loops;
-        let is_loop =
-            |gap: &Located<Site<M>>| gap.sites.first().is_some_and(|site| loops.iter().any(|it| it.pc == site.pc));
-        if let Some(board) = board.filter(|_| exploration.gaps().iter().all(is_loop) && loops.len() != known_loops) {
-            known_loops = loops.len();
-            board.cut_loops[round.get()].get_or_init(|| loops.clone());
+        let Explorer { ledger, context, .. } = &exploration.explorer;
+        let (loops, recursions) = (&ledger.cut_loops, &ledger.cut_recursions);
+        let is_inductive = |gap: &Located<Site<M>>| {
+            let is_loop = gap.sites.first().is_some_and(|site| loops.iter().any(|it| it.pc == site.pc));
+            is_loop || matches!(gap.gap, Gap::Bound(Bound::Recursion(_))) || context.axioms.wants_definitions
+        };
+        let count = loops.len() + recursions.len();
+        if exploration.gaps().iter().all(is_inductive) && count != known_loops {
+            known_loops = count;
+            board.cut[round.get()].get_or_init(|| Cut { loops: loops.clone(), recursions: recursions.clone() });
         }
         let time_left = match report.proof() {
             Some(_) => exploration.budget.deepen_until.saturating_duration_since(Instant::now()),
@@ -116,7 +121,7 @@ fn deepen<M: Machine>(
             (true, Some(_)) => return Ok(report),
             (true, None) => return Ok(bounded.unwrap_or(report)),
             (false, Some(_)) => {
-                board.inspect(|board| board.is_deepening.set(true));
+                is_deepening.set(true);
                 bounded = Some(report);
             }
             (false, None) => {}

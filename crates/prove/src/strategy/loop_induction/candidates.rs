@@ -1,7 +1,8 @@
 //! Guesses at invariants and measures. A wrong guess costs only time.
 
+use super::products::is_nonlinear;
 use super::shape::{Part, Shape};
-use super::{DryRun, Step};
+use super::{DryRun, Step, roots};
 use everypath_term::{Facts, MAX_WIDTH, Op, Substitution, Term, Terms, U256, is_negative, mask};
 
 const MOST_COMPARISONS: usize = 16;
@@ -36,11 +37,11 @@ fn count<C: Clone>(terms: &mut Terms, shape: &Shape<C>, difference: Term) -> Opt
     Some(terms.resize(iterations, MAX_WIDTH))
 }
 
-fn both_ways(terms: &mut Terms, a: Term, b: Term) -> [Term; 4] {
+pub fn both_ways(terms: &mut Terms, a: Term, b: Term) -> [Term; 4] {
     [terms.ule(a, b), terms.ule(b, a), terms.sle(a, b), terms.sle(b, a)]
 }
 
-fn bounds<C>(terms: &mut Terms, part: &Part<C>, limits: &[Term]) -> Vec<Term> {
+pub fn bounds<C>(terms: &mut Terms, part: &Part<C>, limits: &[Term]) -> Vec<Term> {
     if part.value.is_bool() {
         return vec![part.value, terms.not(part.value)];
     }
@@ -72,7 +73,7 @@ fn paced<C>(terms: &mut Terms, iterations: Term, part: &Part<C>, nexts: impl Ite
     found
 }
 
-fn relations<C>(terms: &mut Terms, a: &Part<C>, b: &Part<C>) -> Vec<Term> {
+pub fn relations<C>(terms: &mut Terms, a: &Part<C>, b: &Part<C>) -> Vec<Term> {
     let mut found = both_ways(terms, a.value, b.value).to_vec();
     for combine in [Terms::add, Terms::sub] {
         let (now, first) = (combine(terms, a.value, b.value), combine(terms, a.entry, b.entry));
@@ -108,20 +109,25 @@ impl Proposal {
         shape: &Shape<C>,
         steps: &[Step],
         seen: &[(Term, [Term; 2])],
+        is_lean: bool,
     ) {
         let limits: Vec<Term> =
             seen.iter().flat_map(|&(_, sides)| sides).filter(|&side| shape.is_fixed(terms, side, &[])).collect();
         let limits: Vec<Term> =
             limits.into_iter().chain(shape.parts.iter().map(|part| part.entry)).take(MOST_COMPARISONS).collect();
-        let read = terms.variables(
-            &steps.iter().flat_map(|step| [&step.conditions[..], &step.next].concat()).collect::<Vec<Term>>(),
-        );
+        let read = terms.variables(&roots(steps));
         // What the body overwrites unread is most often scratch; a closed form with a product is too hard to bound.
         let matters =
             |part: &Part<C>| !part.value.is_array() && part.gain.map_or(read.contains(&part.value), Term::is_constant);
         let mut related: Vec<&Part<C>> = Vec::new();
         for (position, part) in shape.parts.iter().enumerate().filter(|(_, part)| matters(part)) {
-            self.on_values.extend(bounds(terms, part, if part.gain.is_none() { &limits } else { &[] }));
+            if is_lean && !part.value.is_bool() && steps.iter().any(|step| is_nonlinear(terms, step.next[position])) {
+                self.on_values.push(terms.sle(Term::zero(part.value.width()), part.value));
+                self.measures.push(part.value);
+                continue;
+            } else if !is_lean || part.gain.is_none() {
+                self.on_values.extend(bounds(terms, part, if part.gain.is_none() { &limits } else { &[] }));
+            }
             if part.value.is_bool() {
                 continue;
             } else if part.gain.is_none() {
@@ -165,14 +171,21 @@ impl Proposal {
     }
 }
 
-pub fn propose<C: Clone>(terms: &mut Terms, facts: &Facts, shape: &Shape<C>, dry_run: &DryRun) -> Proposal {
+/// If it `is_lean`, it leaves out what seldom helps and would slow the queries about other candidates.
+pub fn propose<C: Clone>(
+    terms: &mut Terms,
+    facts: &Facts,
+    shape: &Shape<C>,
+    dry_run: &DryRun,
+    is_lean: bool,
+) -> Proposal {
     let mut proposal = Proposal::default();
     let to_go_on: Vec<Term> = dry_run.steps.iter().flat_map(|step| step.conditions.iter().copied()).collect();
     for guard in comparisons(terms, shape, &to_go_on) {
         proposal.add_guard(terms, facts, shape, guard);
     }
     let seen = comparisons(terms, shape, &[&to_go_on[..], &dry_run.other_conditions].concat());
-    proposal.add_values(terms, shape, &dry_run.steps, &seen);
+    proposal.add_values(terms, shape, &dry_run.steps, &seen, is_lean);
     let iterations_left: Vec<Term> = proposal.counts.iter().map(|&count| terms.sub(count, shape.iterations)).collect();
     proposal.measures = [iterations_left, proposal.measures, vec![terms.complement(shape.iterations)]].concat();
     proposal

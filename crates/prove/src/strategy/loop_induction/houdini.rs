@@ -5,6 +5,10 @@ use super::{Prover, Step};
 use everypath_exec::{Machine, Path};
 use everypath_solver::Answer;
 use everypath_term::{Evaluator, Substitution, Term};
+use rustc_hash::FxHashMap;
+
+/// For each claim about all cells, what stands for it as a premise. As a goal, it is about any one of them.
+pub type Guards = FxHashMap<Term, Term>;
 
 impl<M: Machine> Prover<'_, '_, M> {
     /// Each tier is sifted with the survivors of those before it assumed, which keeps the queries easy.
@@ -13,7 +17,8 @@ impl<M: Machine> Prover<'_, '_, M> {
         entry: &Path,
         shape: &Shape<M::Cell>,
         steps: &[Step],
-        tiers: [Vec<Term>; 3],
+        tiers: [Vec<Term>; 4],
+        guards: &Guards,
     ) -> Vec<Term> {
         let (mut kept, mut open, variables) = (Vec::new(), Vec::new(), shape.variables());
         for tier in tiers.into_iter().filter(|tier| !tier.is_empty()) {
@@ -23,7 +28,8 @@ impl<M: Machine> Prover<'_, '_, M> {
                 new.extend(
                     (!is_known
                         && !candidate.is_constant()
-                        && shape.is_fixed(&self.explorer.terms, candidate, &variables))
+                        && (guards.contains_key(&candidate)
+                            || shape.is_fixed(&self.explorer.terms, candidate, &variables)))
                     .then_some(candidate),
                 );
             }
@@ -31,7 +37,8 @@ impl<M: Machine> Prover<'_, '_, M> {
             open.extend(new);
             let mut survivors = open.clone();
             while steps.iter().any(|step| {
-                let premises = [&entry.conditions()[..], &kept, &survivors, &step.conditions].concat();
+                let assumed = kept.iter().chain(&survivors).map(|claim| *guards.get(claim).unwrap_or(claim));
+                let premises = [entry.conditions(), assumed.collect(), step.conditions.clone()].concat();
                 let mut after = shape.after(&mut self.explorer.terms, step);
                 self.drop_some(&premises, &mut after, &mut survivors)
             }) {}
@@ -42,7 +49,12 @@ impl<M: Machine> Prover<'_, '_, M> {
     }
 
     /// Returns false only if every candidate, after `substitution`, follows from `premises`.
-    fn drop_some(&mut self, premises: &[Term], substitution: &mut Substitution, candidates: &mut Vec<Term>) -> bool {
+    pub(super) fn drop_some(
+        &mut self,
+        premises: &[Term],
+        substitution: &mut Substitution,
+        candidates: &mut Vec<Term>,
+    ) -> bool {
         let goals: Vec<Term> =
             candidates.iter().map(|&candidate| substitution.apply(&mut self.explorer.terms, candidate)).collect();
         let (all, count) = (self.explorer.terms.all(goals.iter().copied()), candidates.len());

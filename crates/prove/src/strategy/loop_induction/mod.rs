@@ -3,22 +3,36 @@
 //! Dry runs find what the body writes (`shape`), `candidates` proposes invariants, and `houdini` keeps those that
 //! survive. None of that is trusted: the body is run a last time under the invariant, and `conclude` checks that it
 //! wrote nothing else, kept the invariant, and made a measure fall. The paths that leave the loop then go on as usual.
+//!
+//! A loop may lie in a recursion or the other way round, so one pass proves both.
 
 mod candidates;
+mod cells;
+mod definitions;
 mod describe;
+mod horizon;
 mod houdini;
 mod pass;
+mod products;
+mod recursion;
 mod shape;
+mod simulation;
 
 pub use pass::strategies;
 
-use everypath_exec::{Activation, Assignment, Deferred, Explorer, Gap, Halt, Iteration, Machine, Path, State, States};
+use crate::Method;
+use everypath_exec::{
+    Activation, Assignment, Deferred, Explorer, Function, Gap, Halt, Iteration, Machine, Path, State, States,
+};
 use everypath_solver::Answer;
 use everypath_term::Term;
-use pass::Pass;
+use houdini::Guards;
+use pass::{Effort, Pass};
 use shape::{Guessing, Shape};
 
 const MOST_DRY_RUNS: usize = 8;
+/// A loop is compared with at most so many calls of recursive functions.
+const MOST_CALLS: usize = 2;
 /// A failure is looked for within this many iterations, and then within more.
 const ITERATIONS_TO_REPLAY: [u64; 2] = [1 << 11, 1 << 21];
 const WORK_TO_REPLAY: u64 = 3_000_000;
@@ -29,6 +43,11 @@ struct Step {
     conditions: Vec<Term>,
     /// For each part of the shape.
     next: Vec<Term>,
+}
+
+/// All that `steps` test or compute.
+fn roots(steps: &[Step]) -> Vec<Term> {
+    steps.iter().flat_map(|step| [&step.conditions[..], &step.next].concat()).collect()
 }
 
 /// What a run of the body showed, with nothing assumed.
@@ -56,14 +75,20 @@ impl<M: Machine> Prover<'_, '_, M> {
             }
             let mut start = self.generalise(entry, &shape);
             let given = self.explorer.given_invariants(run, &start);
-            let proposal = candidates::propose(&mut self.explorer.terms, entry.path.facts(), &shape, &dry_run);
+            let is_deep = self.pass.effort == Effort::Deep;
+            let proposal = candidates::propose(&mut self.explorer.terms, entry.path.facts(), &shape, &dry_run, is_deep);
             let claims: Vec<Term> = given.iter().map(|&(claim, _)| claim).collect();
-            let tiers =
-                [proposal.on_iterations, claims, if self.pass.is_thorough { proposal.on_values } else { Vec::new() }];
-            let invariant = self.houdini(&entry.path, &shape, &dry_run.steps, tiers);
+            let (deep, guards, bound) = self.propose_more(entry, head, &shape, &dry_run);
+            let on_values = if self.pass.effort > Effort::Quick { proposal.on_values } else { Vec::new() };
+            let mut tiers = [proposal.on_iterations, claims, on_values, deep];
+            if is_deep {
+                self.simulate(&entry.path, &shape, &dry_run.steps, &mut tiers[2..]);
+            }
+            let invariant = self.houdini(&entry.path, &shape, &dry_run.steps, tiers, &guards);
             let whole = self.explorer.terms.all(invariant.iter().copied());
+            let assumed = self.explorer.terms.all(invariant.iter().map(|claim| *guards.get(claim).unwrap_or(claim)));
             // It holds on entry, so if it cannot hold, nothing enters.
-            let Some(path) = start.path.assuming(&mut self.explorer.terms, whole) else { return Ok(()) };
+            let Some(path) = start.path.assuming(&mut self.explorer.terms, assumed) else { return Ok(()) };
             start.path = path;
             if guessing == Guessing::FromSamples && !self.keeps(&start.path, &shape, &dry_run.steps, Term::TRUE) {
                 continue;
@@ -72,8 +97,8 @@ impl<M: Machine> Prover<'_, '_, M> {
             let (iteration, ended) = self.explorer.run_iteration(run, start.clone(), [head, end])?;
             let measure = self.conclude(entry, &start.path, &shape, whole, &iteration, &proposal.measures)?;
             if self.explorer.ledger.deferred.is_none() {
-                let proof = self.describe(entry, &shape, &invariant, &given, measure);
-                self.pass.proofs.borrow_mut().push(proof);
+                let proof = self.describe(entry, &shape, (&invariant, &bound), &given, measure);
+                self.pass.proofs.borrow_mut().push(Method::LoopInduction(proof));
             }
             run.ended.extend(ended);
             for mut state in iteration.left {
@@ -87,6 +112,50 @@ impl<M: Machine> Prover<'_, '_, M> {
         Err(Halt::Exhausted(Gap::NotInductive))
     }
 
+    /// Claims about all the cells of an array and about definitions, what stands for the former, and their variables.
+    fn propose_more(
+        &mut self,
+        entry: &State<M>,
+        head: u32,
+        shape: &Shape<M::Cell>,
+        dry_run: &DryRun,
+    ) -> (Vec<Term>, Guards, Vec<Term>) {
+        let (mut guards, mut bound) = (Guards::default(), Vec::new());
+        if self.pass.effort < Effort::Deep {
+            let is_worth_it = cells::walks_an_array(&self.explorer.terms, shape, &dry_run.steps);
+            self.pass.wants_more.set(self.pass.wants_more.get() || is_worth_it);
+            return (Vec::new(), guards, bound);
+        }
+        let earlier = entry.control.loops.iter().find(|iterations| iterations.head == head).map_or(0, |it| it.all);
+        let mut calls = self.calls_in(&[&entry.path.conditions()[..], &dry_run.other_conditions].concat());
+        calls.extend(self.pass.calls.borrow().iter().filter(|call| !calls.contains(call)).cloned().collect::<Vec<_>>());
+        calls.retain(|call| call.args.iter().all(|&arg| shape.is_fixed(&self.explorer.terms, arg, &[])));
+        calls.truncate(MOST_CALLS);
+        let mut claims = definitions::propose(&mut self.explorer.terms, shape, &dry_run.steps, &calls, earlier);
+        let arrays: Vec<Term> = shape.values().into_iter().filter(|value| value.is_array()).collect();
+        for cells::Universal { variable, body } in self.propose_cells(shape, &dry_run.steps, earlier) {
+            guards.entry(body).or_insert_with(|| self.explorer.for_all_cells(variable, body, &arrays));
+            claims.push(body);
+            bound.push(variable);
+        }
+        (claims, guards, bound)
+    }
+
+    /// Of functions that are defined by recursion, the latest first.
+    fn calls_in(&self, conditions: &[Term]) -> Vec<definitions::Call> {
+        let (terms, mut calls) = (&self.explorer.terms, Vec::new());
+        for (function, args) in
+            terms.nodes(conditions).into_iter().rev().filter_map(|node| Function::called_by(terms, node))
+        {
+            let sort = self.explorer.context.axioms.sort_of(terms, function);
+            calls.extend(
+                sort.map(|sort| definitions::Call { function, args: args.to_vec(), sort })
+                    .filter(|it| !calls.contains(it)),
+            );
+        }
+        calls
+    }
+
     /// Runs the body from ever more general states, until it writes nothing new: a write may hide behind `i == 1000`.
     fn run_dry(
         &mut self,
@@ -96,10 +165,8 @@ impl<M: Machine> Prover<'_, '_, M> {
         shape: &mut Shape<M::Cell>,
     ) -> Result<DryRun, Halt<M>> {
         for _ in 0..MOST_DRY_RUNS {
-            let outer = self.explorer.ledger.deferred.replace(Deferred::default());
             let start = self.generalise(entry, shape);
-            let outcome = self.explorer.run_iteration(run, start, ranks);
-            let failed = self.end_dry_run(outer);
+            let (outcome, failed) = self.dry(|prover| prover.explorer.run_iteration(run, start, ranks));
             let ((iteration, ended), before) = (outcome?, shape.values());
             for state in &iteration.again {
                 self.widen(shape, entry, state).ok_or(Halt::Exhausted(Gap::NotInductive))?;
@@ -118,21 +185,25 @@ impl<M: Machine> Prover<'_, '_, M> {
 
     /// The paths that fail after the loop. What they test is often the invariant itself.
     fn look_ahead(&mut self, run: &Activation<'_, M>, left: States<M>) -> Vec<Path> {
-        if !self.pass.is_thorough || self.explorer.ledger.deferred.is_some() || run.iteration.is_some() {
+        if self.pass.effort == Effort::Quick || self.explorer.ledger.deferred.is_some() || run.iteration.is_some() {
             return Vec::new();
         }
-        self.explorer.ledger.deferred = Some(Deferred::default());
         // A dry run that halts has only told less.
-        let ended: States<M> =
-            left.into_iter().flat_map(|state| self.explorer.run_apart(run, state).unwrap_or_default()).collect();
-        ended.into_iter().map(|state| state.path).chain(self.end_dry_run(None)).collect()
+        let (ended, failed): (States<M>, _) = self.dry(|prover| {
+            left.into_iter().flat_map(|state| prover.explorer.run_apart(run, state).unwrap_or_default()).collect()
+        });
+        ended.into_iter().map(|state| state.path).chain(failed).collect()
     }
 
-    /// Returns the paths that failed or were cut off. They are not accounted for.
-    fn end_dry_run(&mut self, outer: Option<Deferred>) -> Vec<Path> {
+    /// Also returns the paths that failed or were cut off. They are not accounted for.
+    fn dry<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> (T, Vec<Path>) {
+        let outer = self.explorer.ledger.deferred.replace(Deferred::default());
+        self.pass.dry_runs.set(self.pass.dry_runs.get() + 1);
+        let result = run(self);
+        self.pass.dry_runs.set(self.pass.dry_runs.get() - 1);
         let Deferred { failures, others } =
             std::mem::replace(&mut self.explorer.ledger.deferred, outer).unwrap_or_default();
-        [failures, others].concat()
+        (result, [failures, others].concat())
     }
 
     fn step_of(&mut self, start: &Path, shape: &Shape<M::Cell>, state: &State<M>) -> Step {
@@ -161,7 +232,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         let steps: Vec<Step> = iteration.again.iter().map(|state| self.step_of(start, shape, state)).collect();
         if !self.keeps(start, shape, &steps, invariant) {
             return Err(Halt::Exhausted(Gap::NotInductive));
-        } else if !self.explorer.engine.machine.claims_termination() {
+        } else if !self.explorer.engine.machine.claims_termination() || self.pass.dry_runs.get() > 0 {
             return Ok(None);
         }
         let falls = |&measure: &Term| {
@@ -188,7 +259,15 @@ impl<M: Machine> Prover<'_, '_, M> {
     /// `None` if `goal` follows from `premises`.
     fn objection(&mut self, premises: &[Term], goal: Term) -> Option<Answer> {
         let (denial, timeout) = (self.explorer.terms.not(goal), self.pass.timeout);
-        let answer = self.explorer.check(&[premises, &[denial]].concat(), timeout);
+        let mut conditions = [premises, &[denial]].concat();
+        if self.pass.effort == Effort::Deep {
+            conditions.extend(products::equivalences(
+                &mut self.explorer.terms,
+                &self.explorer.context.axioms,
+                &conditions,
+            ));
+        }
+        let answer = self.explorer.check(&conditions, timeout);
         self.pass.has_doubted.set(self.pass.has_doubted.get() || matches!(answer, Answer::Unknown(_)));
         Some(answer).filter(|answer| !matches!(answer, Answer::Unsat))
     }
@@ -218,6 +297,11 @@ impl<M: Machine> Prover<'_, '_, M> {
             }
             conditions.truncate(length);
         }
+        let (conditions, known) = (path.conditions(), self.pass.calls.borrow().clone());
+        let new: Vec<_> = self.calls_in(&conditions).into_iter().filter(|call| !known.contains(call)).collect();
+        let has_learnt = self.learn_from(&conditions) || !new.is_empty();
+        self.pass.has_learnt.set(has_learnt);
+        self.pass.calls.borrow_mut().extend(new);
         Err(Halt::Exhausted(Gap::NotInductive))
     }
 

@@ -1,10 +1,14 @@
-//! When induction over a loop is tried, and with how much effort.
+//! When induction over loops and recursion is tried, and with how much effort.
 
 use super::Prover;
-use crate::strategy::Board;
-use crate::strategy::exploration::explore;
-use crate::{Budget, Induction, Obligation, Report, Standing, Strategy};
-use everypath_exec::{Activation, Explorer, Gap, Generaliser, Halt, Machine, Path, Pc, Site, State};
+use super::definitions::Call;
+use super::recursion::Recursions;
+use crate::strategy::exploration::{Exploration, Outcome, explore};
+use crate::strategy::{Board, Cut};
+use crate::{Budget, Method, Obligation, Report, Standing, Strategy};
+use everypath_exec::{
+    Activation, Explorer, Gap, Generaliser, Halt, Machine, Path, Pc, Site, State, States, SummaryKey,
+};
 use everypath_term::Term;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -15,17 +19,41 @@ const MOST_KNOWN_ITERATIONS: usize = 300;
 /// The first try is short, and holds up the search for deep failures.
 const TIME_FOR_FIRST_TRY: Duration = Duration::from_secs(3);
 const SHARE_OF_FIRST_TRY: f32 = 32.0;
+const SHARE_OF_DEEP_TRY: f32 = 8.0;
+const TIMEOUT_OF_DEEP_QUERY: Duration = Duration::from_secs(2);
+/// Each try may use what the failures of the earlier ones suggest.
+const MOST_TRIES: usize = 5;
+
+/// What is proposed.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Effort {
+    /// Bounds on the number of iterations, and the user's own invariants.
+    Quick,
+    /// Also relations between numbers.
+    Thorough,
+    /// Also claims about all the cells of an array, and about functions that are defined by recursion.
+    Deep,
+}
 
 /// The settings and results of one exploration with induction.
 pub(super) struct Pass<M: Machine> {
-    /// The heads of the loops that unrolling had to cut off. Without any, the long loops are generalised.
+    /// The heads of the loops that unrolling had to cut off.
     loops: Vec<Site<M>>,
-    /// Whether to propose more than bounds on the number of iterations and the user's own invariants.
-    pub is_thorough: bool,
+    generalises_long_loops: bool,
+    pub recursions: RefCell<Recursions<M>>,
+    pub effort: Effort,
+    /// Whether a loop was seen for which `Effort::Deep` has candidates.
+    pub wants_more: Cell<bool>,
+    /// Those that failing paths spoke of.
+    pub calls: RefCell<Vec<Call>>,
+    /// Whether the last failure has suggested a new candidate.
+    pub has_learnt: Cell<bool>,
+    /// How many are under way.
+    pub dry_runs: Cell<usize>,
     pub timeout: Duration,
     /// Whether more time might have helped.
     pub has_doubted: Cell<bool>,
-    pub proofs: RefCell<Vec<Induction<Site<M>>>>,
+    pub proofs: RefCell<Vec<Method<Site<M>>>>,
     /// The variables that count iterations.
     pub counters: RefCell<Vec<Term>>,
     /// How many variables it has made.
@@ -35,7 +63,11 @@ pub(super) struct Pass<M: Machine> {
 impl<M: Machine> Generaliser<M> for Pass<M> {
     fn takes_over(&self, routine: &M::Routine, pc: Pc, iterations: usize, unknown: usize, bound: usize) -> bool {
         let was_cut = || self.loops.iter().any(|head| head.pc == pc && head.routine == *routine);
-        unknown > bound || (unknown > 0 && was_cut()) || (self.loops.is_empty() && iterations > MOST_KNOWN_ITERATIONS)
+        // A loop over an array that an earlier loop has filled met no bound, since that one did.
+        let follows_another = self.effort == Effort::Deep && !self.counters.borrow().is_empty();
+        unknown > bound
+            || (unknown > 0 && (follows_another || was_cut()))
+            || (self.generalises_long_loops && iterations > MOST_KNOWN_ITERATIONS)
     }
 
     fn generalise(
@@ -48,6 +80,15 @@ impl<M: Machine> Generaliser<M> for Pass<M> {
         Prover { explorer, pass: self }.induct(run, entry, ranks)
     }
 
+    fn call(
+        &self,
+        explorer: &mut Explorer<'_, M>,
+        key: &SummaryKey<M>,
+        state: &State<M>,
+    ) -> Option<Result<States<M>, Halt<M>>> {
+        Prover { explorer, pass: self }.call(key, state)
+    }
+
     fn examine(&self, explorer: &mut Explorer<'_, M>, failing: &Path) -> Result<(), Halt<M>> {
         Prover { explorer, pass: self }.examine(failing)
     }
@@ -58,59 +99,146 @@ pub fn strategies<'a, M: Machine>(obligation: &'a Obligation<'a, M>, board: &'a 
     if !obligation.engine.options.induction {
         return Vec::new();
     }
-    let rounds = board.cut_loops.iter().enumerate();
-    let cut = rounds.map(|(round, loops)| strategy(obligation, board, move || Some((round, &loops.get()?[..]))));
-    let long = strategy(obligation, board, || board.progress.has_long_loop.get().then(|| (board.round.get(), &[][..])));
-    cut.chain([long]).collect()
+    let rounds = board.cut.iter().enumerate();
+    let cut = rounds.flat_map(|(round, cut)| for_task(obligation, board, move || Some((round, Some(cut.get()?)))));
+    let long = for_task(obligation, board, || board.progress.has_long_loop.get().then(|| (board.round.get(), None)));
+    cut.chain(long).collect()
 }
 
-/// It begins once `task` gives a round and its loops.
-fn strategy<'a, M: Machine>(
+/// A round, and what it has cut off. With nothing, the long loops are generalised.
+type Task<'a, M> = (usize, Option<&'a Cut<M>>);
+
+/// What an exploration with induction has come to.
+struct Attempt<M: Machine> {
+    report: Report<M>,
+    /// Whether more time might have helped.
+    has_doubted: bool,
+    /// Whether `Effort::Deep` might.
+    wants_more: bool,
+}
+
+/// They begin once there is a `task`. The deep one waits until it is seen to have something to propose.
+fn for_task<'a, M: Machine>(
     obligation: &'a Obligation<'a, M>,
     board: &'a Board<M>,
-    task: impl Fn() -> Option<(usize, &'a [Site<M>])> + Copy + 'a,
-) -> Strategy<'a, M> {
-    let share = Rc::new(Cell::new(SHARE_OF_FIRST_TRY));
-    let own_share = share.clone();
-    let strategy = Strategy::new(move |budget: Budget| {
-        let Some((round, loops)) = task() else { return Report::unknown(Gap::Untried) };
-        let first = budget.at_most(TIME_FOR_FIRST_TRY.min(budget.timeout / 5));
-        let (report, has_doubted) = induct(obligation, board, &first, round, loops);
-        if report.is_decisive() || !has_doubted || budget.time_left().is_zero() {
-            return report;
+    task: impl Fn() -> Option<Task<'a, M>> + Copy + 'a,
+) -> [Strategy<'a, M>; 2] {
+    let (share, wants_more, began) =
+        (Rc::new(Cell::new(SHARE_OF_FIRST_TRY)), Rc::new(Cell::new(false)), Cell::new(None));
+    let (own_share, is_deep_wanted) = (share.clone(), wants_more.clone());
+    let has_recursion = move || task().is_some_and(|(_, cut)| cut.is_some_and(|cut| !cut.recursions.is_empty()));
+    let shallow = Strategy::new(move |budget: Budget| {
+        let mut report = Report::unknown(Gap::Untried);
+        let Some(task) = task() else { return report };
+        for time in [TIME_FOR_FIRST_TRY.min(budget.timeout / 5), budget.timeout / 4] {
+            let (budget, mut has_doubted) = (budget.at_most(time), false);
+            let timeout = budget.time_left() / 8;
+            for effort in [Effort::Quick, Effort::Thorough] {
+                let attempt = induct(obligation, board, &budget, task, effort, timeout);
+                if attempt.report.is_decisive() {
+                    return attempt.report.or(report);
+                }
+                wants_more.set(wants_more.get() || attempt.wants_more);
+                (report, has_doubted) = (attempt.report.or(report), has_doubted || attempt.has_doubted);
+            }
+            if !has_doubted {
+                break;
+            }
+            own_share.set(1.0);
         }
-        own_share.set(1.0);
-        induct(obligation, board, &budget.at_most(budget.timeout / 4), round, loops).0.or(report)
+        report
     });
-    strategy.with_share(move |_: &Standing<'_, M>| task().map_or(0.0, |_| share.get()))
+    let deep = Strategy::new(move |budget: Budget| {
+        let (budget, timeout) =
+            (budget.at_most(budget.timeout * 3 / 4), TIMEOUT_OF_DEEP_QUERY.min(budget.timeout / 20));
+        task().map_or(Report::unknown(Gap::Untried), |task| {
+            induct(obligation, board, &budget, task, Effort::Deep, timeout).report
+        })
+    });
+    let shallow = shallow.with_share(move |_| if task().is_none() || has_recursion() { 0.0 } else { share.get() });
+    let deep = deep.with_share(move |standing: &Standing<'_, M>| {
+        if !is_deep_wanted.get() && !has_recursion() {
+            return 0.0;
+        }
+        began.set(began.get().or(Some(standing.spent)));
+        if began.get().is_some_and(|began| standing.spent < began + TIME_FOR_FIRST_TRY) {
+            SHARE_OF_DEEP_TRY
+        } else {
+            1.0
+        }
+    });
+    [shallow, deep]
 }
 
-/// Also returns whether more time might have helped.
+/// `timeout` is for each query.
 fn induct<M: Machine>(
     obligation: &Obligation<'_, M>,
     board: &Board<M>,
     budget: &Budget,
-    round: usize,
-    loops: &[Site<M>],
-) -> (Report<M>, bool) {
-    let (mut report, mut has_doubted, timeout) = (Report::unknown(Gap::Untried), false, budget.time_left() / 8);
-    for is_thorough in [false, true] {
-        let attempt = explore(obligation, board, budget, |exploration| {
-            let (doubt, proofs, counters, variables) = Default::default();
-            let loops = loops.to_vec();
-            let pass = Rc::new(Pass { loops, is_thorough, timeout, has_doubted: doubt, proofs, counters, variables });
-            exploration.explorer.set_generaliser(Some(pass.clone()));
-            exploration.run_round(round)?;
-            has_doubted |= pass.has_doubted.get();
-            match exploration.gaps() {
-                [] => exploration.conclude(pass.proofs.take()),
-                _ => Ok(Report::unknown(Gap::Untried)),
-            }
+    (round, cut): Task<'_, M>,
+    effort: Effort,
+    timeout: Duration,
+) -> Attempt<M> {
+    let (loops, recursions) = cut.map_or((&[][..], &[][..]), |cut| (&cut.loops[..], &cut.recursions[..]));
+    let (mut has_doubted, mut wants_more) = (false, false);
+    let report = explore(obligation, board, budget, |exploration| {
+        let pass = Rc::new(Pass {
+            loops: loops.to_vec(),
+            generalises_long_loops: cut.is_none(),
+            recursions: RefCell::new(Recursions::new(recursions.to_vec())),
+            effort,
+            wants_more: Cell::default(),
+            calls: RefCell::default(),
+            has_learnt: Cell::default(),
+            dry_runs: Cell::default(),
+            timeout,
+            has_doubted: Cell::default(),
+            proofs: RefCell::default(),
+            counters: RefCell::default(),
+            variables: Cell::default(),
         });
-        report = attempt.filter(Report::is_decisive).or(report);
-        if report.is_decisive() {
-            break;
-        }
+        exploration.explorer.set_generaliser(Some(pass.clone()));
+        let is_one_recursion = loops.is_empty() && recursions.len() == 1;
+        exploration.explorer.context.axioms.allows_definitions = effort == Effort::Deep && !is_one_recursion;
+        let report = try_until_stuck(exploration, &pass, round)?;
+        has_doubted |= pass.has_doubted.get();
+        wants_more = pass.wants_more.get()
+            || !exploration.explorer.ledger.cut_recursions.is_empty()
+            || exploration.explorer.context.axioms.wants_definitions;
+        Ok(report)
+    });
+    Attempt {
+        report: report.filter(Report::is_decisive),
+        has_doubted: has_doubted || budget.time_left().is_zero(),
+        wants_more,
     }
-    (report, has_doubted || budget.time_left().is_zero())
+}
+
+fn try_until_stuck<M: Machine>(
+    exploration: &mut Exploration<'_, M>,
+    pass: &Pass<M>,
+    round: usize,
+) -> Outcome<Report<M>, M> {
+    let mut tries = 0;
+    loop {
+        exploration.run_round(round)?;
+        let (proofs, has_learnt) = (pass.proofs.take(), pass.has_learnt.take());
+        if exploration.gaps().is_empty() {
+            return exploration.conclude(proofs);
+        }
+        let (recursions, axioms) = (&mut *pass.recursions.borrow_mut(), &mut exploration.explorer.context.axioms);
+        let has_learnt = recursions.begin_round(&exploration.explorer.ledger.cut_recursions) || has_learnt;
+        tries += 1;
+        if pass.effort < Effort::Deep || exploration.budget.time_left().is_zero() {
+            return Ok(Report::unknown(Gap::Untried));
+        } else if has_learnt && tries < MOST_TRIES {
+            // A definition makes every query harder, so the first hints are tried without.
+            axioms.allows_definitions |= tries > 1;
+        } else if recursions.has_begun && !std::mem::replace(&mut recursions.skips_first_level, true) {
+            (tries, axioms.allows_definitions) = (MOST_TRIES / 2, false);
+        } else {
+            return Ok(Report::unknown(Gap::Untried));
+        }
+        pass.counters.take();
+    }
 }

@@ -1,11 +1,11 @@
 //! What a loop writes, and the terms that stand for it at an arbitrary arrival at the head.
 
+use super::horizon::{Horizon, is_count};
+use super::pass::Effort;
 use super::{DryRun, Prover, Step};
-use everypath_exec::{Key, Location, Machine, State, differences, same_control};
-use everypath_term::{MAX_WIDTH, Op, Role, Sort, Substitution, Term, Terms, U256, Var};
+use everypath_exec::{Location, Machine, State, differences, same_control};
+use everypath_term::{MAX_WIDTH, Op, Sort, Substitution, Term, Terms};
 
-/// Induction numbers its variables from here, clear of those that machines ask for.
-const FIRST_VARIABLE: u32 = 1 << 31;
 const NO_ITERATIONS: Term = Term::zero(MAX_WIDTH);
 const ONE_LAP: Term = Term::small(MAX_WIDTH, 1);
 
@@ -27,10 +27,7 @@ pub struct Shape<C> {
     /// The iterations since the entry, and the sum of all smaller numbers. Both wrap.
     pub iterations: Term,
     pub triangle: Term,
-    /// How many inputs, unknowns and variables of other loops there were on entry.
-    older: [u32; 3],
-    /// Those of an induction over calls.
-    forgotten: std::ops::RangeInclusive<u32>,
+    horizon: Horizon,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,24 +43,9 @@ impl<C: Clone> Shape<C> {
         self.parts.iter().map(|part| part.value).collect()
     }
 
-    fn is_older(&self, terms: &Terms, variable: Term) -> bool {
-        let [inputs, unknowns, generalised] = self.older;
-        match terms.op(variable) {
-            Some(Op::Var(Var { role: Role::Input, index })) => index < inputs,
-            Some(Op::Var(Var { role: Role::Image, .. })) => true,
-            Some(Op::Var(Var { role: Role::Unknown, index })) => {
-                index < unknowns || (FIRST_VARIABLE..generalised).contains(&index) || self.forgotten.contains(&index)
-            }
-            _ => false,
-        }
-    }
-
     /// Whether no iteration changes `term`, apart from through `changing`. An input that the body takes is new each iteration.
     pub fn is_fixed(&self, terms: &Terms, term: Term, changing: &[Term]) -> bool {
-        terms
-            .variables(&[term])
-            .into_iter()
-            .all(|variable| changing.contains(&variable) || self.is_older(terms, variable))
+        self.horizon.is_fixed(terms, term, changing)
     }
 
     fn open_parts(&self) -> impl Iterator<Item = (usize, &Part<C>)> {
@@ -179,19 +161,10 @@ impl<C: Clone> Shape<C> {
 }
 
 impl<M: Machine> Prover<'_, '_, M> {
-    fn fresh_variable(&mut self, sort: Sort) -> Term {
-        let number = self.pass.variables.replace(self.pass.variables.get() + 1);
-        self.explorer.terms.var(Role::Unknown, FIRST_VARIABLE + number, sort)
-    }
-
     pub(super) fn empty_shape(&mut self, entry: &State<M>) -> Shape<M::Cell> {
-        let [inputs, unknowns] = [Key::InputCount, Key::UnknownCount].map(|key| {
-            let count = self.explorer.read(entry, Location::Cell(key));
-            self.explorer.terms.value(count).unwrap_or(U256::ZERO).saturating_to()
-        });
-        let older = [inputs, unknowns, FIRST_VARIABLE + self.pass.variables.get()];
+        let horizon = self.horizon(entry);
         let [iterations, triangle] = [(); 2].map(|()| self.fresh_variable(Sort::Bits(MAX_WIDTH)));
-        Shape { parts: Vec::new(), iterations, triangle, older, forgotten: self.explorer.fresh_names() }
+        Shape { parts: Vec::new(), iterations, triangle, horizon }
     }
 
     pub(super) fn read_part(&mut self, state: &State<M>, part: &Part<M::Cell>) -> Term {
@@ -220,21 +193,23 @@ impl<M: Machine> Prover<'_, '_, M> {
             let has = |shape: &Shape<M::Cell>, index| {
                 shape.parts.iter().any(|part| (part.location, part.index) == (location, index))
             };
-            // One iteration stands for all, so its inputs may take the numbers of the first.
-            if before == after
-                || has(shape, None)
-                || matches!(location, Location::Cell(Key::InputCount | Key::UnknownCount))
-            {
+            if before == after || is_count(location) {
                 continue;
             }
-            let indices =
-                match before.is_array().then(|| shape.written_indices(&self.explorer.terms, before, after)).flatten() {
-                    Some(indices) => indices.into_iter().map(Some).collect(),
-                    None => {
-                        shape.parts.retain(|part| part.location != location);
-                        vec![None]
-                    }
-                };
+            let terms = &self.explorer.terms;
+            let indices = match before.is_array().then(|| shape.written_indices(terms, before, after)).flatten() {
+                // The length of a list may lie in the array of its items, and grow steadily all the same.
+                _ if has(shape, None) => {
+                    let is_of_words = matches!(terms.sort(after), Sort::Array { value: 32.., .. });
+                    let stored = terms.stored_indices(&[after]).0.into_iter().filter(|index| index.is_constant());
+                    stored.filter(|_| is_of_words && self.pass.effort == Effort::Deep).map(Some).collect()
+                }
+                Some(indices) => indices.into_iter().map(Some).collect(),
+                None => {
+                    shape.parts.retain(|part| part.location != location);
+                    vec![None]
+                }
+            };
             for index in indices {
                 if !has(shape, index) {
                     let entry = index.map_or(before, |index| self.explorer.terms.select(before, index));
