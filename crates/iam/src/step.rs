@@ -91,10 +91,13 @@ impl Iam {
         work: impl FnOnce(&mut Evaluation<'a, '_, '_>) -> Result<T, Stop>,
     ) -> Result<T, Exit> {
         let mut evaluation = Evaluation::new(&self.programs[program].functions, &self.inputs, cx);
-        let (value, traps) = (work(&mut evaluation)?, evaluation.traps);
+        let (value, traps, is_undefined) = (work(&mut evaluation)?, evaluation.traps, evaluation.is_undefined);
+        if cx.decide(is_undefined)? {
+            return Err(Stop::gave_up("a recursive function was not shown to return").into());
+        }
         let is_safe = cx.terms.not(traps);
         require(is_safe, cx, span, |_| {
-            "a division or remainder by zero, a negative power or an address outside memory is evaluated".into()
+            "a division or remainder by zero, a negative power or shift, an empty range or an address outside memory is evaluated".into()
         })
         .map(|()| value)
     }
@@ -287,10 +290,10 @@ impl Machine for Iam {
             .filter(|(index, _)| Point::Instruction(*index) == point)
             .flat_map(|(_, claim)| laws::conjuncts(claim));
         let evaluated = |claim: &Expr| {
-            Some((
-                Evaluation::new(&own.functions, &self.inputs, cx).truth(claim, &[]).ok()?,
-                own.source.excerpt(claim.span),
-            ))
+            let mut evaluation = Evaluation::new(&own.functions, &self.inputs, cx);
+            let (holds, is_undefined) = (evaluation.truth(claim, &[]).ok()?, evaluation.is_undefined);
+            let is_defined = cx.terms.not(is_undefined);
+            Some((cx.terms.and(is_defined, holds), own.source.excerpt(claim.span)))
         };
         claims.filter_map(evaluated).collect()
     }

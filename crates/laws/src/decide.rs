@@ -92,6 +92,8 @@ impl LawSuite {
         let calls_module = program.calls_module(law);
         // The solver is told little about conversions between Int and Float, but the machine has them exactly.
         let converts = program.parts_of(law).iter().any(|part| matches!(part.op, Op::ToFloat | Op::Truncate));
+        // Nor is it good at bits, which it sees one at a time.
+        let suits_machine = converts || program.uses_bits(law);
         let is_hard = |standing: &Standing<'_, Narrated>| board.is_hard.get() || standing.is_idle;
         let tests = Strategy::new(|budget| {
             let report = attempt(&|| self.test(tester, &budget, calls_module));
@@ -107,7 +109,7 @@ impl LawSuite {
         })
         .with_share(|standing| {
             f32::from(
-                board.is_tested.get() && (calls_module || (converts && board.is_total.get() && is_hard(standing))),
+                board.is_tested.get() && (calls_module || (suits_machine && board.is_total.get() && is_hard(standing))),
             )
         });
         let search = Strategy::new(|budget| attempt(&|| self.search(tester, &budget)))
@@ -174,9 +176,16 @@ impl LawSuite {
             tester.borrow_mut().set_deadline(end + board.waited.get());
             proof = prover.prove(&[1, 2, 3], Duration::from_millis(500).min(timeout / 40))?;
         }
+        let short = Duration::from_secs(1).min(timeout / 20);
+        if proof.is_none() {
+            proof = prover.prove_more_generally(short)?;
+        }
         if proof.is_none() {
             prover.guess_lemmas()?;
-            proof = prover.prove(&[1, 2, 3, 6], Duration::from_secs(1).min(timeout / 20))?;
+            proof = prover.prove(&[1, 2, 3, 6], short)?;
+        }
+        if proof.is_none() && prover.guess_observations()? {
+            proof = prover.prove(&[1, 2, 3], short)?;
         }
         let mut time_per_query = timeout / 6;
         while proof.is_none() {

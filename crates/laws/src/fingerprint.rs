@@ -55,7 +55,7 @@ pub fn fingerprint(program: &Program, number: usize, circumstances: impl Debug) 
     }
     let mut done = 0;
     while let Some(function) = digest.functions.get(done).map(|&function| &program.functions[function]) {
-        digest.add((&function.name, &function.parameters, function.result));
+        digest.add((&function.name, &function.parameters, function.result, function.is_bitwise_and));
         digest.expression(&function.body);
         done += 1;
     }

@@ -92,8 +92,8 @@ fn spend(caller: &mut Caller<'_, Host>, cost: u64) -> Result<(), Error> {
 /// Work on big integers takes fuel too, before it is done.
 fn charge(caller: &mut Caller<'_, Host>, bits: u64, is_quadratic: bool) -> Result<(), Error> {
     let words = bits / 64 + 1;
-    let cost = 50 + if is_quadratic { words.saturating_mul(words.isqrt()) } else { words };
-    if bits <= MOST_BITS { spend(caller, cost) } else { ran_out("fuel") }
+    let work = if is_quadratic { words.saturating_mul(words.isqrt()) } else { words };
+    if bits <= MOST_BITS { spend(caller, 50 + work) } else { ran_out("fuel") }
 }
 
 /// The value of `word`, after paying for the copy.

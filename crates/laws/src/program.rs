@@ -53,6 +53,9 @@ pub enum Op {
     Int(BigInt),
     Float(u64),
     Variable(usize),
+    /// Evaluates its first operand, which the second knows as `Bound`. They are numbered after the variables.
+    Let(usize, Type),
+    Bound(usize, Type),
     Add(Type),
     Subtract(Type),
     Multiply(Type),
@@ -118,6 +121,11 @@ impl Expr {
         }
     }
 
+    /// Whether it has a meaning outside the `let`s around it, and has none of its own.
+    pub fn is_without_let(&self) -> bool {
+        !self.parts().iter().any(|part| matches!(part.op, Op::Let(..) | Op::Bound(..)))
+    }
+
     /// Whether this operator itself can trap.
     pub fn is_partial(&self) -> bool {
         match (&self.op, self.args.get(1).map(|operand| &operand.op)) {
@@ -137,6 +145,8 @@ pub struct Function {
     pub body: Expr,
     /// Whether this is the one instance that the file defines under its name.
     pub is_plain: bool,
+    /// Whether it is the prelude's `&`.
+    pub is_bitwise_and: bool,
 }
 
 #[derive(Clone)]
@@ -226,7 +236,12 @@ impl Program {
             result: signature.results.first().map_or(Type::Int, ty),
             body: Expr { op: Op::Import(number), args },
             is_plain: true,
+            is_bitwise_and: false,
         }
+    }
+
+    pub fn uses_bits(&self, law: &Law) -> bool {
+        self.reached([&law.premise, &law.claim]).into_iter().any(|function| self.functions[function].is_bitwise_and)
     }
 
     pub fn calls_module(&self, law: &Law) -> bool {

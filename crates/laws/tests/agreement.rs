@@ -2,7 +2,7 @@
 
 use everypath_exec::{Backend, Options, STACK_BYTES};
 use everypath_laws::{LawFile, LawSuite, RunFailure, Settings};
-use everypath_report::{Level, Suite};
+use everypath_report::{Finding, Level, Suite};
 use everypath_solver::find_program;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
@@ -16,7 +16,7 @@ struct Grammar {
     floats: &'static [&'static str],
 }
 
-const ARITHMETIC: [&str; 22] = [
+const ARITHMETIC: [&str; 33] = [
     "I + I",
     "I - I",
     "I * I",
@@ -39,6 +39,17 @@ const ARITHMETIC: [&str; 22] = [
     "not I",
     "I => I",
     "I ? I : I",
+    "I & I",
+    "I | I",
+    "I xor I",
+    "I & -11",
+    "~I",
+    "I >> 3",
+    "I << 2",
+    "abs(I)",
+    "min(I, I, I)",
+    "max(I, I)",
+    "let x = I in I",
 ];
 const LISTS: [&str; 4] = ["[I, I]", "cons(I, L)", "rest(L)", "I ? L : []"];
 const EDGES: [&str; 8] = [
@@ -117,6 +128,11 @@ fn suite(code: &str, emit_lean: Option<PathBuf>) -> LawSuite {
     LawSuite::new(LawFile::inline(code).unwrap(), backend, Options::default(), settings).unwrap()
 }
 
+fn verify(code: &str) -> Finding {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, || suite(code, None).verify(0)).unwrap().join().unwrap())
+}
+
 /// The result is proved and its denial refuted. Where the run traps, a law that holds for any value is refuted.
 fn check(runs: &[Run], preamble: &str, plus: &str) {
     for (number, Run { definition, arguments: [x, y], result }) in runs.iter().enumerate() {
@@ -126,9 +142,7 @@ fn check(runs: &[Run], preamble: &str, plus: &str) {
         };
         for (claim, holds) in claims {
             let code = format!("{preamble}{definition}\nlaw x == {x} and y == {y} => f{number}(x, y){plus} {claim}");
-            let verify = || suite(&code, None).verify(0);
-            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-            let finding = std::thread::scope(|scope| thread.spawn_scoped(scope, verify).unwrap().join().unwrap());
+            let finding = verify(&code);
             let is_past_bounds = finding.level() == Level::Bounded || finding.reason.contains("seen to finish within");
             let expected = if holds { Level::Proved } else { Level::Refuted };
             let is_right =
@@ -148,9 +162,33 @@ fn the_solver_agrees_on_integers_and_recursion() {
 
 #[test]
 fn the_solver_agrees_on_lists_and_floats() {
-    let integers = &["first(L)", "length(L)", "L == L", "F < F", "F == F", "F >= F", "not F"];
-    let floats = &["F + F", "F - F", "F * F", "F / F", "-F", "I ? F : F"];
+    let integers =
+        &["first(L)", "L[I]", "L[1]", "sum(L)", "min(L)", "length(L)", "L == L", "F < F", "F == F", "F >= F", "not F"];
+    let floats = &["F + F", "F - F", "F * F", "F / F", "-F", "I ? F : F", "abs(F)", "max(F, F)"];
     check(&runs(&Grammar { integers, floats }, 60, plain), "", "");
+}
+
+/// Bitwise expressions are alike if they are on 0 and -1, which have every combination of bits.
+#[test]
+fn the_solver_knows_which_bitwise_expressions_are_alike() {
+    fn bitwise(rng: &mut SmallRng, depth: usize) -> (String, u8) {
+        if depth == 0 {
+            let (name, table) = *[("x", 0xaa), ("y", 0xcc), ("z", 0xf0), ("~x", 0x55)].choose(rng).unwrap();
+            return (name.into(), table);
+        }
+        let [(a, p), (b, q)] = [(); 2].map(|()| bitwise(rng, depth - 1));
+        let (sign, table) = *[("&", p & q), ("|", p | q), ("xor", p ^ q), ("& ~", p & !q)].choose(rng).unwrap();
+        (format!("({a} {sign} {b})"), table)
+    }
+    let mut rng = SmallRng::seed_from_u64(0);
+    let all: Vec<(String, u8)> = (0..300).map(|_| bitwise(&mut rng, 2)).collect();
+    for (left, table) in &all[..12] {
+        for (distance, level) in [(0, Level::Proved), (1, Level::Refuted)] {
+            let (right, _) = all.iter().rfind(|(_, other)| (table ^ other).count_ones() == distance).unwrap();
+            let finding = verify(&format!("law {left} == {right}"));
+            assert_eq!(finding.level(), level, "{left} == {right}: {finding:?}");
+        }
+    }
 }
 
 #[test]
@@ -160,6 +198,11 @@ fn the_machine_agrees() {
     std::fs::write(&module, r#"(module (func (export "zero") (result i32) i32.const 0))"#).unwrap();
     let grammar = Grammar { integers: &["F as int", "F < F"], floats: &["I / I", "F * F", "F + I", "-F"] };
     check(&runs(&grammar, 80, plain), &format!("use \"{}\"\n", module.display()), " + zero()");
+}
+
+/// `decide` cannot unfold the recursion of these.
+fn has_bits(code: &str) -> bool {
+    ["&", "|", "xor"].iter().any(|sign| code.contains(sign))
 }
 
 #[test]
@@ -184,7 +227,7 @@ fn lean_agrees() {
             expected += &format!("{result}\n");
         }
         assert!(returns.is_some() || result.is_some(), "f{number} traps");
-        if let Some(returns) = returns.filter(|_| number % 4 != 0) {
+        if let Some(returns) = returns.filter(|_| number % 4 != 0 && !has_bits(&runs[number].definition)) {
             let sign = if result.is_some() { "" } else { "¬" };
             text += &format!("example : {sign}{returns} ({x}) ({y}) := by unfold {returns}; decide\n");
         }

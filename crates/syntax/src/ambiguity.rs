@@ -3,7 +3,7 @@
 
 use crate::expression::Level;
 use crate::parser::Enclosure;
-use crate::{Expr, Mistake, Parser, Span, TokenKind};
+use crate::{Expr, ExprKind, Mistake, Name, Parser, Span, TokenKind};
 
 #[derive(Clone, Debug)]
 pub struct Ambiguity {
@@ -22,6 +22,20 @@ impl Ambiguity {
     pub fn within<'a>(all: &'a [Ambiguity], expr: &Expr) -> &'a [Ambiguity] {
         let [start, end] = [expr.span.start, expr.span.end].map(|at| all.partition_point(|it| it.after <= at));
         &all[start..end]
+    }
+
+    /// Those that the `let`s of `expr` have bound before the comment.
+    pub fn bound_names<'e>(&self, expr: &'e Expr) -> Vec<&'e Name> {
+        let (mut names, mut pending) = (Vec::new(), vec![expr]);
+        while let Some(expr) = pending.pop() {
+            if let ExprKind::Let(name, _, body) = &expr.kind
+                && (body.span.start..=body.span.end).contains(&self.after)
+            {
+                names.push(name);
+            }
+            pending.extend(expr.kind.children());
+        }
+        names
     }
 
     pub fn refusal(&self) -> Mistake {
@@ -61,6 +75,9 @@ impl<'s> Parser<'s> {
         let ends = [Some(comment.end), may_continue.then_some(comment.end + next_line)];
         for end in ends.into_iter().flatten() {
             let Ok(mut reader) = self.of_comment(Span { start: comment.start + 2, end }) else { continue };
+            if reader.notations.iter().any(|notation| !self.notations.contains(notation)) {
+                continue;
+            }
             let Ok(operand) = reader.operand(Level::Negation) else { continue };
             let advice = advice(&self.text[comment.start..]);
             self.advice = Some(advice);

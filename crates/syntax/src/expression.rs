@@ -1,6 +1,6 @@
 //! Expressions, by precedence climbing.
 
-use crate::parser::Enclosure;
+use crate::parser::{Enclosure, WORD_OPERATORS};
 use crate::{Binary, Expr, ExprKind, Mistake, Name, Parser, Span, TokenKind, Unary};
 
 const MOST_NESTING: usize = 200;
@@ -16,6 +16,10 @@ pub(crate) enum Level {
     Not,
     Comparison,
     Cast,
+    BitOr,
+    BitXor,
+    BitAnd,
+    Shift,
     Sum,
     Product,
     Negation,
@@ -45,6 +49,11 @@ fn infix(text: &str) -> Option<(Level, Infix)> {
         ">" => comparison(Binary::Greater),
         ">=" => comparison(Binary::AtLeast),
         "as" => Some((Level::Cast, Infix::Cast)),
+        "|" => binary(Level::BitOr, Binary::BitOr, Level::BitXor),
+        "xor" => binary(Level::BitXor, Binary::BitXor, Level::BitAnd),
+        "&" => binary(Level::BitAnd, Binary::BitAnd, Level::Shift),
+        "<<" => binary(Level::Shift, Binary::ShiftLeft, Level::Sum),
+        ">>" => binary(Level::Shift, Binary::ShiftRight, Level::Sum),
         "+" => binary(Level::Sum, Binary::Add, Level::Product),
         "-" => binary(Level::Sum, Binary::Subtract, Level::Product),
         "*" => binary(Level::Product, Binary::Multiply, Level::Negation),
@@ -78,11 +87,11 @@ impl Parser<'_> {
         let ahead = self.newlines();
         let token = self.peek(ahead);
         let is_sign = token.is("-") && token.is_spaced && !self.peek(ahead + 1).is_spaced;
-        // `div` is no keyword: it may be a name in a list or at the start of a line, and it is a mnemonic.
+        let is_among = |words: &[&str]| words.iter().any(|word| token.is(word));
         let starts_anew = match self.enclosure {
-            Enclosure::None => (is_sign || token.is("div")) && ahead > 0,
+            Enclosure::None => (is_sign || is_among(&WORD_OPERATORS)) && ahead > 0,
             Enclosure::Parentheses => false,
-            Enclosure::List => is_sign || (token.is("div") && self.is_div_a_name),
+            Enclosure::List => is_sign || is_among(&self.operators_as_names),
         };
         infix(token.text).filter(|_| !starts_anew).map(|(level, infix)| (ahead, level, infix))
     }
@@ -191,6 +200,10 @@ impl Parser<'_> {
             literal
         } else if self.eat("-") {
             ExprKind::Unary(Unary::Negate, self.operand(Level::Negation)?)
+        } else if self.eat("~") {
+            ExprKind::Unary(Unary::Complement, self.operand(Level::Negation)?)
+        } else if self.peek(1).kind == TokenKind::Word && matches!(self.peek(2).text, "=" | ":=") && self.eat("let") {
+            return self.bindings(start);
         } else if self.eat("not") {
             ExprKind::Unary(Unary::Not, self.operand(Level::Not)?)
         } else if self.eat("if") {
@@ -206,7 +219,42 @@ impl Parser<'_> {
         } else {
             self.named()?
         };
-        self.node(start, kind)
+        let mut whole = self.node(start, kind)?;
+        while matches!(self.token_before().text, ")" | "]") && !self.peek(0).is_spaced && self.eat("[") {
+            let index = self.enclosed(Enclosure::Parentheses, "]", Self::expression)?;
+            whole = self.node(start, ExprKind::Index(whole.into(), index.into()))?;
+        }
+        Ok(whole)
+    }
+
+    /// What follows `let`, which is no keyword either.
+    fn bindings(&mut self, start: Span) -> Result<Expr, Mistake> {
+        let mut bindings = Vec::new();
+        while bindings.is_empty() || self.eat(",") {
+            self.skip_newlines();
+            let name = self.name("the name of a variable")?;
+            self.expect("=")?;
+            bindings.push((name, self.operand(Level::Implication)?));
+        }
+        self.expect_on_any_line("in")?;
+        let body = *self.operand(Level::Implication)?;
+        let bind = |body: Expr, (name, value)| self.node(start, ExprKind::Let(name, value, body.into()));
+        bindings.into_iter().rev().try_fold(body, bind)
+    }
+
+    /// Whether the bracket that was just opened has `..` directly in it.
+    fn is_in_range(&self) -> bool {
+        let mut depth = 0;
+        for ahead in 0.. {
+            match self.peek(ahead).text {
+                ".." if depth == 0 => return true,
+                "(" | "[" => depth += 1,
+                ")" | "]" if depth > 0 => depth -= 1,
+                ")" | "]" | "" => break,
+                _ => {}
+            }
+        }
+        false
     }
 
     fn named(&mut self) -> Result<ExprKind, Mistake> {
@@ -216,13 +264,17 @@ impl Parser<'_> {
             ExprKind::Variable(name.text)
         } else if self.eat("(") {
             ExprKind::Call(name, self.items(Enclosure::Parentheses, ")")?)
-        } else if self.eat("[") {
-            ExprKind::Bracketed(
-                name,
-                self.items(if is_spaced { Enclosure::List } else { Enclosure::Parentheses }, "]")?,
-            )
-        } else {
+        } else if !self.eat("[") {
             ExprKind::Variable(name.text)
+        } else if self.is_in_range() {
+            self.enclosed(Enclosure::Parentheses, "]", |parser| {
+                let first = parser.operand(Level::Implication)?;
+                parser.expect_on_any_line("..")?;
+                Ok(ExprKind::Range(name, first, parser.operand(Level::Implication)?))
+            })?
+        } else {
+            let enclosure = if is_spaced { Enclosure::List } else { Enclosure::Parentheses };
+            ExprKind::Bracketed(name, self.items(enclosure, "]")?)
         })
     }
 }

@@ -15,4 +15,4 @@ pub use lexer::{Token, TokenKind};
 pub use parser::Parser;
 pub use source::{Mistake, Source, Span};
 pub use statement::parse;
-pub use tree::{Binary, Definition, Expr, ExprKind, Law, Name, Parameter, Statement, Unary};
+pub use tree::{BUILT_INS, Binary, Definition, Expr, ExprKind, Law, Name, Parameter, Statement, Unary};

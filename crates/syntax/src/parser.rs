@@ -1,9 +1,11 @@
 //! A cursor over tokens. A language with lines of its own drives it directly.
 
 use crate::lexer::tokens;
-use crate::{Ambiguity, Mistake, Name, Span, Token, TokenKind};
+use crate::{Ambiguity, BUILT_INS, Mistake, Name, Span, Token, TokenKind};
 
 const KEYWORDS: [&str; 10] = ["and", "as", "else", "false", "if", "law", "not", "or", "then", "true"];
+/// They are no keywords: each may be a name in a list or at the start of a line, and `div` is a mnemonic.
+pub(crate) const WORD_OPERATORS: [&str; 2] = ["div", "xor"];
 
 pub struct Parser<'s> {
     pub(crate) text: &'s str,
@@ -16,8 +18,10 @@ pub struct Parser<'s> {
     /// Whether `-- ` starts a comment.
     pub(crate) is_assembly: bool,
     pub(crate) is_in_comment: bool,
-    /// Whether `div` stands anywhere but between two operands.
-    pub(crate) is_div_a_name: bool,
+    /// Those of `WORD_OPERATORS` that stand anywhere but between two operands.
+    pub(crate) operators_as_names: Vec<&'static str>,
+    /// The optional notations that the text uses.
+    pub(crate) notations: Vec<&'static str>,
     pub(crate) ambiguities: Vec<Ambiguity>,
     /// The last position at which a comment was looked for.
     pub(crate) examined: usize,
@@ -39,7 +43,7 @@ fn is_keyword(token: &Token<'_>) -> bool {
     KEYWORDS.iter().any(|keyword| token.is(keyword))
 }
 
-fn is_div_a_name(tokens: &[Token<'_>]) -> bool {
+fn is_a_name(word: &str, tokens: &[Token<'_>]) -> bool {
     let is_atom = |token: &Token<'_>| match token.kind {
         TokenKind::Word => !is_keyword(token) || token.is("true") || token.is("false"),
         _ => matches!(token.kind, TokenKind::Integer(_) | TokenKind::Float(_)),
@@ -48,9 +52,25 @@ fn is_div_a_name(tokens: &[Token<'_>]) -> bool {
         let after = &tokens[at + 1];
         let before = tokens[..at].iter().rfind(|token| token.kind != TokenKind::Newline || !is_atom(after));
         before.is_some_and(|before| is_atom(before) || before.is(")") || before.is("]"))
-            && (is_atom(after) || (after.is_spaced && (after.is("(") || after.is("-"))))
+            && (is_atom(after) || (after.is_spaced && (after.is("(") || after.is("-") || after.is("~"))))
     };
-    (0..tokens.len()).any(|at| tokens[at].is("div") && !is_between_operands(at))
+    (0..tokens.len()).any(|at| tokens[at].is(word) && !is_between_operands(at))
+}
+
+/// Remarks in comments are often written in these, so only a file that computes with one can mean it there.
+fn notations(tokens: &[Token<'_>]) -> Vec<&'static str> {
+    let notation = |pair: &[Token<'_>]| match (pair[0].text, pair[1].text) {
+        ("&" | "|" | "~" | "<<" | ">>", _) => Some("bits"),
+        (_, "=") if pair[0].kind == TokenKind::Word => Some("let"),
+        (_, "[") if !pair[0].is("mem") && !pair[0].is("old") && pair[0].kind == TokenKind::Word => Some("index"),
+        (")" | "]", "[") => Some("index"),
+        (name, "(") if BUILT_INS.contains(&name) => BUILT_INS.into_iter().find(|&built_in| built_in == name),
+        _ => pair[0].is("xor").then_some("xor"),
+    };
+    let mut found: Vec<&'static str> = tokens.windows(2).filter_map(notation).collect();
+    found.sort_unstable();
+    found.dedup();
+    found
 }
 
 impl<'s> Parser<'s> {
@@ -71,7 +91,8 @@ impl<'s> Parser<'s> {
         let tokens = tokens(text, part, is_assembly)?;
         Ok(Parser {
             text,
-            is_div_a_name: is_div_a_name(&tokens),
+            operators_as_names: WORD_OPERATORS.into_iter().filter(|word| is_a_name(word, &tokens)).collect(),
+            notations: notations(&tokens),
             tokens,
             position: 0,
             nesting: 0,

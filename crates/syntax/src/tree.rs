@@ -3,6 +3,9 @@
 use crate::Span;
 use num_bigint::BigInt;
 
+/// The functions that every file has, unless it gives their names another meaning.
+pub const BUILT_INS: [&str; 4] = ["abs", "min", "max", "sum"];
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Name {
     pub text: String,
@@ -13,6 +16,8 @@ pub struct Name {
 pub enum Unary {
     Negate,
     Not,
+    /// `~`.
+    Complement,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +30,12 @@ pub enum Binary {
     Remainder,
     Add,
     Subtract,
+    ShiftLeft,
+    /// It rounds down.
+    ShiftRight,
+    BitAnd,
+    BitOr,
+    BitXor,
     Equal,
     NotEqual,
     Less,
@@ -36,6 +47,14 @@ pub enum Binary {
     Implies,
 }
 
+impl Binary {
+    /// Whether it gives a number, and not a truth.
+    pub fn is_arithmetic(self) -> bool {
+        use Binary::*;
+        !matches!(self, Equal | NotEqual | Less | AtMost | Greater | AtLeast | And | Or | Implies)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
     /// `true` and `false` are 1 and 0.
@@ -44,8 +63,14 @@ pub enum ExprKind {
     Variable(String),
     List(Vec<Expr>),
     Call(Name, Vec<Expr>),
-    /// `mem[i]`, or the broadcast `square [1 2 3]`.
+    /// `mem[i]`, `xs[i]`, or the broadcast `square [1 2 3]`.
     Bracketed(Name, Vec<Expr>),
+    /// `mem[first..last]`.
+    Range(Name, Box<Expr>, Box<Expr>),
+    /// An item of a list that has no name, as in `sort(xs)[0]`.
+    Index(Box<Expr>, Box<Expr>),
+    /// The name, its value, and where it is used.
+    Let(Name, Box<Expr>, Box<Expr>),
     Unary(Unary, Box<Expr>),
     Binary(Binary, Box<Expr>, Box<Expr>),
     /// The name of the type is in lower case.
@@ -68,7 +93,10 @@ impl ExprKind {
             ExprKind::Integer(_) | ExprKind::Float(_) | ExprKind::Variable(_) => Vec::new(),
             ExprKind::List(items) | ExprKind::Call(_, items) | ExprKind::Bracketed(_, items) => items.iter().collect(),
             ExprKind::Unary(_, operand) | ExprKind::Cast(operand, _) => vec![operand],
-            ExprKind::Binary(_, left, right) => vec![left, right],
+            ExprKind::Binary(_, left, right)
+            | ExprKind::Range(_, left, right)
+            | ExprKind::Index(left, right)
+            | ExprKind::Let(_, left, right) => vec![left, right],
             ExprKind::Conditional(condition, then, otherwise) => vec![condition, then, otherwise],
         }
     }

@@ -8,6 +8,9 @@ fn shape(expr: &Expr) -> String {
         ExprKind::List(_) => "list".into(),
         ExprKind::Call(name, _) => name.text.clone(),
         ExprKind::Bracketed(name, _) => format!("{}[]", name.text),
+        ExprKind::Range(name, ..) => format!("{}[..]", name.text),
+        ExprKind::Index(..) => "index".into(),
+        ExprKind::Let(name, ..) => format!("let {}", name.text),
         ExprKind::Unary(operator, _) => format!("{operator:?}"),
         ExprKind::Binary(operator, ..) => format!("{operator:?}"),
         ExprKind::Cast(_, kind) => kind.text.clone(),
@@ -56,6 +59,30 @@ fn div_is_an_operator_between_operands_and_otherwise_a_name() {
     assert_eq!(shapes("[a div 2 b]; (a\n DIV b)"), "(list (Quotient a 2) b); (Quotient a b)");
     assert_eq!(shapes("div(div) := [1 div 2]\ndiv(div div div)"), "div/1 (list 1 div 2); (div (Quotient div div))");
     assert_eq!(shapes("[1 div(2)]; a--b -- c"), "(list 1 (div 2)); (Subtract (Subtract a (Negate b)) (Negate c))");
+}
+
+#[test]
+fn bit_operators_bind_between_sums_and_casts() {
+    let expected = "(Equal (i64 (BitOr a (BitXor b (BitAnd (Complement c) (ShiftLeft d (Add e 1)))))) 0)";
+    assert_eq!(shapes("a | b xor ~c & d << e + 1 as i64 == 0"), expected);
+    assert_eq!(shapes("xor(a) := [1 xor 2]\nxor(xor)"), "xor/1 (list 1 xor 2); (xor xor)");
+}
+
+#[test]
+fn let_binds_names_and_may_be_one() {
+    assert_eq!(shapes("let a = 1,\n  b = a\n  in a => b"), "(let a 1 (let b a (Implies a b)))");
+    assert_eq!(
+        shapes("let(let) := let + 1; [let in]; let let = in in let"),
+        "let/1 (Add let 1); (list let in); (let let in let)"
+    );
+}
+
+#[test]
+fn brackets_index_and_range() {
+    assert_eq!(
+        shapes("f(x)[0]; [1 2][i -1]; mem[a[1]..n - 1]"),
+        "(index (f x) 0); (index (list 1 2) (Subtract i 1)); (mem[..] (a[] 1) (Subtract n 1))"
+    );
 }
 
 #[test]

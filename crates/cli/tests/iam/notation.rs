@@ -59,3 +59,28 @@ fn equiv_says_where_it_cut_the_ranges() {
     assert!(equiv("b.iam", "--no-cache").out.contains(cut));
     assert!(!equiv("a.iam", "--no-cache").out.contains("overlap"));
 }
+
+#[test]
+fn laws_have_built_ins_bits_lets_and_ranges() {
+    let verdicts = |lines: &str| {
+        let text = format!("free a, b in -200..200\nfree n in 0..3\nfree mem[1..3] in -9..9\nhalt\n{lines}");
+        let results = on(&text, "verify", &["--json"]).json()["results"].clone();
+        results.as_array().unwrap().iter().map(|it| it["verdict"].as_str().unwrap().into()).collect::<Vec<String>>()
+    };
+    let true_laws = [
+        "(a & b) + (a | b) == a + b and a xor b == (a | b) - (a & b) and ~a == -a - 1",
+        "a >> 1 << 1 == a - (a & 1) and -7 >> 1 == -4 and a >> 70 == -(a < 0) and (a << 70) >> 69 == 2 * a",
+        "let low = min(a, b), high = max(a, b) in high - low == abs(a - b)",
+        "sum(old[1..n]) == (n > 0) * old[1] + (n > 1) * mem[2] + (n > 2) * old[3]",
+        "n > 0 => min(mem[1..n]) <= old[n] and old[1] <= max(old[1..n], -9)",
+    ];
+    let false_laws =
+        ["a >> 1 == a div 2", "a | b == a + b", "sum(old[1..n]) < 27", "max(old[1..n]) < 10", "sum(mem[a..3]) < 99"];
+    for (laws, verdict) in [(true_laws, "proved"), (false_laws, "refuted")] {
+        assert_eq!(verdicts(&laws.map(|law| format!("law {law}\n")).concat()), [verdict; 5]);
+    }
+    let own = "abs(x) := 5\nsum(x) := x + 1\nfree let, max in 1..1\nlaw abs(a) + sum(let) + max == 8 // min(a, b)";
+    assert_eq!(verdicts(own), ["proved"]);
+    on("halt\nlaw mem[1..2] == 0", "verify", &[]).assert_refused("stands only in");
+    on("halt\nlaw sum(mem[1..256]) == 0", "verify", &[]).assert_refused("at most 255");
+}

@@ -10,6 +10,16 @@ fn lean_confirms_most_true_laws() {
 }
 
 #[test]
+fn lean_confirms_laws_over_lists() {
+    let code = "append(xs, ys) := xs == [] ? ys : cons(xs[0], append(rest(xs), ys))
+law length(append(xs, ys)) == length(xs) + length(ys)
+law append(append(xs, ys), zs) == append(xs, append(ys, zs))
+law let ys = map(f, xs) in length(ys) == length(xs)";
+    let ran = inline("verify", code, &["--lean"]);
+    assert_eq!(ran.out.matches("confirmed by Lean").count(), 3, "{}", ran.out);
+}
+
+#[test]
 fn lean_proves_nothing_of_a_trap_that_the_trials_miss() {
     // In Lean, x % 0 is x.
     let ran = inline("verify", "law 0 % (x * x * x - 1234567 ^ 3) == 0", &["--json", "--lean", "--timeout", "4"]);

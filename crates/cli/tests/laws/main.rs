@@ -8,6 +8,7 @@ mod lean;
 mod levels;
 mod limits;
 mod modules;
+mod notation;
 #[path = "../support/mod.rs"]
 mod support;
 

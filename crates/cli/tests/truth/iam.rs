@@ -1,4 +1,4 @@
-use crate::{BACKEND, Judge, Outcome, compare};
+use crate::{BACKEND, Judge, Outcome, PLAIN, compare};
 use everypath_assembly::IamSuite;
 use everypath_iam::Program;
 use everypath_syntax::Source;
@@ -7,10 +7,10 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
 /// A mnemonic, a register and an operand.
-type Line = (&'static str, usize, i64);
+pub type Line = (&'static str, usize, i64);
 
 /// The registers, the overflow flag and the clock at the end, by an interpreter that shares nothing with the machine.
-fn interpret(lines: &[Line], mut memory: [i64; 256]) -> Option<([i64; 4], bool, i64)> {
+pub fn interpret(lines: &[Line], mut memory: [i64; 256]) -> Option<([i64; 4], bool, i64)> {
     let (mut registers, mut zero, mut overflow, mut clock, mut next) = ([0i64; 4], false, false, 0, 0);
     for _ in 0..100_000 {
         let (mnemonic, register, operand) = lines[next as usize];
@@ -100,6 +100,11 @@ fn try_out(judge: &Judge, seed: u64) -> (bool, Outcome) {
     };
     let (low, high, is_true) = (*values.iter().min().unwrap(), *values.iter().max().unwrap(), rng.random_ratio(2, 3));
     let (low, high) = if is_true { (low, high) } else { *[(low + 1, high), (low, high - 1)].choose(&mut rng).unwrap() };
+    (is_true, decide(judge, seed, &lines, (last, constant), &format!("law {low} <= {name} and {name} <= {high}")))
+}
+
+/// `last` is the greatest `n`.
+pub fn decide(judge: &Judge, seed: u64, lines: &[Line], (last, constant): (i64, i64), claims: &str) -> Outcome {
     let spell = |&(mnemonic, register, operand): &Line| match mnemonic {
         "halt" => "halt\n".to_owned(),
         "abs" => format!("abs r{register}\n"),
@@ -108,15 +113,15 @@ fn try_out(judge: &Judge, seed: u64) -> (bool, Outcome) {
     };
     let code: String = lines.iter().map(spell).collect();
     let text = format!(
-        "free n in 1..{last}; free x in -2..2; mem[0] = n; mem[1] = x; mem[2] = 1; mem[3] = {constant}\n{code}law {low} <= {name} and {name} <= {high}"
+        "free n in 1..{last}; free x in -2..2; mem[0] = n; mem[1] = x; mem[2] = 1; mem[3] = {constant}\n{code}{claims}"
     );
     judge.write("a.iam", &text);
     let program = Program::assemble(&Source::new("a.iam", &text)).unwrap();
     let open = |options| Box::new(IamSuite::of_laws(program, false, BACKEND.clone(), options).unwrap()) as _;
-    (is_true, judge.decide(seed, &["a.iam"], open))
+    judge.decide(seed, &["a.iam"], open)
 }
 
 #[test]
 fn verdicts_agree_with_a_plain_interpreter() {
-    compare("IAM", |judge, seeds| seeds.map(|seed| try_out(judge, seed)).collect());
+    compare("IAM", &PLAIN, |judge, seeds| seeds.map(|seed| try_out(judge, seed)).collect());
 }

@@ -1,5 +1,5 @@
-use crate::programs::{CELLS, Condition, Expression, FUNCTIONS, Function, Statement, random};
-use crate::{BACKEND, BATCH, Claim, Judge, Outcome, X, Y, compare};
+use crate::programs::{Condition, Expression, FUNCTIONS, Function, Statement};
+use crate::{BACKEND, Claim, Family, INDUCTIVE, Judge, Outcome, PLAIN, Y, compare};
 use everypath_java::{JavaSuite, Outputs, Request};
 use std::ops::Range;
 use std::process::Command;
@@ -36,7 +36,7 @@ fn block(statements: &[Statement]) -> String {
     format!("{{ {} }}", statements.iter().map(statement).collect::<Vec<_>>().join("\n"))
 }
 
-fn class(seed: u64) -> String {
+fn class(family: &Family, seed: u64) -> String {
     let function = |(number, Function { body, result }): (usize, &Function)| {
         format!(
             "static int f{number}(int x, int y) {{ int a = 0, b = 0; {} return {}; }}\n",
@@ -44,26 +44,28 @@ fn class(seed: u64) -> String {
             expression(result)
         )
     };
-    let (functions, last): (String, _) = (random(seed).iter().enumerate().map(function).collect(), FUNCTIONS - 1);
-    let name = seed % BATCH;
+    let (functions, last): (String, _) =
+        ((family.functions)(seed).iter().enumerate().map(function).collect(), FUNCTIONS - 1);
+    let (name, cells) = (seed % family.batch, family.cells);
     format!(
         "class P{name} {{ static int global; static int[] cells;\n{functions}
            static int run(int x, int y) {{
-             global = 1; cells = new int[{CELLS}];
+             global = 1; cells = new int[{cells}];
              try {{ return f{last}(x, y); }} catch (RuntimeException e) {{ return global + 99; }} }} }}\n"
     )
 }
 
 fn try_out(judge: &Judge, seeds: Range<u64>) -> Vec<(bool, Outcome)> {
+    let family @ Family { x, batch, .. } = judge.family;
     let every_input =
-        format!("for (int x = {}; x < {}; x++) for (int y = {}; y < {}; y++)", X.start, X.end, Y.start, Y.end);
+        format!("for (int x = {}; x < {}; x++) for (int y = {}; y < {}; y++)", x.start, x.end, Y.start, Y.end);
     let print = |name| format!("{every_input} all.append(P{name}.run(x, y)).append(' '); all.append('\\n');\n");
     let oracle = format!(
         "class Oracle {{ public static void main(String[] words) {{ var all = new StringBuilder(); {} System.out.print(all); }} }}",
-        (0..BATCH).map(print).collect::<String>()
+        (0..*batch).map(print).collect::<String>()
     );
     let folder = judge.folder.path();
-    judge.write("Oracle.java", oracle + &seeds.clone().map(class).collect::<String>());
+    judge.write("Oracle.java", oracle + &seeds.clone().map(|seed| class(family, seed)).collect::<String>());
     let tool = |words: &[&str]| {
         let mut command = Command::new(words[0]);
         // The optimising compiler would double the cost of runs this short.
@@ -74,7 +76,7 @@ fn try_out(judge: &Judge, seeds: Range<u64>) -> Vec<(bool, Outcome)> {
     };
     tool(&["javac", "Oracle.java"]);
     let claim = |(seed, line): (u64, &str)| {
-        Claim::about(&line.split_whitespace().map(|word| word.parse().unwrap()).collect::<Vec<i32>>(), seed)
+        (family.claim)(&line.split_whitespace().map(|word| word.parse().unwrap()).collect::<Vec<i32>>(), seed)
     };
     let claims: Vec<Claim> = seeds.clone().zip(tool(&["java", "Oracle"]).lines()).map(claim).collect();
     // With the error caught, a counterexample is not repeated on `java`, which would take most of the time.
@@ -84,14 +86,14 @@ fn try_out(judge: &Judge, seeds: Range<u64>) -> Vec<(bool, Outcome)> {
                if (x < {} || x >= {} || y < {} || y >= {}) return;
                int result = P{name}.run(x, y);
                try {{ assert {low} <= result && result <= {high} && result != {absent}; }} catch (AssertionError e) {{}} }} }}\n",
-            X.start, X.end, Y.start, Y.end
+            x.start, x.end, Y.start, Y.end
         )
     };
     judge.write("Checks.java", (0..).zip(&claims).map(check).collect::<String>());
     tool(&["javac", "-cp", ".", "Checks.java"]);
     let verify = |(seed, claim): (u64, Claim)| {
-        let files = ["P", "C"].map(|letter| format!("{letter}{}.class", seed % BATCH));
-        let entry = format!("C{}.check", seed % BATCH);
+        let files = ["P", "C"].map(|letter| format!("{letter}{}.class", seed % batch));
+        let entry = format!("C{}.check", seed % batch);
         let paths = files.iter().map(|file| folder.join(file)).collect();
         let request =
             Request { paths, entry: Some(entry.clone()), properties: vec!["assert".into()], ..Request::default() };
@@ -106,5 +108,10 @@ fn try_out(judge: &Judge, seeds: Range<u64>) -> Vec<(bool, Outcome)> {
 
 #[test]
 fn verdicts_agree_with_java() {
-    compare("JVM", try_out);
+    compare("JVM", &PLAIN, try_out);
+}
+
+#[test]
+fn recursions_and_arrays_agree_with_java() {
+    compare("JVM with recursion and arrays", &INDUCTIVE, try_out);
 }

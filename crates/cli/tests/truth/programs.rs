@@ -46,7 +46,7 @@ pub struct Function {
     pub result: Expression,
 }
 
-fn binary(operator: Operator, left: Expression, right: Expression) -> Expression {
+pub fn binary(operator: Operator, left: Expression, right: Expression) -> Expression {
     Expression::Binary(operator, Box::new([left, right]))
 }
 

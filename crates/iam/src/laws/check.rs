@@ -2,7 +2,7 @@
 
 use super::{Quantity, bank_named, mentions};
 use crate::program::{Program, WORDS};
-use everypath_syntax::{Ambiguity, Binary, Expr, ExprKind, Mistake, Parameter, Unary};
+use everypath_syntax::{Ambiguity, BUILT_INS, Binary, Expr, ExprKind, Mistake, Name, Parameter, Unary};
 use num_bigint::BigInt;
 use std::collections::BTreeSet;
 
@@ -16,6 +16,30 @@ fn literal(expr: &Expr) -> Option<BigInt> {
     }
 }
 
+fn is_outside_memory(address: &Expr) -> bool {
+    literal(address).is_some_and(|cell| !(BigInt::ZERO..WORDS.into()).contains(&cell))
+}
+
+fn check_built_in(program: &Program, name: &Name, operands: &[Expr], parameters: &[Parameter]) -> Result<(), Mistake> {
+    let is_abs = name.text == "abs";
+    if operands.is_empty() || (is_abs && operands.len() > 1) {
+        let wanted = if is_abs { "one argument" } else { "numbers, or a range of cells such as `old[1..n]`" };
+        return Err(Mistake::new(name.span, format!("`{}` takes {wanted}", name.text)));
+    }
+    operands.iter().try_for_each(|operand| match &operand.kind {
+        ExprKind::Range(bank, first, last) if !is_abs => {
+            if bank_named(&bank.text).is_none() || is_outside_memory(first) || is_outside_memory(last) {
+                return Err(Mistake::new(
+                    operand.span,
+                    format!("expected a range of `mem` or `old`, from 0 to at most {}", WORDS - 1),
+                ));
+            }
+            [first, last].into_iter().try_for_each(|end| check_expression(program, end, parameters))
+        }
+        _ => check_expression(program, operand, parameters),
+    })
+}
+
 fn check_expression(program: &Program, expr: &Expr, parameters: &[Parameter]) -> Result<(), Mistake> {
     let arity = |name: &str| program.functions.definitions.get(name).map(|definition| definition.parameters.len());
     let is_variable = |name: &str| {
@@ -23,7 +47,15 @@ fn check_expression(program: &Program, expr: &Expr, parameters: &[Parameter]) ->
             || program.inputs.iter().any(|input| input.name == name)
     };
     let complaint = match &expr.kind {
-        ExprKind::Float(_) | ExprKind::List(_) => ONLY_INTEGERS.into(),
+        ExprKind::Let(name, value, body) => {
+            let inner = [parameters, &[Parameter { name: name.clone(), kind: None }]].concat();
+            return check_expression(program, value, parameters).and_then(|()| check_expression(program, body, &inner));
+        }
+        ExprKind::Call(name, operands) if arity(&name.text).is_none() && BUILT_INS.contains(&&name.text[..]) => {
+            return check_built_in(program, name, operands, parameters);
+        }
+        ExprKind::Range(..) => "a range of cells stands only in `sum`, `min` or `max`".into(),
+        ExprKind::Float(_) | ExprKind::List(_) | ExprKind::Index(..) => ONLY_INTEGERS.into(),
         ExprKind::Binary(Binary::Divide, ..) => {
             format!("`/` gives a Float, but {ONLY_INTEGERS}. Write `div` to divide them")
         }
@@ -40,9 +72,7 @@ fn check_expression(program: &Program, expr: &Expr, parameters: &[Parameter]) ->
         ExprKind::Bracketed(name, items) if bank_named(&name.text).is_none() || items.len() != 1 => {
             "expected `mem[i]` or `old[i]`".into()
         }
-        ExprKind::Bracketed(_, items)
-            if literal(&items[0]).is_some_and(|cell| !(BigInt::ZERO..WORDS.into()).contains(&cell)) =>
-        {
+        ExprKind::Bracketed(_, items) if is_outside_memory(&items[0]) => {
             format!("an address must be from 0 to {}", WORDS - 1)
         }
         other => {
@@ -60,7 +90,11 @@ fn check_with_comments(
     is_allowed: impl Fn(&Expr) -> bool,
 ) -> Result<(), Mistake> {
     check_expression(program, expr, parameters)?;
-    let is_number = |it: &&Ambiguity| check_expression(program, &it.whole, parameters).is_ok() && is_allowed(&it.whole);
+    let is_number = |it: &&Ambiguity| {
+        let bound = it.bound_names(expr).into_iter().map(|name| Parameter { name: name.clone(), kind: None });
+        let parameters: Vec<Parameter> = parameters.iter().cloned().chain(bound).collect();
+        check_expression(program, &it.whole, &parameters).is_ok() && is_allowed(&it.whole)
+    };
     Ambiguity::within(ambiguities, expr).iter().find(is_number).map_or(Ok(()), |it| Err(it.refusal()))
 }
 
@@ -69,7 +103,7 @@ pub fn check_output(program: &Program, output: &Expr, ambiguities: &[Ambiguity])
 }
 
 fn reads_state(expr: &Expr, readers: &BTreeSet<&str>) -> bool {
-    matches!(expr.kind, ExprKind::Bracketed(..))
+    matches!(expr.kind, ExprKind::Bracketed(..) | ExprKind::Range(..))
         || matches!(&expr.kind, ExprKind::Variable(name) if Quantity::named(name).is_some() || readers.contains(&name[..]))
         || matches!(&expr.kind, ExprKind::Call(name, _) if readers.contains(&name.text[..]))
         || expr.kind.children().into_iter().any(|child| reads_state(child, readers))

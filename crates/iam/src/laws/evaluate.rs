@@ -1,5 +1,6 @@
 //! Evaluates an expression on the current state, to terms. It splits the path only where a recursion would not end otherwise.
 
+use super::define::{Defining, Precision};
 use super::number::MOST_KNOWN_BITS;
 use super::{Number, Quantity, bank_named};
 use crate::machine::Cx;
@@ -7,28 +8,35 @@ use crate::program::{Functions, Input, WORDS};
 use crate::state::{CLOCK, INPUTS, LAST_RESULT, OVERFLOW, PROCESSOR, STEPS, WIDTH, read_memory};
 use everypath_exec::Stop;
 use everypath_syntax::{Binary, Definition, Expr, ExprKind, Unary};
-use everypath_term::Term;
+use everypath_term::{Op, Term, U256};
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 
 const MOST_DEPTH: usize = 60_000;
+/// A definition writes out only the calls that lead back to its function.
+const MOST_DEPTH_IN_DEFINITION: usize = 400;
 const FUEL: usize = 20_000_000;
 /// Known numbers build no terms, so the arena does not see the time and memory that they take.
 const STEPS_BETWEEN_CHECKS: usize = 64;
 
-type Bindings<'a> = Vec<(&'a str, Number)>;
-/// The arguments of the function that is being evaluated.
-type Arguments<'a> = [(&'a str, Number)];
+pub type Bindings<'a> = Vec<(&'a str, Number)>;
+/// The values of the `let`s, innermost first, and the arguments of the function that is being evaluated.
+pub type Arguments<'a> = [(&'a str, Number)];
+/// No variable has this name.
+const END_OF_LETS: &str = "";
 
 pub struct Evaluation<'a, 'x, 'c> {
-    functions: &'a Functions,
-    inputs: &'a [Input],
+    pub(super) functions: &'a Functions,
+    pub(super) inputs: &'a [Input],
     pub cx: &'x mut Cx<'c>,
     /// When the current subexpression is evaluated at all.
     guard: Term,
     pub traps: Term,
-    /// The result of each call, and when it traps.
-    results: FxHashMap<(&'a str, Vec<Number>), (Number, Term)>,
+    /// When it rests on a definition that says nothing. Neither the value nor `traps` has a meaning then.
+    pub is_undefined: Term,
+    pub(super) defining: Option<Defining<'a>>,
+    /// The result of each call, when it traps, and when it is undefined.
+    results: FxHashMap<(&'a str, Vec<Number>), (Number, [Term; 2])>,
     decisions: usize,
     depth: usize,
     spent: usize,
@@ -43,6 +51,8 @@ impl<'a, 'x, 'c> Evaluation<'a, 'x, 'c> {
             cx,
             guard: Term::TRUE,
             traps: Term::FALSE,
+            is_undefined: Term::FALSE,
+            defining: None,
             results,
             decisions: 0,
             depth: 0,
@@ -50,7 +60,12 @@ impl<'a, 'x, 'c> Evaluation<'a, 'x, 'c> {
         }
     }
 
-    fn trap_if(&mut self, condition: Term) {
+    pub(super) fn undefined_if(&mut self, condition: Term) {
+        let is_undefined = self.cx.terms.and(self.guard, condition);
+        self.is_undefined = self.cx.terms.or(self.is_undefined, is_undefined);
+    }
+
+    pub(super) fn trap_if(&mut self, condition: Term) {
         let traps = self.cx.terms.and(self.guard, condition);
         self.traps = self.cx.terms.or(self.traps, traps);
         if condition == Term::TRUE {
@@ -60,7 +75,8 @@ impl<'a, 'x, 'c> Evaluation<'a, 'x, 'c> {
 
     fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Stop>) -> Result<T, Stop> {
         (self.depth, self.spent) = (self.depth + 1, self.spent + 1);
-        if self.depth > MOST_DEPTH || self.spent > FUEL {
+        let most_depth = if self.defining.is_some() { MOST_DEPTH_IN_DEFINITION } else { MOST_DEPTH };
+        if self.depth > most_depth || self.spent > FUEL {
             return Err(Stop::gave_up("a function of a law does not return within the limits on depth and work"));
         }
         let result = work(self);
@@ -83,8 +99,16 @@ impl<'a, 'x, 'c> Evaluation<'a, 'x, 'c> {
     /// The condition that selects among `branches`. It is made constant if they recurse on symbolic arguments.
     fn condition(&mut self, condition: &'a Expr, branches: &[&Expr], arguments: &Arguments<'a>) -> Result<Term, Stop> {
         let truth = self.truth(condition, arguments)?;
-        let is_known = arguments.iter().all(|(_, value)| value.known().is_some());
-        if truth.is_constant() || is_known || !branches.iter().any(|branch| self.functions.may_recurse(branch)) {
+        let is_known = arguments
+            .iter()
+            .rev()
+            .take_while(|(name, _)| *name != END_OF_LETS)
+            .all(|(_, value)| value.known().is_some());
+        if truth.is_constant()
+            || is_known
+            || self.defining.is_some()
+            || !branches.iter().any(|branch| self.functions.may_recurse(branch))
+        {
             return Ok(truth);
         }
         self.cx.split_if_small(truth, "the argument of a recursion")?;
@@ -111,20 +135,36 @@ impl<'a, 'x, 'c> Evaluation<'a, 'x, 'c> {
     }
 
     fn call(&mut self, name: &'a str, given: &'a [Expr], arguments: &Arguments<'a>) -> Result<Number, Stop> {
+        if !self.functions.definitions.contains_key(name) {
+            return self.built_in(name, given, arguments);
+        }
         let (definition, bound) = self.bind(name, given, arguments)?;
+        self.call_with(definition, bound)
+    }
+
+    fn call_with(&mut self, definition: &'a Definition, bound: Bindings<'a>) -> Result<Number, Stop> {
+        let name = &definition.name.text[..];
         let key = (name, bound.iter().map(|(_, value)| value.clone()).collect());
         if self.guard == Term::FALSE {
             return Ok(0.into());
+        } else if let Some(word) = self.by_definition(name, &bound, Precision::Exact)? {
+            return Ok(Number::of_word(self.cx, word));
         } else if !self.results.contains_key(&key) {
-            let outer =
-                (std::mem::replace(&mut self.guard, Term::TRUE), std::mem::replace(&mut self.traps, Term::FALSE));
+            let outer = (self.guard, self.traps, self.is_undefined);
+            (self.guard, self.traps, self.is_undefined) = (Term::TRUE, Term::FALSE, Term::FALSE);
             let value = self.exact(&definition.body, &bound)?;
-            self.results.insert(key.clone(), (value, self.traps));
-            (self.guard, self.traps) = outer;
+            self.results.insert(key.clone(), (value, [self.traps, self.is_undefined]));
+            (self.guard, self.traps, self.is_undefined) = outer;
         }
-        let (value, traps) = self.results[&key].clone();
+        let (value, [traps, is_undefined]) = self.results[&key].clone();
+        self.undefined_if(is_undefined);
         self.trap_if(traps);
         Ok(value)
+    }
+
+    /// The arguments in the body of a `let`.
+    fn binding(&mut self, name: &'a str, value: &'a Expr, arguments: &Arguments<'a>) -> Result<Bindings<'a>, Stop> {
+        Ok([&[(name, self.exact(value, arguments)?), (END_OF_LETS, 0.into())], arguments].concat())
     }
 
     fn variable(&mut self, name: &'a str, arguments: &Arguments<'a>) -> Result<Number, Stop> {
@@ -155,14 +195,19 @@ impl<'a, 'x, 'c> Evaluation<'a, 'x, 'c> {
         Ok(read_memory(self.cx, bank_named(bank).expect("it was checked"), address))
     }
 
-    fn power(&mut self, base: &Number, exponent: &Number) -> Result<Number, Stop> {
-        let is_negative = exponent.is_below(&0.into(), self.cx)?;
+    /// Each value gets a path. A negative one traps.
+    fn natural(&mut self, number: &Number, what: &'static str) -> Result<U256, Stop> {
+        let is_negative = number.is_below(&0.into(), self.cx)?;
         if self.cx.decide(is_negative)? {
             self.trap_if(Term::TRUE);
-            return Ok(0.into());
+            return Ok(U256::ZERO);
         }
-        let exponent = exponent.wide(self.cx)?;
-        let exponent = self.cx.concrete(exponent, "an exponent")?;
+        let number = number.wide(self.cx)?;
+        self.cx.concrete(number, what)
+    }
+
+    fn power(&mut self, base: &Number, exponent: &Number) -> Result<Number, Stop> {
+        let exponent = self.natural(exponent, "an exponent")?;
         if base
             .known()
             .is_some_and(|base| BigInt::from(exponent) * base.bits().saturating_sub(1) > MOST_KNOWN_BITS.into())
@@ -175,58 +220,78 @@ impl<'a, 'x, 'c> Evaluation<'a, 'x, 'c> {
         })
     }
 
+    /// A deep recursion has a frame of this for each level, so the work is done elsewhere.
     pub fn exact(&mut self, expr: &'a Expr, arguments: &Arguments<'a>) -> Result<Number, Stop> {
         self.deeper(|this| match &expr.kind {
-            ExprKind::Integer(value) => Ok(value.clone().into()),
             ExprKind::Variable(name) => this.variable(name, arguments),
             ExprKind::Call(name, given) => this.call(&name.text, given, arguments),
-            ExprKind::Bracketed(bank, items) => {
-                this.cell(&bank.text, &items[0], arguments).map(|word| Number::of_word(this.cx, word))
-            }
-            ExprKind::Cast(inner, kind) if kind.text == "int" => this.exact(inner, arguments),
-            ExprKind::Cast(inner, _) => this.wrapped(inner, arguments).map(|word| Number::of_word(this.cx, word)),
-            ExprKind::Unary(Unary::Negate, inner) => Number::from(0).subtract(&this.exact(inner, arguments)?, this.cx),
             ExprKind::Conditional(condition, then, otherwise) => {
                 match this.condition(condition, &[then, otherwise], arguments)? {
                     Term::TRUE => this.exact(then, arguments),
                     Term::FALSE => this.exact(otherwise, arguments),
-                    truth => {
-                        let (then, denial) =
-                            (this.under(truth, |this| this.exact(then, arguments))?, this.cx.terms.not(truth));
-                        then.choose(truth, &this.under(denial, |this| this.exact(otherwise, arguments))?, this.cx)
-                    }
+                    truth => this.either(truth, [then, otherwise], arguments),
                 }
             }
-            ExprKind::Binary(
-                operator @ (Binary::Add
-                | Binary::Subtract
-                | Binary::Multiply
-                | Binary::Quotient
-                | Binary::Remainder
-                | Binary::Power),
-                a,
-                b,
-            ) => {
+            ExprKind::Binary(operator, a, b) if operator.is_arithmetic() => {
                 let (a, b) = (this.exact(a, arguments)?, this.exact(b, arguments)?);
-                match operator {
-                    Binary::Add => a.add(&b, this.cx),
-                    Binary::Subtract => a.subtract(&b, this.cx),
-                    Binary::Multiply => a.multiply(&b, this.cx),
-                    Binary::Power => this.power(&a, &b),
-                    _ => {
-                        let by_zero = b.equals(&0.into(), this.cx)?;
-                        this.trap_if(by_zero);
-                        if *operator == Binary::Quotient { a.quotient(&b, this.cx) } else { a.remainder(&b, this.cx) }
-                    }
-                }
+                this.arithmetic(*operator, &a, &b)
             }
-            ExprKind::Float(_) | ExprKind::List(_) | ExprKind::Binary(Binary::Divide, ..) => {
-                unreachable!("it was refused")
+            _ => this.other(expr, arguments),
+        })
+    }
+
+    #[inline(never)]
+    fn either(
+        &mut self,
+        truth: Term,
+        [then, otherwise]: [&'a Expr; 2],
+        arguments: &Arguments<'a>,
+    ) -> Result<Number, Stop> {
+        let (then, denial) = (self.under(truth, |this| this.exact(then, arguments))?, self.cx.terms.not(truth));
+        then.choose(truth, &self.under(denial, |this| this.exact(otherwise, arguments))?, self.cx)
+    }
+
+    #[inline(never)]
+    fn arithmetic(&mut self, operator: Binary, a: &Number, b: &Number) -> Result<Number, Stop> {
+        match operator {
+            Binary::Add => a.add(b, self.cx),
+            Binary::Subtract => a.subtract(b, self.cx),
+            Binary::Multiply => a.multiply(b, self.cx),
+            Binary::Power => self.power(a, b),
+            Binary::ShiftLeft => a.multiply(&self.power(&2.into(), b)?, self.cx),
+            Binary::ShiftRight => a.shifted_right(self.natural(b, "a shift")?, self.cx),
+            Binary::BitAnd => a.bitwise(Op::And, b, self.cx),
+            Binary::BitOr => a.bitwise(Op::Or, b, self.cx),
+            Binary::BitXor => a.bitwise(Op::Xor, b, self.cx),
+            Binary::Quotient | Binary::Remainder => {
+                let by_zero = b.equals(&0.into(), self.cx)?;
+                self.trap_if(by_zero);
+                if operator == Binary::Quotient { a.quotient(b, self.cx) } else { a.remainder(b, self.cx) }
+            }
+            _ => unreachable!("it was refused"),
+        }
+    }
+
+    #[inline(never)]
+    fn other(&mut self, expr: &'a Expr, arguments: &Arguments<'a>) -> Result<Number, Stop> {
+        let word = match &expr.kind {
+            ExprKind::Integer(value) => return Ok(value.clone().into()),
+            ExprKind::Bracketed(bank, items) => self.cell(&bank.text, &items[0], arguments),
+            ExprKind::Cast(inner, kind) if kind.text == "int" => return self.exact(inner, arguments),
+            ExprKind::Cast(inner, _) => self.wrapped(inner, arguments),
+            ExprKind::Unary(operator @ (Unary::Negate | Unary::Complement), inner) => {
+                let from = Number::from(if *operator == Unary::Negate { 0 } else { -1 });
+                return from.subtract(&self.exact(inner, arguments)?, self.cx);
+            }
+            ExprKind::Let(name, value, body) => {
+                return self.binding(&name.text, value, arguments).and_then(|inner| self.exact(body, &inner));
             }
             ExprKind::Binary(..) | ExprKind::Unary(Unary::Not, _) => {
-                this.truth(expr, arguments).map(|truth| Number::of_truth(this.cx, truth))
+                self.truth(expr, arguments).map(|truth| self.cx.terms.bit(truth, WIDTH))
             }
-        })
+            _ => unreachable!("it was refused, or is handled by `exact`"),
+        };
+        word.map(|word| Number::of_word(self.cx, word))
     }
 
     /// Whether `expr` is not zero.
@@ -280,9 +345,24 @@ impl<'a, 'x, 'c> Evaluation<'a, 'x, 'c> {
                     return [a, b].into_iter().try_for_each(|part| this.add_summands(part, arguments, summands));
                 }
                 ExprKind::Cast(inner, _) => return this.add_summands(inner, arguments, summands),
-                ExprKind::Call(name, given) if this.is_linear_recursion(&name.text) => {
+                ExprKind::Let(name, value, body) => {
+                    let inner = this.binding(&name.text, value, arguments)?;
+                    return this.add_summands(body, &inner, summands);
+                }
+                ExprKind::Call(name, given) if this.functions.definitions.contains_key(&name.text) => {
                     let (definition, bound) = this.bind(&name.text, given, arguments)?;
-                    return this.add_summands(&definition.body, &bound, summands);
+                    match this.by_definition(&name.text, &bound, Precision::Wrapped)? {
+                        Some(word) => word,
+                        None if this.is_linear_recursion(&name.text) => {
+                            return this.add_summands(&definition.body, &bound, summands);
+                        }
+                        None => this.call_with(definition, bound)?.word(this.cx),
+                    }
+                }
+                ExprKind::Call(name, given) if name.text == "sum" => {
+                    let items = this.summands(given, arguments)?;
+                    summands.extend(items.iter().map(|item| item.word(this.cx)));
+                    return Ok(());
                 }
                 ExprKind::Bracketed(bank, items) => this.cell(&bank.text, &items[0], arguments)?,
                 ExprKind::Binary(operator @ (Binary::Subtract | Binary::Multiply), a, b) => {

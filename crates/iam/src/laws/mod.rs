@@ -1,6 +1,8 @@
 //! The expressions of laws, invariants and initial values, over the state of the machine.
 
+mod built_ins;
 mod check;
+mod define;
 mod evaluate;
 mod number;
 
@@ -10,7 +12,8 @@ pub use number::Number;
 
 use crate::program::{Functions, Program, register_named};
 use crate::state::{CLOCK, LAST_RESULT, MEMORY, OLD_MEMORY, OVERFLOW, STEPS};
-use everypath_syntax::{Binary, Expr, ExprKind};
+use everypath_syntax::{Binary, Expr, ExprKind, Name};
+use std::collections::BTreeSet;
 
 /// A part of the processor that has a name, by its place there.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +35,20 @@ pub fn bank_named(name: &str) -> Option<usize> {
 }
 
 impl Functions {
+    /// Whether a call of `from` may lead to one of `to`.
+    fn reaches(&self, from: &str, to: &str) -> bool {
+        let (mut pending, mut seen) = (vec![&self.definitions[from].body], BTreeSet::new());
+        while let Some(expr) = pending.pop() {
+            if let ExprKind::Variable(name) | ExprKind::Call(Name { text: name, .. }, _) = &expr.kind
+                && seen.insert(&name[..])
+            {
+                pending.extend(self.definitions.get(name).map(|definition| &definition.body));
+            }
+            pending.extend(expr.kind.children());
+        }
+        seen.contains(to)
+    }
+
     fn may_recurse(&self, expr: &Expr) -> bool {
         mentions(expr, &|name| self.recursive.contains(name))
     }

@@ -84,6 +84,13 @@ impl Number {
         }
     }
 
+    /// The word, and whether that is the number.
+    pub fn as_word(&self, cx: &mut Cx<'_>) -> Result<(Term, Term), Stop> {
+        let outside = [self.is_below(&i64::MIN.into(), cx)?, Number::from(i64::MAX).is_below(self, cx)?];
+        let is_outside = cx.terms.any(outside);
+        Ok((self.word(cx), cx.terms.not(is_outside)))
+    }
+
     pub fn wide(&self, cx: &mut Cx<'_>) -> Result<Term, Stop> {
         match self.term.filter(|_| self.known().is_none()) {
             _ if self.size().bits() > MOST_SYMBOLIC_BITS => Err(too_large()),
@@ -159,7 +166,39 @@ impl Number {
         self.combine(other, bounds, cx, |terms, a, b| terms.binary(op, a, b))
     }
 
+    /// `op` is `And`, `Or` or `Xor`, on two's complement.
+    pub fn bitwise(&self, op: Op, other: &Number, cx: &mut Cx<'_>) -> Result<Number, Stop> {
+        if let (Some(a), Some(b)) = (self.known(), other.known()) {
+            return Ok(match op {
+                Op::And => a & b,
+                Op::Or => a | b,
+                _ => a ^ b,
+            }
+            .into());
+        }
+        let ends = [&self.low, &self.high, &other.low, &other.high];
+        let bits = ends.map(|end| if end.is_negative() { (!end).bits() } else { end.bits() }).into_iter().max();
+        let limit = BigInt::from(1) << bits.unwrap_or(0);
+        let natural: Vec<&BigInt> =
+            [self, other].into_iter().filter(|it| !it.low.is_negative()).map(|it| &it.high).collect();
+        let bounds = match natural.iter().min() {
+            Some(&least) if op == Op::And => [BigInt::ZERO, least.clone()],
+            _ if natural.len() == 2 => [BigInt::ZERO, limit - 1],
+            _ => [-&limit, limit - 1],
+        };
+        self.combine(other, bounds, cx, |terms, a, b| terms.binary(op, a, b))
+    }
+
+    /// It rounds down.
+    pub fn shifted_right(&self, by: U256, cx: &mut Cx<'_>) -> Result<Number, Stop> {
+        let by = by.saturating_to::<u64>().min(self.size().bits());
+        self.combine(&by.into(), [&self.low >> by, &self.high >> by], cx, |terms, a, b| terms.binary(Op::Ashr, a, b))
+    }
+
     pub fn choose(&self, condition: Term, other: &Number, cx: &mut Cx<'_>) -> Result<Number, Stop> {
+        if condition.is_constant() {
+            return Ok(if condition == Term::TRUE { self } else { other }.clone());
+        }
         let bounds = [(&self.low).min(&other.low).clone(), (&self.high).max(&other.high).clone()];
         self.combine(other, bounds, cx, |terms, a, b| terms.ite(condition, a, b))
     }

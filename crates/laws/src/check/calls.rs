@@ -13,7 +13,17 @@ enum Argument {
     Function(Callee),
 }
 
-fn require_count(name: &str, wanted: usize, given: usize, span: Span) -> Result<(), Mistake> {
+/// What the user writes for a function of the prelude.
+fn shown(name: &str) -> &str {
+    match name {
+        "_and" => "&",
+        "_or" => "|",
+        "_at" => "indexing",
+        _ => name.trim_start_matches("_list").trim_start_matches('_'),
+    }
+}
+
+pub(super) fn require_count(name: &str, wanted: usize, given: usize, span: Span) -> Result<(), Mistake> {
     let message = || format!("`{name}` takes {wanted} argument{}, not {given}", if wanted == 1 { "" } else { "s" });
     if wanted == given { Ok(()) } else { Err(Mistake::new(span, message())) }
 }
@@ -22,7 +32,7 @@ impl Checker<'_> {
     pub(super) fn callee(&self, scope: &Scope, name: &str) -> Option<Callee> {
         let bound = scope.functions.iter().find(|(known, _)| known == name).map(|&(_, callee)| callee);
         (bound.or_else(|| self.definition(name, scope.is_prelude).map(Callee::Defined)))
-            .or_else(|| self.import(name).map(Callee::Import))
+            .or_else(|| self.import(name).filter(|_| !scope.is_prelude).map(Callee::Import))
     }
 
     pub(super) fn instance(&mut self, key: Key, span: Span) -> Result<(usize, Type), Mistake> {
@@ -64,11 +74,12 @@ impl Checker<'_> {
             let is_plain =
                 !is_prelude && scope.functions.is_empty() && scope.values.iter().all(|v| v.1 != Type::Floats);
             self.functions.push(Function {
-                name: syntax.name.text.clone(),
+                name: if is_prelude { shown(&syntax.name.text) } else { &syntax.name.text }.into(),
                 parameters: scope.values,
                 result,
                 body,
                 is_plain,
+                is_bitwise_and: is_prelude && syntax.name.text == "_and",
             });
         }
         Ok(())
@@ -81,7 +92,9 @@ impl Checker<'_> {
             let shape = if let Callee::Defined(index) = callee { self.definitions[index].shapes.get(at) } else { None };
             let argument = match &arg.kind {
                 _ if shape != Some(&Shape::Function) => Some(Argument::Value(self.value(scope, arg)?)),
-                ExprKind::Variable(name) => self.callee(scope, name).map(Argument::Function),
+                ExprKind::Variable(name) => {
+                    self.callee(scope, name).or_else(|| self.built_in_callee(scope, name)).map(Argument::Function)
+                }
                 _ => None,
             };
             arguments
@@ -93,15 +106,19 @@ impl Checker<'_> {
         };
         match &arguments[..] {
             [(Argument::Value(list), _)] if takes_number && list.1.is_list() => {
-                self.first_broadcast.get_or_insert(name.span);
-                let result = self.lifted(callee, list.clone(), name.span)?;
-                if self.lift.is_some() && [list.1, result.1].contains(&Type::Floats) {
-                    return Err(Mistake::new(name.span, "a declared `lift` is lawful only for lists of Int"));
-                }
-                Ok(result)
+                self.broadcast(callee, list.clone(), name.span)
             }
             _ => self.apply(callee, arguments, name.span),
         }
+    }
+
+    pub(super) fn broadcast(&mut self, callee: Callee, list: Typed, span: Span) -> Result<Typed, Mistake> {
+        self.first_broadcast.get_or_insert(span);
+        let (given, result) = (list.1, self.lifted(callee, list, span)?);
+        if self.lift.is_some() && [given, result.1].contains(&Type::Floats) {
+            return Err(Mistake::new(span, "a declared `lift` is lawful only for lists of Int"));
+        }
+        Ok(result)
     }
 
     pub(super) fn lifted(&mut self, function: Callee, list: Typed, span: Span) -> Result<Typed, Mistake> {
@@ -170,33 +187,5 @@ impl Checker<'_> {
             }
         };
         Ok((Expr { op, args }, result))
-    }
-
-    fn built_in(&mut self, scope: &Scope, name: &Name, args: &[syntax::Expr]) -> Result<Typed, Mistake> {
-        let count = match name.text.as_str() {
-            "cons" => 2,
-            "first" | "rest" => 1,
-            other => {
-                let message =
-                    format!("no function is named `{other}`. Define it, or in a law declare `for {other}: fn`");
-                return Err(Mistake::new(name.span, message));
-            }
-        };
-        require_count(&name.text, count, args.len(), name.span)?;
-        let (head, list) = (args[..count - 1].first().map(|arg| self.value(scope, arg)).transpose()?, &args[count - 1]);
-        let (span, list) = (list.span, self.value(scope, list)?);
-        let is_open = matches!(list.1, Type::Empty | Type::Unknown);
-        let head_type = head.as_ref().map(|head| head.1);
-        let has_floats = list.1 == Type::Floats || (is_open && head_type == Some(Type::Float));
-        let ty = if has_floats { Type::Floats } else { Type::Ints };
-        let is_known = list.1 != Type::Unknown || head_type.is_some_and(|ty| ty != Type::Unknown);
-        let is_known = is_known && !(is_open && head_type == Some(Type::Unknown));
-        let list = self.coerce(list, ty, span)?;
-        let (expr, result) = match head {
-            Some(head) => (Op::Cons(ty).of([self.coerce(head, ty.element(), args[0].span)?, list]), ty),
-            None if name.text == "first" => (Op::First(ty).of([list]), ty.element()),
-            None => (Op::Rest(ty).of([list]), ty),
-        };
-        Ok((expr, if is_known { result } else { Type::Unknown }))
     }
 }

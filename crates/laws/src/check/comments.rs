@@ -15,6 +15,8 @@ impl Checker<'_> {
     pub(super) fn examine_comments(&mut self, scope: &Scope, expr: &Expr, declared: Option<&[Parameter]>) {
         let before = (self.instances.len(), self.first_broadcast);
         for ambiguity @ Ambiguity { operand, whole, .. } in Ambiguity::within(self.ambiguities, expr) {
+            let bound = ambiguity.bound_names(expr).into_iter();
+            let scope = &bound.fold(scope.clone(), |scope, name| scope.with_bound(&name.text, Type::Unknown));
             if self.ambiguous.is_some() || !self.is_number(scope, operand) {
                 continue;
             }

@@ -59,14 +59,44 @@ impl Checker<'_> {
         }
     }
 
+    fn integer(&mut self, scope: &Scope, expr: &syntax::Expr) -> Result<Expr, Mistake> {
+        let typed = self.value(scope, expr)?;
+        self.coerce(typed, Type::Int, expr.span)
+    }
+
+    /// The operator and the value of a `let`, and the scope of its body.
+    pub(super) fn binding(
+        &mut self,
+        scope: &Scope,
+        name: &Name,
+        value: &syntax::Expr,
+    ) -> Result<(Op, Expr, Scope), Mistake> {
+        let typed = self.value(scope, value)?;
+        let ty = if typed.1 == Type::Empty { Type::Ints } else { typed.1 };
+        Ok((Op::Let(scope.values.len(), ty), self.coerce(typed, ty, value.span)?, scope.with_bound(&name.text, ty)))
+    }
+
+    /// On two's complement, with as many bits as it takes.
+    fn bitwise(&mut self, scope: &Scope, op: Binary, a: &syntax::Expr, b: &syntax::Expr) -> Result<Typed, Mistake> {
+        let (x, y) = (self.integer(scope, a)?, self.integer(scope, b)?);
+        let (function, y) = match op {
+            Binary::ShiftLeft => return Ok((Op::Multiply(Type::Int).of([x, Op::Power.of([int(2), y])]), Type::Int)),
+            Binary::ShiftRight => ("_floor", Op::Power.of([int(2), y])),
+            Binary::BitAnd => ("_and", y),
+            Binary::BitOr => ("_or", y),
+            _ => ("_xor", y),
+        };
+        Ok((self.call_prelude(function, vec![(x, Type::Int), (y, Type::Int)], b.span)?.0, Type::Int))
+    }
+
     fn expression(&mut self, scope: &Scope, expr: &syntax::Expr) -> Result<Typed, Mistake> {
         let span = expr.span;
         self.step(span)?;
         Ok(match &expr.kind {
             ExprKind::Integer(value) => (int(value.clone()), Type::Int),
             ExprKind::Float(value) => (float(*value), Type::Float),
-            ExprKind::Variable(name) => match scope.values.iter().position(|(known, _)| known == name) {
-                Some(at) => (Op::Variable(at).of([]), scope.values[at].1),
+            ExprKind::Variable(name) => match scope.value(name) {
+                Some(variable) => variable,
                 None if self.callee(scope, name).is_some() => {
                     self.call(scope, &Name { text: name.clone(), span }, &[])?
                 }
@@ -74,11 +104,29 @@ impl Checker<'_> {
             },
             ExprKind::List(items) => self.list(scope, items, span)?,
             ExprKind::Call(name, args) => self.call(scope, name, args)?,
-            ExprKind::Bracketed(name, items) => self.call(
-                scope,
-                name,
-                &[syntax::Expr { kind: ExprKind::List(items.clone()), span, height: expr.height }],
-            )?,
+            ExprKind::Bracketed(name, items) => match (scope.value(&name.text), &items[..]) {
+                (Some(list), [index]) if list.1.is_list() || list.1 == Type::Unknown => {
+                    self.index(scope, list, index, name.span)?
+                }
+                _ => {
+                    let list = syntax::Expr { kind: ExprKind::List(items.clone()), span, height: expr.height };
+                    self.call(scope, name, &[list])?
+                }
+            },
+            ExprKind::Index(list, index) => {
+                let typed = self.value(scope, list)?;
+                self.index(scope, typed, index, list.span)?
+            }
+            ExprKind::Range(..) => return Err(Mistake::new(span, "only the memory of an IAM program has ranges")),
+            ExprKind::Let(name, value, body) => {
+                let (binding, value, inner) = self.binding(scope, name, value)?;
+                let (body, ty) = self.expression(&inner, body)?;
+                (binding.of([value, body]), ty)
+            }
+            ExprKind::Unary(Unary::Complement, operand) => match self.integer(scope, operand)? {
+                Expr { op: Op::Int(value), .. } => (int(!value), Type::Int),
+                operand => (Op::Subtract(Type::Int).of([int(-1), operand]), Type::Int),
+            },
             ExprKind::Unary(Unary::Not, operand) => (Op::Not.of([self.condition(scope, operand)?]), Type::Bool),
             ExprKind::Unary(Unary::Negate, operand) => match self.number(scope, operand)? {
                 (Expr { op: Op::Int(value), .. }, ty) => (int(-value), ty),
@@ -138,6 +186,9 @@ impl Checker<'_> {
                 _ => Op::If(Type::Bool).of([a, b, truth]),
             };
             return Ok((expr, Type::Bool));
+        } else if matches!(op, Binary::ShiftLeft | Binary::ShiftRight | Binary::BitAnd | Binary::BitOr | Binary::BitXor)
+        {
+            return self.bitwise(scope, op, a, b);
         }
         let operand = if matches!(op, Binary::Equal | Binary::NotEqual) { Self::value } else { Self::number };
         let (x, y) = (operand(self, scope, a)?, operand(self, scope, b)?);
@@ -186,7 +237,10 @@ fn float(value: f64) -> Expr {
 
 /// Gives its type to a list that is empty whichever way it is reached.
 fn retype(mut expr: Expr, ty: Type) -> Expr {
-    if let Op::Nil(open) | Op::If(open) = &mut expr.op
+    if let Op::Let(..) = expr.op {
+        let body = expr.args.pop().map(|body| retype(body, ty));
+        expr.args.extend(body);
+    } else if let Op::Nil(open) | Op::If(open) = &mut expr.op
         && *open == Type::Empty
     {
         *open = ty;

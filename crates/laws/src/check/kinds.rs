@@ -1,6 +1,7 @@
 //! What a variable without a declared type is: whatever the parameters that it feeds are.
 
 use super::Checker;
+use super::built_ins::is_built_in;
 use everypath_syntax::{Binary, Expr, ExprKind, Mistake, Name, Unary};
 use everypath_wasm::Kind;
 
@@ -40,8 +41,30 @@ impl Checker<'_> {
         match (callee, self.import(callee)) {
             (_, Some(import)) => self.imports[import].signature.parameters.iter().map(shape).collect(),
             ("cons", _) => vec![None, Some(Shape::List)],
-            ("first" | "rest", _) => vec![Some(Shape::List)],
+            ("first" | "rest" | "sum", _) => vec![Some(Shape::List)],
             _ => Vec::new(),
+        }
+    }
+
+    /// Whether `expr` is `name[i]`, where the name is no function's.
+    pub(super) fn is_index(&self, expr: &Expr) -> bool {
+        let is_index =
+            matches!(&expr.kind, ExprKind::Bracketed(name, items) if items.len() == 1 && !self.is_defined(&name.text));
+        self.has_met_index.set(self.has_met_index.get() || is_index);
+        is_index && self.infers_indexing
+    }
+
+    fn is_defined(&self, name: &str) -> bool {
+        self.definition(name, false).is_some() || self.import(name).is_some()
+    }
+
+    /// Whether the text of `expr` itself shows it to be a list.
+    fn is_plainly_list(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Bracketed(name, _) if is_built_in(&name.text) && !self.is_defined(&name.text) => {
+                matches!(&name.text[..], "abs" | "rest")
+            }
+            kind => matches!(kind, ExprKind::List(_) | ExprKind::Bracketed(..)) && !self.is_index(expr),
         }
     }
 
@@ -50,13 +73,28 @@ impl Checker<'_> {
         self.step(expr.span).ok()?;
         let is_list = |side: &Expr| match &side.kind {
             ExprKind::Call(callee, _) => self.returns_list(&callee.text, 0),
-            kind => matches!(kind, ExprKind::List(_) | ExprKind::Bracketed(..)),
+            _ => self.is_plainly_list(side),
         };
         let number = wanted.filter(|&shape| shape <= Shape::Int);
         let wants = match &expr.kind {
             ExprKind::Variable(variable) => return wanted.filter(|_| variable == name),
+            ExprKind::Bracketed(list, items) if list.text == name && self.is_index(expr) => {
+                return Some(Shape::List).max(self.shape_of(name, &items[0], None));
+            }
             ExprKind::Call(callee, _) | ExprKind::Bracketed(callee, _) if callee.text == name => {
                 return Some(Shape::Function);
+            }
+            ExprKind::Let(bound, value, body) => {
+                let is_alias = matches!(&value.kind, ExprKind::Variable(variable) if variable == name);
+                let of_bound = is_alias.then(|| self.shape_of(&bound.text, body, wanted)).flatten();
+                let in_body = (bound.text != name).then(|| self.shape_of(name, body, wanted)).flatten();
+                return self.shape_of(name, value, of_bound).max(in_body);
+            }
+            ExprKind::Index(..) => vec![Some(Shape::List)],
+            ExprKind::Call(callee, args)
+                if matches!(&callee.text[..], "abs" | "min" | "max") && !self.is_defined(&callee.text) =>
+            {
+                vec![if args.len() == 1 && callee.text != "abs" { Some(Shape::List) } else { number }; args.len()]
             }
             ExprKind::Call(callee, _) => self.parameter_shapes(&callee.text),
             ExprKind::Unary(Unary::Negate, _)
@@ -88,10 +126,14 @@ impl Checker<'_> {
                     pending.extend([&**a, &**b]);
                     false
                 }
+                ExprKind::Let(_, _, body) => {
+                    pending.push(body);
+                    false
+                }
                 ExprKind::Variable(name) => (definition.syntax.parameters.iter().zip(&definition.shapes))
                     .any(|(parameter, &shape)| parameter.name.text == *name && shape == Shape::List),
                 ExprKind::Call(inner, _) => depth < 3 && self.returns_list(&inner.text, depth + 1),
-                kind => matches!(kind, ExprKind::List(_) | ExprKind::Bracketed(..)),
+                _ => self.is_plainly_list(expr),
             };
             if is_list {
                 return true;

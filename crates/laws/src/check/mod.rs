@@ -1,6 +1,7 @@
 //! From statements to a checked [`Program`]. The results of recursive functions are inferred by checking the whole
 //! file again until no result type changes.
 
+mod built_ins;
 mod calls;
 mod comments;
 mod expression;
@@ -45,15 +46,35 @@ enum Binding {
 
 type Key = (usize, Vec<Binding>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Scope {
     values: Vec<(String, Type)>,
+    /// How many of the last values come from a `let`.
+    bound: usize,
     functions: Vec<(String, Callee)>,
     is_prelude: bool,
 }
 
+impl Scope {
+    fn with_bound(&self, name: &str, ty: Type) -> Scope {
+        let mut inner = Scope { bound: self.bound + 1, ..self.clone() };
+        inner.values.push((name.into(), ty));
+        inner
+    }
+
+    fn value(&self, name: &str) -> Option<Typed> {
+        let at = self.values.iter().rposition(|(known, _)| known == name)?;
+        let ty = self.values[at].1;
+        Some((if at + self.bound < self.values.len() { Op::Variable(at) } else { Op::Bound(at, ty) }.of([]), ty))
+    }
+}
+
 #[derive(Default)]
 struct Checker<'s> {
+    /// Whether `name[i]` shows a name without a type to be a list, and not a function that is broadcast.
+    infers_indexing: bool,
+    /// Whether that has mattered.
+    has_met_index: Cell<bool>,
     definitions: Vec<Definition<'s>>,
     /// At most two: the prelude's, and then the file's.
     by_name: FxHashMap<&'s str, Vec<usize>>,
@@ -76,7 +97,21 @@ struct Checker<'s> {
 /// Modules that are used are looked for in `folder`.
 pub fn check(source: &Source, folder: &Path) -> Result<Program, Mistake> {
     let (statements, ambiguities) = syntax::parse(&source.text)?;
-    let (mut checker, mut modules) = (Checker { ambiguities: &ambiguities, ..Checker::default() }, Vec::new());
+    let checker = |infers_indexing| Checker { ambiguities: &ambiguities, infers_indexing, ..Checker::default() };
+    let mut first = checker(true);
+    check_with(&mut first, source, &statements, folder).or_else(|mistake| match first.has_met_index.get() {
+        true => check_with(&mut checker(false), source, &statements, folder).map_err(|_| mistake),
+        false => Err(mistake),
+    })
+}
+
+fn check_with<'s>(
+    checker: &mut Checker<'s>,
+    source: &Source,
+    statements: &'s [Statement],
+    folder: &Path,
+) -> Result<Program, Mistake> {
+    let mut modules = Vec::new();
     for (statement, is_prelude) in PRELUDE.iter().map(|s| (s, true)).chain(statements.iter().map(|s| (s, false))) {
         match statement {
             Statement::Definition(definition) => checker.define(definition, is_prelude)?,
@@ -89,7 +124,7 @@ pub fn check(source: &Source, folder: &Path) -> Result<Program, Mistake> {
     }
     checker.infer_parameters();
     loop {
-        let program = checker.pass(source, &statements);
+        let program = checker.pass(source, statements);
         checker.step(program.as_ref().err().map_or(Span::default(), |mistake| mistake.span))?;
         let program = program?;
         let open: Vec<&Key> = checker.instances.iter().map(|(key, _)| key).collect();
@@ -100,7 +135,8 @@ pub fn check(source: &Source, folder: &Path) -> Result<Program, Mistake> {
             }
         }
         if !checker.has_changed {
-            return checker.ambiguous.map_or(Ok(Program { modules, imports: checker.imports, ..program }), Err);
+            let imports = std::mem::take(&mut checker.imports);
+            return checker.ambiguous.take().map_or(Ok(Program { modules, imports, ..program }), Err);
         }
     }
 }
@@ -200,6 +236,26 @@ impl<'s> Checker<'s> {
         Ok(Program { functions, laws, statements, inputs, modules, imports, lift })
     }
 
+    fn visit_free_names<'e>(&self, expr: &'e syntax::Expr, bound: &mut Vec<&'e str>, visit: &mut impl FnMut(&'e str)) {
+        match &expr.kind {
+            ExprKind::Variable(name) if !bound.contains(&&name[..]) => visit(name),
+            ExprKind::Bracketed(name, _)
+                if self.is_index(expr) && !built_ins::is_built_in(&name.text) && !bound.contains(&&name.text[..]) =>
+            {
+                visit(&name.text)
+            }
+            ExprKind::Let(name, value, body) => {
+                self.visit_free_names(value, bound, visit);
+                bound.push(&name.text);
+                self.visit_free_names(body, bound, visit);
+                bound.pop();
+                return;
+            }
+            _ => {}
+        }
+        expr.kind.children().into_iter().for_each(|child| self.visit_free_names(child, bound, visit));
+    }
+
     fn free_variables(
         &self,
         declared: &[syntax::Parameter],
@@ -208,15 +264,10 @@ impl<'s> Checker<'s> {
     ) -> Result<(Scope, Vec<Variable>), Mistake> {
         let mut names: Vec<&str> = declared.iter().map(|parameter| parameter.name.text.as_str()).collect();
         let mut seen: FxHashSet<&str> = names.iter().copied().collect();
-        let mut pending: Vec<&syntax::Expr> = roots.iter().rev().copied().collect();
-        while let Some(expr) = pending.pop() {
-            if let ExprKind::Variable(name) = &expr.kind
-                && seen.insert(name)
-                && self.callee(&Scope::default(), name).is_none()
-            {
-                names.push(name);
-            }
-            pending.extend(expr.kind.children().into_iter().rev());
+        for root in roots {
+            self.visit_free_names(root, &mut Vec::new(), &mut |name| {
+                names.extend((seen.insert(name) && self.callee(&Scope::default(), name).is_none()).then_some(name));
+            });
         }
         let (mut scope, mut variables) = (Scope::default(), Vec::new());
         for (at, &name) in names.iter().enumerate() {
@@ -239,15 +290,28 @@ impl<'s> Checker<'s> {
         Ok((scope, variables))
     }
 
+    /// A `let` around a premise is evaluated for the premise, and again for the claim.
+    fn premise_and_claim(&mut self, scope: &Scope, law: &syntax::Expr) -> Result<(Option<Expr>, Expr), Mistake> {
+        match &law.kind {
+            ExprKind::Binary(Binary::Implies, condition, rest) => {
+                let condition = self.condition(scope, condition)?;
+                let (more, claim) = self.premise_and_claim(scope, rest)?;
+                Ok((Some(more.into_iter().fold(condition, expression::and)), claim))
+            }
+            ExprKind::Let(name, value, body) => {
+                let (binding, value, inner) = self.binding(scope, name, value)?;
+                let (premise, claim) = self.premise_and_claim(&inner, body)?;
+                let bind = |body: Expr| binding.clone().of([value.clone(), body]);
+                Ok((premise.map(bind), bind(claim)))
+            }
+            _ => Ok((None, self.condition(scope, law)?)),
+        }
+    }
+
     fn law(&mut self, source: &Source, law: &syntax::Law) -> Result<Law, Mistake> {
         let (scope, variables) = self.free_variables(&law.variables, &[&law.claim], true)?;
-        let (mut premise, mut claim) = (Op::Bool(true).of([]), &law.claim);
-        while let ExprKind::Binary(Binary::Implies, condition, rest) = &claim.kind {
-            let condition = self.condition(&scope, condition)?;
-            premise = if premise.op == Op::Bool(true) { condition } else { expression::and(premise, condition) };
-            claim = rest;
-        }
-        let claim = self.condition(&scope, claim)?;
+        let (premise, claim) = self.premise_and_claim(&scope, &law.claim)?;
+        let premise = premise.unwrap_or(Op::Bool(true).of([]));
         self.examine_comments(&scope, &law.claim, Some(&law.variables));
         let (mut pending, mut owner) = (vec![&law.claim], None);
         while let Some(expr) = pending.pop().filter(|_| owner.is_none()) {

@@ -47,7 +47,7 @@ fn pattern(program: &Program, law: &Law, call: &Expr) -> Option<Pattern> {
     let variables: Vec<Expr> = variables.into_iter().collect::<Option<_>>()?;
     // An argument that calls or may trap is not worked out, and matches anything.
     let is_simple = |part: &&Expr| !part.is_partial() && !matches!(part.op, Op::Call(_) | Op::Import(_));
-    others.retain(|(_, argument)| argument.parts().iter().all(is_simple));
+    others.retain(|(_, argument)| argument.parts().iter().all(is_simple) && argument.is_without_let());
     let equal = |ty: Type, a: Expr, b: Expr| Op::Compare(Relation::Equal, ty).of([a, b]);
     let agree = others.iter().map(|&(at, it)| equal(parameters[at].1, parameter(at), substituted(it, &variables)));
     let in_range = law.variables.iter().zip(&variables).filter_map(|(variable, value)| {

@@ -26,6 +26,10 @@ pub fn wasm_type(ty: Type) -> &'static str {
     }
 }
 
+fn local(at: usize, ty: Type) -> String {
+    format!("$bound{at}_{}", wasm_type(ty))
+}
+
 pub fn quoted(text: &str) -> String {
     format!("\"{}\"", text.bytes().map(|byte| format!("\\{byte:02x}")).collect::<String>())
 }
@@ -38,6 +42,24 @@ impl<'p> Body<'p> {
 
     pub fn line(&mut self, line: impl AsRef<str>) {
         self.text.extend([line.as_ref(), "\n"]);
+    }
+
+    /// Those for the `let`s in `roots`. They come first in a function.
+    pub fn declare_locals<'e>(&mut self, roots: impl IntoIterator<Item = &'e Expr>) {
+        let declaration = |part: &Expr| match part.op {
+            Op::Let(at, ty) => Some(format!("(local {} {})", local(at, ty), wasm_type(ty))),
+            _ => None,
+        };
+        let locals: BTreeSet<String> = roots.into_iter().flat_map(Expr::parts).filter_map(declaration).collect();
+        locals.iter().for_each(|declaration| self.line(declaration));
+    }
+
+    /// Returns the `&` of two parameters at once, if each fits in a word.
+    pub fn bitwise_and_of_words(&mut self) {
+        for at in 0..2 {
+            self.line(format!("local.get {at} call $to_i64 call $from_i64 local.get {at} call $equal"));
+        }
+        self.line("i32.and if local.get 0 call $to_i64 local.get 1 call $to_i64 i64.and call $from_i64 return end");
     }
 
     pub fn finish(self) -> String {
@@ -77,6 +99,11 @@ impl<'p> Body<'p> {
                 }
                 return;
             }
+            (&Op::Let(at, ty), [value, body]) => {
+                self.expression(value);
+                self.line(format!("local.set {}", local(at, ty)));
+                return self.expression(body);
+            }
             (Op::Cons(Type::Floats), [head, rest]) => {
                 self.expression(head);
                 self.line("i64.reinterpret_f64");
@@ -89,6 +116,7 @@ impl<'p> Body<'p> {
             Op::Float(bits) => &format!("i64.const {bits} f64.reinterpret_i64"),
             Op::Variable(at) if self.narrow.get(at) == Some(&true) => &format!("local.get {at} call $from_i32"),
             Op::Variable(at) => &format!("local.get {at}"),
+            Op::Bound(at, ty) => &format!("local.get {}", local(at, ty)),
             Op::Add(Type::Float) => "f64.add",
             Op::Subtract(Type::Float) => "f64.sub",
             Op::Multiply(Type::Float) => "f64.mul",
@@ -125,7 +153,7 @@ impl<'p> Body<'p> {
                 &format!("call $free{name}")
             }
             Op::Import(import) => &format!("call $asserting_import{import}"),
-            Op::Int(_) | Op::If(_) => unreachable!("it was handled above"),
+            Op::Int(_) | Op::If(_) | Op::Let(..) => unreachable!("it was handled above"),
         };
         self.line(code);
     }

@@ -80,6 +80,7 @@ fn main(body: &mut Body<'_>) {
     let program = body.program;
     let Some(((last, ty), earlier)) = program.statements.split_last() else { return };
     body.line(format!("(func (export \"@main\") {}", signature(program.inputs.iter().map(|input| input.ty), *ty)));
+    body.declare_locals(program.statements.iter().map(|(expr, _)| expr));
     for (expr, _) in earlier {
         body.expression(expr);
         body.line("drop");
@@ -97,6 +98,10 @@ fn function<'p>(
     let program = body.program;
     let signature = signature(function.parameters.iter().map(|&(_, ty)| ty), function.result);
     body.line(format!("(func ${label} (@name {}) {signature}", quoted(&function.name)));
+    body.declare_locals([&function.body]);
+    if function.is_bitwise_and {
+        body.bitwise_and_of_words();
+    }
     for (law, pattern) in asserted {
         let types = || program.laws[*law].variables.iter().map(|variable| wasm_type(variable.ty)).enumerate();
         body.expression(&pattern.condition);
@@ -124,6 +129,7 @@ fn law(body: &mut Body<'_>, number: usize) {
     let signature = signature(types, Type::Bool);
     body.narrow = law.variables.iter().map(|variable| is_narrow(variable.kind)).collect();
     body.line(format!("(func $law{number} (@name \"the law\") {signature}"));
+    body.declare_locals([&law.premise, &law.claim]);
     body.expression(&law.premise);
     body.line(if body.is_abstract {
         "call $assume".into()

@@ -17,6 +17,9 @@ theorem tdiv_cases (a b : Int) :
   refine ⟨Int.mul_tdiv_add_tmod a b, Int.tdiv_eq_ediv_of_nonneg, fun h => ?_⟩
   rw [← Int.tdiv_eq_ediv_of_nonneg (by omega), Int.neg_tdiv, Int.neg_neg]
 
+theorem tail_length (xs : List Int) : xs ≠ [] → xs.tail.length + 1 = xs.length := by
+  cases xs <;> simp
+
 theorem product_signs (a b : Int) :
     (0 < a → 0 < b → 0 < a * b) ∧ (a < 0 → b < 0 → 0 < a * b) ∧ (0 < a → b < 0 → a * b < 0) ∧
     (a < 0 → 0 < b → a * b < 0) ∧ (a = 0 ∨ b = 0 → a * b = 0) :=

@@ -5,8 +5,10 @@
 
 use super::congruences::congruences;
 use super::logic::{Application, Logic};
+use everypath_solver::Answer;
 use everypath_term::{IntOp, Op, Role, Term, Var};
 use rustc_hash::FxHashSet;
+use std::time::Duration;
 
 const MOST_INSTANCES: usize = 48;
 const MOST_MATCHES: usize = 3000;
@@ -124,10 +126,25 @@ impl Logic<'_> {
                 facts.extend(instances.into_iter().take(MOST_INSTANCES / 3));
             }
         }
+        if depth > 2 {
+            facts.extend(self.unfoldings_at_constants(&[claim.formula]));
+        }
         facts.extend(congruences(&mut self.terms, &facts));
         facts.sort_unstable();
         facts.dedup();
         facts
+    }
+
+    pub fn follows(
+        &mut self,
+        claim: &Claim,
+        induction: Option<&Induction>,
+        lemmas: &[Claim],
+        depth: usize,
+        timeout: Duration,
+    ) -> bool {
+        let facts = self.denial(claim, induction, lemmas, depth);
+        matches!(self.check(&facts, timeout), Answer::Unsat)
     }
 
     /// The instances that are likeliest to help speak of the fewest new calls.

@@ -21,6 +21,7 @@ use std::time::{Duration, Instant};
 
 /// A power with a larger exponent is an application.
 const MOST_FACTORS: u32 = 64;
+const MOST_SHIFT: u32 = 1024;
 /// A few lines can make exponentially many calls.
 const MOST_INLINED: usize = 1 << 17;
 /// Formulas get one part in so many of a job's memory. No solver could use more, and tests need the rest.
@@ -48,6 +49,8 @@ pub struct Logic<'p> {
     inlined: FxHashMap<(usize, Vec<Term>), (Term, Term)>,
     /// While this is set, each application is recorded with the condition under which it is reached.
     pub calls: Option<Vec<(Application, Term)>>,
+    /// An induction along `&` needs its inner call with the operands in the same order.
+    pub is_unfolding_and: bool,
 }
 
 fn item(list: Type) -> Item {
@@ -75,6 +78,7 @@ impl<'p> Logic<'p> {
             solver: Solver::new(backend.clone()),
             inlined: FxHashMap::default(),
             calls: None,
+            is_unfolding_and: false,
         }
     }
 
@@ -157,7 +161,7 @@ impl<'p> Logic<'p> {
             Op::Remainder => terms.int(IntOp::Rem, args),
             Op::Wrap(bits) => terms.int(IntOp::Wrap(bits as u16), args),
             Op::Power => match terms.integer_value(args[1]).and_then(|exponent| exponent.to_u32()) {
-                Some(count @ ..=MOST_FACTORS) => {
+                Some(count) if count <= MOST_FACTORS || (count <= MOST_SHIFT && args[0] == terms.integer(2)) => {
                     (0..count).fold(terms.integer(1), |product, _| terms.int(IntOp::Mul, &[product, args[0]]))
                 }
                 _ => self.call(POWER, args),
@@ -176,7 +180,9 @@ impl<'p> Logic<'p> {
             Op::IsNil(_) => terms.is_nil(args[0]),
             Op::Call(function) => self.call(function, args),
             Op::Free(number) => Symbol::Free(number).apply(terms, args, Sort::Int),
-            Op::Variable(_) | Op::If(_) | Op::Import(_) => unreachable!("{op:?} is no function of its operands"),
+            Op::Variable(_) | Op::Let(..) | Op::Bound(..) | Op::If(_) | Op::Import(_) => {
+                unreachable!("{op:?} is no function of its operands")
+            }
         }
     }
 
@@ -211,8 +217,13 @@ impl<'p> Logic<'p> {
         let narrowed = |logic: &mut Self, reached: Term, by: Term| {
             if is_recording { logic.terms.and(reached, by) } else { Term::TRUE }
         };
-        if let Op::Variable(at) = expr.op {
+        if let Op::Variable(at) | Op::Bound(at, _) = expr.op {
             return (variables[at], Term::TRUE);
+        } else if let (&Op::Let(at, _), [value, body]) = (&expr.op, &expr.args[..]) {
+            let (value, returns) = self.meaning_where(reached, value, variables);
+            reached = narrowed(self, reached, returns);
+            let (result, body_returns) = self.meaning_where(reached, body, &[&variables[..at], &[value]].concat());
+            return (result, self.terms.and(returns, body_returns));
         } else if let (Op::If(_), [condition, a, b]) = (&expr.op, &expr.args[..]) {
             let (condition, returns) = self.meaning_where(reached, condition, variables);
             reached = narrowed(self, reached, returns);
@@ -230,7 +241,11 @@ impl<'p> Logic<'p> {
             args.push(value);
         }
         if let Op::Call(function) = expr.op {
-            if !self.recursion[function].is_recursive {
+            if let Some(value) =
+                self.program.functions[function].is_bitwise_and.then(|| self.bitwise_and(function, &args)).flatten()
+            {
+                return (value, returns);
+            } else if !self.recursion[function].is_recursive {
                 let (value, body_returns) = self.inline(function, args);
                 return (value, self.terms.and(returns, body_returns));
             } else if let Some(calls) = &mut self.calls {
@@ -256,9 +271,17 @@ impl<'p> Logic<'p> {
         meaning
     }
 
+    /// The meaning of the body of a recursive function.
+    pub fn body(&mut self, function: usize, args: &[Term]) -> (Term, Term) {
+        self.is_unfolding_and = self.program.functions[function].is_bitwise_and;
+        let meaning = self.meaning(&self.program.functions[function].body, args);
+        self.is_unfolding_and = false;
+        meaning
+    }
+
     /// What the definition says about one application. It is true whether or not the function always returns.
     pub fn unfold(&mut self, function: usize, args: &[Term]) -> Term {
-        let (body, mut body_returns) = self.meaning(&self.program.functions[function].body, args);
+        let (body, mut body_returns) = self.body(function, args);
         if let Some(domain) = self.recursion[function].domain.clone() {
             let is_inside = self.meaning(&domain, args).0;
             body_returns = self.terms.and(is_inside, body_returns);

@@ -1,10 +1,15 @@
 //! Proves a law by SMT. Every model that the solver gives is run, and only a failing run refutes.
 
+mod accumulators;
+mod bits;
 mod closed_forms;
 mod congruences;
 mod conjectures;
+mod constants;
 mod goal;
 mod logic;
+mod observers;
+mod sizes;
 mod symbols;
 mod termination;
 
@@ -16,6 +21,7 @@ use crate::decide::{Report, stated};
 use crate::program::{Expr, Law, Op, POWER, Program, Relation, Type};
 use crate::random_tests::{Tester, Violation};
 use crate::value::{Function, Value};
+use accumulators::Generalisation;
 use everypath_exec::Gap;
 use everypath_prove::Budget;
 use everypath_solver::{Backend, Doubt};
@@ -152,27 +158,69 @@ impl<'p, 't> Prover<'p, 't> {
         self.lemmas.push((claim, Some(&lemma.name)));
     }
 
-    pub fn guess_lemmas(&mut self) -> Result<(), Violation> {
+    /// Callees come first.
+    fn recursive_among(&self, subjects: &BTreeSet<usize>) -> Vec<usize> {
         let program = self.logic.program;
-        let mut functions = groups(program, &program.subjects(self.law)).concat();
+        let mut functions = groups(program, subjects).concat();
         functions.retain(|&function| self.logic.recursion[function].is_recursive);
+        functions
+    }
+
+    /// Keeps `conjecture` as a lemma, if it can be proved.
+    fn adopt(&mut self, conjecture: Claim) -> Result<bool, Violation> {
+        let is_proved = self.search(&conjecture, &[1, 2], TIMEOUT_FOR_GUESSES, false)?.is_some();
+        self.lemmas.extend(is_proved.then_some((conjecture, None)));
+        Ok(is_proved)
+    }
+
+    pub fn guess_lemmas(&mut self) -> Result<(), Violation> {
+        let functions = self.recursive_among(&self.logic.program.subjects(self.law));
         for &function in &functions {
-            let is_proved = |prover: &mut Self, conjecture: Claim| {
-                let is_proved = prover.search(&conjecture, &[1, 2], TIMEOUT_FOR_GUESSES, false)?.is_some();
-                prover.lemmas.extend(is_proved.then_some((conjecture, None)));
-                Ok(is_proved)
-            };
             for conjecture in self.logic.conjectures(function, &functions) {
-                is_proved(self, conjecture)?;
+                self.adopt(conjecture)?;
             }
             let forms = if function == POWER { Vec::new() } else { self.logic.closed_forms(function) };
             for form in forms {
-                if is_proved(self, form)? {
+                if self.adopt(form)? {
                     break;
                 }
             }
         }
         Ok(())
+    }
+
+    /// A second round of guesses, about pairs of functions over lists. Returns whether any was proved.
+    pub fn guess_observations(&mut self) -> Result<bool, Violation> {
+        let (program, before) = (self.logic.program, self.lemmas.len());
+        let formulas: Vec<Term> = self.lemmas.iter().map(|(lemma, _)| lemma.formula).collect();
+        let calls: Vec<Expr> =
+            self.logic.applications(&formulas).into_iter().map(|(it, _)| Op::Call(it).of([])).collect();
+        let functions = self.recursive_among(&(&program.reached(&calls) | &self.functions));
+        for conjecture in self.logic.observations(&functions) {
+            self.adopt(conjecture)?;
+        }
+        Ok(self.lemmas.len() > before)
+    }
+
+    /// By an invariant of one of its tail recursions.
+    pub fn prove_more_generally(&mut self, timeout: Duration) -> Proof {
+        let [claim, _] = self.claims(self.law);
+        let lemmas: Vec<Claim> = self.lemmas.iter().map(|(lemma, _)| lemma.clone()).collect();
+        let time_to_guess = TIMEOUT_FOR_GUESSES.min(self.deadline.saturating_duration_since(Instant::now()));
+        for Generalisation { function, step, conclusion } in self.logic.generalisations(&claim, time_to_guess) {
+            let mut proofs = Vec::new();
+            for part in [conclusion, step] {
+                let facts = self.logic.denial(&part, None, &lemmas, 2);
+                proofs.extend(self.refute(facts, None, timeout)?);
+            }
+            if let Ok([conclusion, step]) = <[Report; 2]>::try_from(proofs) {
+                let name = &self.logic.program.functions[function].name;
+                let method =
+                    format!("{}, with induction on the turns of {name}, whose accumulators it described", self.means());
+                return Ok(Some(conclusion.and(step).by(stated(method))));
+            }
+        }
+        Ok(None)
     }
 
     /// `timeout` is for each query.

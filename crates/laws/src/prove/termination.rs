@@ -1,5 +1,6 @@
 //! Proves that recursion ends, by finding a measure that falls at every call.
 
+use super::goal::Claim;
 use super::logic::{Logic, Recursion};
 use crate::program::{Expr, Function, Op, POWER, Program, Relation, Type, int};
 use everypath_term::Term;
@@ -36,7 +37,7 @@ pub fn analyse(logic: &mut Logic<'_>, functions: &BTreeSet<usize>, deadline: Ins
                 Recursion { is_recursive, may_fail: is_recursive || may_trap, ..Recursion::default() };
         }
         if is_recursive {
-            let mut search = Search { logic: &mut *logic, deadline, group: &group };
+            let mut search = Search { logic: &mut *logic, deadline, group: &group, sizes: None };
             search.run(may_trap);
         }
     }
@@ -54,6 +55,8 @@ struct Search<'s, 'p> {
     logic: &'s mut Logic<'p>,
     deadline: Instant,
     group: &'s [usize],
+    /// Lemmas about the functions whose results the group recurses on, once they were needed.
+    sizes: Option<Vec<Claim>>,
 }
 
 /// Parameters, the gaps that the body compares, and simple sums. A list stands for its length.
@@ -68,8 +71,14 @@ fn candidates(function: &Function) -> Vec<Expr> {
     for part in function.body.parts() {
         if let (Op::Compare(_, Type::Int), [a, b]) = (&part.op, &part.args[..])
             && part.calls().next().is_none()
+            && part.is_without_let()
         {
             found.extend([minus(a, b), minus(b, a)]);
+        } else if let (Op::Let(_, Type::Int), [value, _]) = (&part.op, &part.args[..])
+            && value.calls().next().is_none()
+            && value.is_without_let()
+        {
+            found.push(value.clone());
         }
     }
     for x in &integers {
@@ -131,7 +140,7 @@ impl Search<'_, '_> {
             let parameters = self.logic.parameters(function);
             let is_inside = domain.map_or(Term::TRUE, |domain| self.logic.meaning(&domain[from], &parameters).0);
             self.logic.calls = Some(Vec::new());
-            self.logic.meaning(&self.logic.program.functions[function].body, &parameters);
+            self.logic.body(function, &parameters);
             for ((callee, arguments), reached) in self.logic.calls.take().unwrap_or_default() {
                 let Some(to) = self.group.iter().position(|&member| member == callee) else { continue };
                 calls.push(Call {
@@ -148,6 +157,27 @@ impl Search<'_, '_> {
 
     fn holds(&mut self, claim: Term) -> bool {
         self.logic.is_valid(claim, TIMEOUT.min(self.deadline.saturating_duration_since(Instant::now())))
+    }
+
+    /// As `holds`, with what is known of the functions in `measure`, unless one of those is still being looked into.
+    fn holds_of(&mut self, claim: Term, call: &Call, measure: Term) -> bool {
+        let callees = self.logic.applications(&[measure]);
+        if callees.is_empty() || callees.iter().any(|(callee, _)| self.group.contains(callee)) {
+            return self.holds(claim);
+        }
+        let (program, logic) = (self.logic.program, &mut *self.logic);
+        let sizes = self.sizes.get_or_insert_with(|| {
+            let mut others =
+                groups(program, &program.reached(self.group.iter().map(|&it| &program.functions[it].body)));
+            others.retain(|group| !self.group.contains(&group[0]) && logic.recursion[group[0]].measure.is_some());
+            others
+                .iter()
+                .take_while(|_| Instant::now() < self.deadline)
+                .flat_map(|group| logic.size_lemmas(group))
+                .collect()
+        });
+        let timeout = TIMEOUT.min(self.deadline.saturating_duration_since(Instant::now()));
+        logic.follows(&Claim { formula: claim, variables: call.parameters.clone() }, None, sizes, 2, timeout)
     }
 
     /// Takes out the calls at which a measure falls, if it rises at none, until no cycle is left.
@@ -169,8 +199,11 @@ impl Search<'_, '_> {
             let claims =
                 [self.logic.precedes(&[after], &[before]), self.logic.compare(after, Relation::AtMost, before)];
             let [strictly, weakly] = claims.map(|claim| self.logic.terms.implies(call.reached, claim));
-            falls.push(before != after && self.holds(strictly));
-            if before != after && falls.last() == Some(&false) && (calls.len() == 1 || !self.holds(weakly)) {
+            falls.push(before != after && self.holds_of(strictly, call, after));
+            if before != after
+                && falls.last() == Some(&false)
+                && (calls.len() == 1 || !self.holds_of(weakly, call, after))
+            {
                 return None;
             }
         }
@@ -182,7 +215,7 @@ impl Search<'_, '_> {
         self.group.iter().for_each(|&function| self.logic.recursion[function].may_fail = false);
         let holds = self.group.iter().all(|&function| {
             let parameters = self.logic.parameters(function);
-            let returns = self.logic.meaning(&self.logic.program.functions[function].body, &parameters).1;
+            let returns = self.logic.body(function, &parameters).1;
             self.holds(returns)
         });
         self.group.iter().for_each(|&function| self.logic.recursion[function].may_fail = true);
