@@ -142,7 +142,8 @@ impl Axioms {
         let mut substitution = Substitution::default();
         for node in terms.nodes(&[term]) {
             let Some((function, args)) = Function::called_by(terms, node) else { continue };
-            let args: Vec<Term> = args.to_vec().into_iter().map(|arg| substitution.clone().apply(terms, arg)).collect();
+            let mut args = args.to_vec();
+            args.iter_mut().for_each(|arg| *arg = substitution.apply(terms, *arg));
             if !args.iter().all(|arg| arg.is_constant()) {
                 continue;
             }

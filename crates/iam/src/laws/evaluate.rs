@@ -25,6 +25,9 @@ pub type Arguments<'a> = [(&'a str, Number)];
 /// No variable has this name.
 const END_OF_LETS: &str = "";
 
+/// The result of a call, when it traps, and when it is undefined.
+type Outcome = (Number, [Term; 2]);
+
 pub struct Evaluation<'a, 'x, 'c> {
     pub(super) functions: &'a Functions,
     pub(super) inputs: &'a [Input],
@@ -35,8 +38,7 @@ pub struct Evaluation<'a, 'x, 'c> {
     /// When it rests on a definition that says nothing. Neither the value nor `traps` has a meaning then.
     pub is_undefined: Term,
     pub(super) defining: Option<Defining<'a>>,
-    /// The result of each call, when it traps, and when it is undefined.
-    results: FxHashMap<(&'a str, Vec<Number>), (Number, [Term; 2])>,
+    results: FxHashMap<(&'a str, Vec<Number>), Outcome>,
     decisions: usize,
     depth: usize,
     spent: usize,
