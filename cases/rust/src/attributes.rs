@@ -92,3 +92,16 @@ async fn bug_in_a_future() {
     let n = async { kani::any::<u8>() }.await;
     kani::assert(n != 9, "nine");
 }
+
+fn first() {
+    #[kani::proof]
+    #[kani::should_panic]
+    fn ok_namesake() {
+        panic!();
+    }
+}
+
+fn second() {
+    #[kani::proof]
+    fn ok_namesake() {}
+}

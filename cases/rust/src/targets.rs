@@ -48,3 +48,7 @@ fn unknown_file() {
 fn unknown_variable() {
     assert!(std::env::var_os("ABSENT").is_none());
 }
+
+#[cfg(target_pointer_width = "64")]
+#[kani::proof]
+fn unknown_absent_from_wasm32() {}

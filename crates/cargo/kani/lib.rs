@@ -94,6 +94,11 @@ pub fn unsupported<T>(what: &'static str) -> T {
     host::refuse(what)
 }
 
+/// A constant function can call no import, so the verifier knows this one by its name.
+#[doc(hidden)]
+#[inline(never)]
+pub const fn unsupported_in_const_fn() {}
+
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     struct Idle;
     impl Wake for Idle {
@@ -154,7 +159,7 @@ macro_rules! __harness {
         #[cfg(not(target_family = "wasm"))]
         const _: () = {
             extern "C" fn __offer() {
-                $crate::host::offer(concat!(module_path!(), "::", $name), || $body)
+                $crate::host::offer(concat!("everypath offers ", module_path!(), "::", $name, ";"), || $body)
             }
             #[used]
             #[cfg_attr(target_vendor = "apple", link_section = "__DATA,__mod_init_func")]

@@ -5,8 +5,7 @@ extern crate proc_macro;
 mod derive;
 mod tokens;
 
-use proc_macro::{Delimiter, Group, Ident, TokenStream, TokenTree};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use proc_macro::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use tokens::{error, fill, is_word, text};
 
 /// The name of a function, and the words before `fn`.
@@ -21,8 +20,18 @@ fn signature(item: &TokenStream) -> Option<(Ident, Vec<String>)> {
     None
 }
 
-fn quoted(name: &Ident) -> TokenStream {
-    text(name.to_string().trim_start_matches("r#"))
+/// An expression for the number of the line there.
+fn line(span: Span) -> TokenStream {
+    let moved = |mut token: TokenTree| {
+        token.set_span(span);
+        token
+    };
+    fill("line!()", &[]).into_iter().map(moved).collect()
+}
+
+/// With its line, since functions may each hold a harness of one name.
+fn placed(name: &Ident) -> TokenStream {
+    fill("concat!(#0, \"@\", #1)", &[text(name.to_string().trim_start_matches("r#")), line(name.span())])
 }
 
 /// For each `cover!`, a cover point that is never hit. So one that no input reaches is known too.
@@ -32,11 +41,7 @@ fn declare_covers(code: TokenStream) -> TokenStream {
         match token {
             TokenTree::Group(group) => declarations.extend(declare_covers(group.stream())),
             _ if is_word(token, "cover") && tokens.get(at + 1).is_some_and(|next| tokens::is_mark(next, '!')) => {
-                let here = fill("line!()", &[]).into_iter().map(|mut part| {
-                    part.set_span(token.span());
-                    part
-                });
-                declarations.extend(fill("::kani::cover(false, concat!(file!(), \":\", #0));", &[here.collect()]));
+                declarations.extend(fill("::kani::cover(false, concat!(file!(), \":\", #0));", &[line(token.span())]));
             }
             _ => {}
         }
@@ -53,25 +58,20 @@ fn harness(item: TokenStream, refusal: Option<&str>) -> TokenStream {
     } else if has("async") {
         call = fill("::kani::block_on(#0)", &[call]);
     }
-    let parts = [item.clone(), quoted(&name), declare_covers(item), call];
+    let parts = [item.clone(), placed(&name), declare_covers(item), call];
     fill("#0 ::kani::__harness!(#1, { #2 let _ = unsafe { #3 }; });", &parts)
 }
 
 /// Whatever reaches the function is left unknown.
 fn refuse(what: &str, item: TokenStream) -> TokenStream {
-    static COUNT: AtomicUsize = AtomicUsize::new(0);
     let is_const = signature(&item).is_some_and(|(_, words)| words.iter().any(|word| word == "const"));
     let mut tokens = tokens::flat(item);
     let body = match tokens.pop() {
         Some(TokenTree::Group(body)) if body.delimiter() == Delimiter::Brace => body,
         _ => return error(&format!("{what} needs a function with a body")),
     };
-    // A constant function can call nothing of ours, so all the harnesses that are linked with it are left unknown.
     let refusal = match is_const {
-        true => {
-            let number = COUNT.fetch_add(1, Ordering::Relaxed);
-            fill("::kani::__export!(\"refuse\", #0, {});", &[text(&format!("{number} {what} on a const fn"))])
-        }
+        true => fill("::kani::unsupported_in_const_fn();", &[]),
         false => fill("::kani::unsupported::<()>(#0);", &[text(what)]),
     };
     tokens.push(Group::new(Delimiter::Brace, fill("#0 #1", &[refusal, TokenTree::from(body).into()])).into());
@@ -91,7 +91,7 @@ pub fn proof_for_contract(_: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn should_panic(_: TokenStream, item: TokenStream) -> TokenStream {
     let Some((name, _)) = signature(&item) else { return error("a harness must be a function") };
-    fill("#0 ::kani::__export!(\"should_panic\", #1, {});", &[item, quoted(&name)])
+    fill("#0 ::kani::__export!(\"should_panic\", #1, {});", &[item, placed(&name)])
 }
 
 macro_rules! attributes {

@@ -31,8 +31,12 @@ fn end(how: &str, status: i32) -> ! {
     std::process::exit(status)
 }
 
-pub fn offer(name: &str, harness: fn()) {
-    if std::env::var("EVERYPATH_HARNESS").as_deref() != Ok(name) {
+/// The label has the harness's path and line, in a form that can be found in the executable. A harness that is asked
+/// for without a line is found wherever it has moved.
+pub fn offer(label: &str, harness: fn()) {
+    let placed = label.rsplit(' ').next().unwrap_or_default().trim_end_matches(';');
+    let name = placed.rsplit_once('@').map_or(placed, |(path, _)| path);
+    if !std::env::var("EVERYPATH_HARNESS").is_ok_and(|wanted| wanted == placed || wanted == name) {
         return;
     }
     let mut text = String::new();

@@ -45,7 +45,7 @@ pub fn replay(target: &[&str], harness: &str, should_panic: bool, inputs: &[u64]
     let host = HOST.get_or_init(|| build_kani(&sources));
     let (own, search) = (std::env::var("RUSTFLAGS").unwrap_or_default(), format!("-Lcrate={}", FOLDER));
     let dependencies = format!("-Ldependency={}", FOLDER);
-    let checks = ["-Coverflow-checks=on", "-Cdebug-assertions=on", "--cap-lints=warn"];
+    let checks = ["-Coverflow-checks=on", "-Cdebug-assertions=on", "--cap-lints=warn", "-Awarnings"];
     let ours = ["--cfg=kani", "--extern=kani", &search, &dependencies];
     let flags: Vec<&str> = own.split_whitespace().chain(checks.iter().chain(&ours).copied()).collect();
     let mut cargo = Command::new(env!("CARGO"));

@@ -121,13 +121,13 @@ impl Digests {
         Summary { digest: blake3::hash(&text), edges }
     }
 
-    /// Whether the data is a `Location`: the name of a file, a line and a column.
+    /// Whether the data is a `Location`: the name of a file, a line and a column. Unlike a string of the user's, the
+    /// name is followed by a zero that its length leaves out.
     fn is_location(&self, start: u64, size: u64) -> bool {
-        let word = |at: u64| Some(u64::from(u32::from_le_bytes(*self.symbols.bytes(at..at + 4)?.first_chunk()?)));
-        let file = word(start).zip(word(start + 4)).and_then(|(name, length)| self.symbols.bytes(name..name + length));
+        let Some(&(Symbol::Data(name, extent), 0)) = self.symbols.in_data.get(&start) else { return false };
         size == SIZE_OF_LOCATION
-            && self.symbols.in_data.contains_key(&start)
-            && file.is_some_and(|it| it.ends_with(b".rs"))
+            && self.symbols.bytes(start + 4..start + 8) == Some(&(extent as u32 - 1).to_le_bytes())
+            && self.symbols.bytes(name..name + extent).is_some_and(|name| name.ends_with(b".rs\0"))
     }
 
     fn of_data(&self, start: u64, size: u64) -> Option<Summary> {

@@ -43,7 +43,7 @@ pub fn verify_linked(
     let engine = Engine::new(Wasm { program, purpose: Purpose::Verify }, backend, options);
     let start = Start::prepare(&engine, Routine::Function(set_up));
     let report = Obligation::new(&engine, &start, &Script::Body(Routine::Function(body))).decide(budget);
-    let stated = used.iter().flat_map(|(_, module)| of_compiled_code(&module.custom_sections()));
+    let stated = used.iter().flat_map(|(_, module)| of_compiled_code(module));
     let report = stated.fold(report, |report, &text| report.assuming(Assumption::Stated(text.into())));
     Ok(Narrated::of(report, &Narration { wasm: &engine.machine, debug: None }))
 }

@@ -58,6 +58,9 @@ fn named_functions(program: &Program, instance: &Instance) -> Vec<(u32, String)>
 fn read_panic(program: &mut Program, instance: &Instance) -> Option<u32> {
     use Instruction::*;
     let (&pointer, &table, &memory) = (instance.globals.first()?, instance.tables.first()?, instance.memories.first()?);
+    if program.globals[pointer as usize].kind != I32 {
+        return None;
+    }
     let signature = program.number_signature(Signature { parameters: vec![I32; 2], results: Vec::new() });
     let [payload, vtable, location, can_unwind] = [0, 1, 2, 3].map(|index| LocalGet(PARAMETERS, index));
     let get = Load { access: Access { memory, offset: OFFSET_OF_GET, bytes: 4 }, width: 32, is_signed: false };
@@ -93,9 +96,9 @@ pub fn read_panics(program: &mut Program, instance: &Instance) {
 }
 
 /// For a module that we have built, where `debug` tells the library from a function of the same name. Returns the
-/// functions that need an operating system.
+/// functions that no run gets past.
 pub fn replace_runtime(program: &mut Program, instance: &Instance, debug: &DebugInfo) -> Vec<u32> {
-    let mut system_calls = Vec::new();
+    let mut unsupported = Vec::new();
     let pages = &mut program.memories[0].initial;
     program.heap = *pages * PAGE..(*pages + HEAP_PAGES).min(u16::MAX.into()) * PAGE;
     *pages = program.heap.end / PAGE;
@@ -110,13 +113,16 @@ pub fn replace_runtime(program: &mut Program, instance: &Instance, debug: &Debug
             if !debug.is_from_project(program.functions[number as usize].offsets[0]) {
                 program.replace(number, |original| Instruction::Model(model, original));
             }
+        } else if name == "kani::unsupported_in_const_fn" {
+            program.replace(number, |_| Instruction::Unsupported("the contract of a const fn is not supported".into()));
+            unsupported.push(number);
         } else if let Some((what, _)) = OPERATING_SYSTEM.iter().find(|(_, paths)| is_in(paths)) {
             program.replace(number, |_| {
                 Instruction::Unsupported(format!("{name} uses {what}, which is not modelled").into())
             });
-            system_calls.push(number);
+            unsupported.push(number);
         }
     }
     read_panics(program, instance);
-    system_calls
+    unsupported
 }

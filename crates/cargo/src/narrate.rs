@@ -4,10 +4,8 @@ use crate::dwarf::{DebugInfo, Frame};
 use everypath_exec::{Engine, Refutation, Site, SummaryUse};
 use everypath_prove::Report;
 use everypath_report::{Counterexample, Finding, Level, Narrator, SourceLine};
-use everypath_wasm::Trap;
 use everypath_wasm::machine::{Event, Routine, Wasm};
-use rustc_hash::FxHashMap;
-use std::sync::Arc;
+use everypath_wasm::{Module, Trap};
 
 pub const HOST_ONLY_CALLS: &str = "the host does not write to the memory, tables or globals that are exported";
 pub const COMPILED: [&str; 2] = [
@@ -134,9 +132,10 @@ pub fn panicked(message: &str) -> String {
 }
 
 /// What a proof about a module leaves open about its source, if that is Rust or C.
-pub fn of_compiled_code(sections: &FxHashMap<String, Arc<[u8]>>) -> &'static [&'static str] {
+pub fn of_compiled_code(module: &Module) -> &'static [&'static str] {
+    let sections = if module.is_text() { Default::default() } else { module.custom_sections() };
     let producers = sections.get("producers").map(|bytes| String::from_utf8_lossy(bytes)).unwrap_or_default();
-    // The second is written by LLVM's linker alone.
+    // A stripped module may still have the last, which only LLVM's linker writes.
     let is_from_llvm =
         producers.contains("rustc") || producers.contains("clang") || sections.contains_key("target_features");
     if is_from_llvm { &COMPILED } else { &[] }

@@ -4,7 +4,7 @@ use crate::digests::Digests;
 use crate::dwarf::DebugInfo;
 use crate::narrate::Narration;
 use crate::playback::{Names, Replay};
-use everypath_exec::{Assignment, Backend, Call, Engine, Options, PlainVocabulary, Rules, Script, Start};
+use everypath_exec::{Assignment, Backend, Call, Engine, Options, PlainVocabulary, Rules, Script, Site, Start};
 use everypath_prove::{Budget, Obligation, Report};
 use everypath_report::{Finding, Level};
 use everypath_wasm::instruction::Instruction;
@@ -15,7 +15,8 @@ use std::sync::{Arc, OnceLock};
 
 /// What a finding can depend on.
 const CODE: &str = "code";
-const LINES: &str = "lines";
+pub const LINES: &str = "lines";
+const MOST_WATCHED_STEPS: u32 = 5_000_000;
 
 pub struct Subject {
     pub engine: Engine<Wasm>,
@@ -68,6 +69,12 @@ impl Subject {
             ending,
             steps: Default::default(),
         }
+    }
+
+    /// Where the run on `inputs` fails, unless it is long.
+    pub fn sites_of_failure(&self, body: u32, inputs: &Assignment) -> Option<Vec<Site<Wasm>>> {
+        let (script, mut steps) = (Script::Body(Routine::Function(body)), 0..MOST_WATCHED_STEPS);
+        Some(self.engine.watch(self.start(), &script, inputs, |_, _| steps.next().is_some()).1?.sites)
     }
 
     pub fn survey(&self, body: u32) -> Vec<Call> {

@@ -40,7 +40,8 @@ impl ModuleSuite {
     ) -> Result<ModuleSuite, Error> {
         let mut program = Program::default();
         let instance = program.instantiate(module, &|_, _| None)?;
-        let (debug, compiled) = (DebugInfo::beside(module), narrate::of_compiled_code(&module.custom_sections()));
+        let debug = DebugInfo::beside(module);
+        let compiled = narrate::of_compiled_code(module);
         debug.declare_parameters(&mut program, &instance);
         let mut set_up = instance.set_up(&program);
         let laws = module.exports().filter(|name| name.starts_with("law_")).map(|name| (name, true));

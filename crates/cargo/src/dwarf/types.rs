@@ -82,14 +82,15 @@ impl<'u> Entry<'u> {
     }
 
     fn size(&self) -> Option<u64> {
-        match self.tag() {
+        let item = |ty: &Entry<'u>| ty.ty().filter(|_| ty.tag() == DW_TAG_array_type);
+        let factor = |ty: Entry<'u>| match ty.tag() {
             DW_TAG_pointer_type | DW_TAG_reference_type => Some(4),
-            DW_TAG_array_type => {
-                let item = self.ty().filter(|item| item.die.offset() != self.die.offset())?;
-                self.count()?.checked_mul(item.size()?)
-            }
-            _ => self.number(DW_AT_byte_size),
-        }
+            DW_TAG_array_type => ty.count(),
+            _ => ty.number(DW_AT_byte_size),
+        };
+        std::iter::successors(Some(self.clone()), item)
+            .take(MOST_LINKS)
+            .try_fold(1u64, |size, ty| size.checked_mul(factor(ty)?))
     }
 
     /// Of an array, in all its dimensions.

@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 /// Whatever the project's profile says.
-const CHECKS: [&str; 4] = ["-Coverflow-checks=on", "-Cdebug-assertions=on", "-Cstrip=none", "--cap-lints=warn"];
+const CHECKS: [&str; 5] =
+    ["-Coverflow-checks=on", "-Cdebug-assertions=on", "-Cstrip=none", "--cap-lints=warn", "-Awarnings"];
 /// A foreign function becomes an import. The stack is as large as a native main thread's.
 const LINKING: [&str; 3] =
     ["-Clink-arg=--import-undefined", "-Clink-arg=--emit-relocs", "-Clink-arg=-zstack-size=8388608"];

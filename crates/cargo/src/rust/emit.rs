@@ -19,8 +19,14 @@ pub fn test(target: &Target, harness: &Harness, finding: &Finding, numbers: &[u6
     let inputs =
         finding.counterexample.iter().flat_map(|it| &it.inputs).map(|(name, value)| format!("{name} = {value}"));
     let comments = String::from_iter([finding.reason.clone()].into_iter().chain(inputs).map(|line| comment(&line)));
-    let name =
-        harness.path.split("::").skip(1).map(|part| part.trim_start_matches("r#")).collect::<Vec<_>>().join("__");
+    let name = harness
+        .path
+        .split("::")
+        .skip(1)
+        .map(|part| part.trim_start_matches("r#"))
+        .collect::<Vec<_>>()
+        .join("__")
+        .replace('@', "_");
     let options = [vec![format!("--package={}", target.package)], target.options.clone()].concat();
     let Harness { path, should_panic, .. } = harness;
     format!(

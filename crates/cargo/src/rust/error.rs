@@ -24,6 +24,13 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
+impl Error {
+    /// On one line, with the first thing that a tool said.
+    pub fn in_brief(&self) -> String {
+        Vec::from_iter(self.to_string().lines().take(2)).join(" ")
+    }
+}
+
 pub const GET_RUST: &str = "Install Rust with rustup, or conda-forge's rust";
 pub const GET_TARGET: &str = "Install it with `rustup target add wasm32-unknown-unknown`, \
     or with conda-forge's rust-std-wasm32-unknown-unknown";

@@ -17,7 +17,7 @@ pub use workspace::Selection;
 
 use build::{Builder, Purpose};
 use everypath_exec::{Backend, Options};
-use everypath_report::Suites;
+use everypath_report::{Suites, terminal};
 use harness::Harnesses;
 use std::path::Path;
 use std::sync::Arc;
@@ -41,8 +41,19 @@ pub fn open(
     }
     let (builder, mut crates) = (Arc::new(Builder::new(workspace)?), Vec::new());
     let mut known = std::collections::BTreeSet::new();
-    for target in targets {
-        let mut harnesses = Harnesses::new(&builder, &target, Purpose::Prove, backend, options)?;
+    for mut target in targets {
+        // If this fails, so does the build below, or each finding says so.
+        if let Some(Ok(program)) = target.may_differ.then(|| builder.build(&target, Purpose::RunNatively)) {
+            target.native_harnesses = native::harnesses(&program)?;
+        }
+        let mut harnesses = match Harnesses::new(&builder, &target, Purpose::Prove, backend, options) {
+            // Few dependencies of tests build for wasm32, and Kani does not try without --tests.
+            Err(error) if target.is_test && !selection.tests => {
+                terminal::warn(&format!("the test {} is left out: {}", target.name, error.in_brief()));
+                continue;
+            }
+            built => built?,
+        };
         // A program is linked with its package's library, which may have the same name.
         harnesses.list.retain(|harness| known.insert((target.package.clone(), harness.path.clone())));
         crates.extend((!harnesses.list.is_empty()).then_some((target, harnesses)));

@@ -119,3 +119,10 @@ pub fn run(
     }
     Ok(run)
 }
+
+/// Each by its path, `@` and its line.
+pub fn harnesses(program: &Built) -> std::io::Result<Vec<String>> {
+    let label = regex::bytes::Regex::new(r"everypath offers ([\w:#]+@\d+);").expect("it is well formed");
+    let bytes = std::fs::read(&program.path)?;
+    Ok(label.captures_iter(&bytes).map(|found| String::from_utf8_lossy(&found[1]).into_owned()).collect())
+}

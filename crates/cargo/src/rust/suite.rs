@@ -6,7 +6,7 @@ use super::verdict::{Decision, Verifier};
 use super::workspace::Target;
 use super::{emit, native};
 use crate::narrate;
-use crate::subject::Subject;
+use crate::subject::{LINES, Subject};
 use everypath_exec::{Call, Rules, Scheduled, SummaryUse};
 use everypath_report::{Finding, Playback, Suite};
 use std::collections::BTreeMap;
@@ -42,35 +42,40 @@ impl HarnessSuite {
     }
 
     fn program(&self) -> Result<&Built, String> {
-        let build = || self.builder.build(&self.target, Purpose::RunNatively).map_err(|error| error.to_string());
-        self.program.get_or_init(build).as_ref().map_err(|error| Vec::from_iter(error.lines().take(2)).join(" "))
+        let build = || self.builder.build(&self.target, Purpose::RunNatively).map_err(|error| error.in_brief());
+        self.program.get_or_init(build).as_ref().map_err(String::clone)
     }
 
     /// The same harness in a build without optimisation, where it takes the same inputs.
     fn unoptimised(&self, index: usize) -> Result<(&Harnesses, &Harness), Box<Finding>> {
         let engine = &self.subject().engine;
         let build = || Harnesses::new(&self.builder, &self.target, Purpose::Inspect, &engine.backend, &engine.options);
-        let built = self.unoptimised.get_or_init(|| build().map_err(|error| error.to_string()));
+        let built = self.unoptimised.get_or_init(|| build().map_err(|error| error.in_brief()));
         let harnesses = built.as_ref().map_err(|why| Finding::unknown(why.clone()))?;
         let same = harnesses.find(&self.harnesses.list[index].path);
         Ok((harnesses, same.ok_or_else(|| Finding::unknown("the harness was removed during the run".into()))?))
     }
 
-    fn decide(&self, index: usize) -> Result<Decision, Box<Finding>> {
-        if let Some(refusal) = &self.harnesses.refusal {
-            return Err(Finding::unknown(refusal.clone()).into());
-        }
-        // On wasm32 a call of the operating system only fails, and the optimiser leaves no trace of it.
+    /// On wasm32 a call of the operating system only fails, and the optimiser leaves no trace of it. So a harness that
+    /// may make one is verified without optimisation.
+    fn choose(&self, index: usize) -> Result<(&Subject, &Harness), Box<Finding>> {
         let (all, same) = self.unoptimised(index)?;
-        let is_hidden = all.may_call_system(same);
-        let (subject, harness) =
-            if is_hidden { (&all.subject, same) } else { (self.subject(), &self.harnesses.list[index]) };
+        Ok(if all.may_call_unsupported(same) {
+            (&all.subject, same)
+        } else {
+            (self.subject(), &self.harnesses.list[index])
+        })
+    }
+
+    fn decide(&self, index: usize) -> Result<Decision, Box<Finding>> {
+        let (subject, harness) = self.choose(index)?;
         let run = |numbers: &[u64], time| {
             native::run(self.program()?, &harness.path, numbers, time, &subject.engine.backend)
                 .map_err(|it| it.to_string())
         };
-        let mut decision = Verifier { subject, harness, run: &run }.decide();
-        decision.finding.depends_on = if is_hidden { Vec::new() } else { subject.dependencies(&decision.finding) };
+        let (all, same) = self.unoptimised(index)?;
+        let mut decision = Verifier { subject, harness, unoptimised: (&all.subject, same), run: &run }.decide();
+        decision.finding.depends_on = subject.dependencies(&decision.finding);
         Ok(decision)
     }
 }
@@ -123,11 +128,13 @@ impl Suite for HarnessSuite {
 
     fn fingerprint(&self, index: usize) -> Option<[u8; 32]> {
         let Harness { path, should_panic, .. } = &self.harnesses.list[index];
-        let what = format!("{:?}", (path, should_panic, &self.target.options, &self.harnesses.refusal));
+        let what = format!("{:?}", (path, should_panic, &self.target.options));
         self.test_folder.is_none().then(|| blake3::derive_key("everypath harness", what.as_bytes()))
     }
 
     fn digest(&self, index: usize, dependency: &str) -> Option<[u8; 32]> {
-        self.subject().digest(self.harnesses.list[index].body(Forbidden::Failure), dependency)
+        let (all, same) = self.unoptimised(index).ok()?;
+        let (subject, harness) = if dependency == LINES { (&all.subject, same) } else { self.choose(index).ok()? };
+        subject.digest(harness.body(Forbidden::Failure), dependency)
     }
 }

@@ -7,7 +7,7 @@ use crate::narrate::{COMPILED, panicked};
 use crate::subject::Subject;
 use everypath_exec::{Assignment, Coverage, Refutation};
 use everypath_prove::{Report, Verdict};
-use everypath_report::{Counterexample, Finding, Level, Narrated, SourceLine};
+use everypath_report::{Counterexample, Finding, Level, Narrated, Narrator, SourceLine};
 use everypath_wasm::Trap;
 use everypath_wasm::machine::{Event, Wasm};
 use std::time::{Duration, Instant};
@@ -23,6 +23,8 @@ pub type RunNatively<'a> = &'a dyn Fn(&[u64], Duration) -> Result<NativeRun, Str
 pub struct Verifier<'a> {
     pub subject: &'a Subject,
     pub harness: &'a Harness,
+    /// The same, where no functions or calls were merged.
+    pub unoptimised: (&'a Subject, &'a Harness),
     pub run: RunNatively<'a>,
 }
 
@@ -103,9 +105,15 @@ impl Verifier<'_> {
             match (self.run)(&numbers, TIME_TO_REPEAT) {
                 Ok(run) if forbidden.is_met_by(run.ending) => {
                     let (what, line, inputs) = self.tell(&run);
-                    finding.line = line.or(finding.line);
+                    let (exact, harness) = self.unoptimised;
+                    let (narration, sites) = match exact.sites_of_failure(harness.body(forbidden), refutation.inputs())
+                    {
+                        Some(sites) => (exact.narration(), sites),
+                        None => (self.subject.narration(), refutation.failure().sites.clone()),
+                    };
+                    finding.line = line.or_else(|| narration.locate(&sites));
                     finding.reason = format!("{what}{}", at(finding.line.as_ref()));
-                    let trace = self.subject.narration().backtrace(&refutation.failure().sites);
+                    let trace = narration.backtrace(&sites);
                     finding.counterexample = Some(Counterexample { inputs, trace });
                     return Decision {
                         finding,

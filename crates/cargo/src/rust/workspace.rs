@@ -51,6 +51,10 @@ pub struct Target {
     pub options: Vec<String>,
     pub is_library: bool,
     pub is_test: bool,
+    /// Whether a `cfg` may keep harnesses from wasm32.
+    pub may_differ: bool,
+    /// If so, those of the native build.
+    pub native_harnesses: Vec<String>,
 }
 
 fn mentions(file: &Path, words: &[&str]) -> bool {
@@ -64,7 +68,7 @@ impl Package {
     }
 
     /// Its manifest may put a crate anywhere. Other packages and what Cargo has built are left out.
-    fn mentions(&self, word: &str) -> bool {
+    fn mentions(&self, words: &[&str]) -> bool {
         let outside = self.targets.iter().filter_map(|it| it.src_path.parent()).filter(|it| {
             !it.starts_with(self.folder()) || it.components().any(|part| part == std::path::Component::ParentDir)
         });
@@ -76,7 +80,7 @@ impl Package {
         };
         let walk = |folder| walkdir::WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_own).flatten();
         let mut files = [self.folder()].into_iter().chain(outside).flat_map(walk);
-        files.any(|file| everypath_exec::has_extension(file.path(), &["rs"]) && mentions(file.path(), &[word]))
+        files.any(|file| everypath_exec::has_extension(file.path(), &["rs"]) && mentions(file.path(), words))
     }
 
     /// `package/feature` and `dependency/feature` are for Cargo to judge.
@@ -116,6 +120,8 @@ impl Package {
             options,
             is_library: is_library(declared),
             is_test: selection.tests || kind == "test",
+            may_differ: self.mentions(&["target_", "unix", "windows"]),
+            native_harnesses: Vec::new(),
         })
     }
 }
@@ -138,7 +144,7 @@ impl Workspace {
         if let Some(unknown) = selection.features.iter().find(|feature| !packages.iter().any(|it| it.takes(feature))) {
             return Err(Error::NoFeature(unknown.clone()));
         }
-        packages.retain(|package| package.mentions("kani"));
+        packages.retain(|package| package.mentions(&["kani"]));
         packages.sort_by_key(|package| &package.name);
         let targets =
             packages.iter().flat_map(|package| package.targets.iter().filter_map(|it| package.target(it, selection)));
@@ -147,7 +153,7 @@ impl Workspace {
 
     /// Whether its code may look at the line of a caller.
     pub fn reads_locations(&self) -> bool {
-        self.packages.iter().any(|package| package.mentions("Location::caller"))
+        self.packages.iter().any(|package| package.mentions(&["Location::caller"]))
     }
 
     pub fn folders(&self) -> impl Iterator<Item = PathBuf> {

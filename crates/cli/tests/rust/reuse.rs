@@ -21,15 +21,20 @@ fn an_edit_reopens_only_the_harnesses_that_reach_it() {
         #[kani::proof] fn a_calls() { assert!(half(kani::any()) < 128) }
         #[kani::proof] fn b_reads() { assert!(*black_box(&STEPS)[usize::from(kani::any::<bool>())] < 3) }
         #[kani::proof] fn c_dispatches() { assert!(black_box::<&dyn Limit>(&()).limit() < 101) }
-        #[kani::proof] fn d_fails() { assert!(kani::any::<u8>() != 7) }",
+        #[kani::proof] fn d_fails() { assert!(kani::any::<u8>() != 7) }
+        static FILE: (&str, u64) = (\"like/a/location.rs\", 40);
+        #[kani::proof] fn e_pair() { assert!(black_box(&FILE).1 == 40); let _ = 50; }",
     );
     let folder = library("edited", "");
     for (old, new, wanted) in [
-        ("", "", "proved proved proved refuted"),
-        ("n / 2", "n.checked_sub(black_box(9)).expect(\"moves all data\")", "refuted proved* proved* refuted*"),
-        ("&2]", "&3]", "refuted* refuted proved* refuted*"),
-        ("use std", "\nuse std", "refuted refuted proved* refuted"),
-        ("{ 100 }", "{ 101 }", "refuted* refuted* refuted refuted*"),
+        ("", "", "proved proved proved refuted proved"),
+        ("n / 2", "n.checked_sub(black_box(9)).expect(\"moves all data\")", "refuted proved* proved* refuted* proved*"),
+        ("&2]", "&3]", "refuted* refuted proved* refuted* proved*"),
+        ("use std", "\nuse std", "refuted refuted proved* refuted proved*"),
+        ("{ 100 }", "{ 101 }", "refuted* refuted* refuted refuted* proved*"),
+        (", 40)", ", 41)", "refuted* refuted* refuted* refuted* refuted"),
+        (", 41)", ", 40)", "refuted* refuted* refuted* refuted* proved*"),
+        ("= 50", "= std::env::var_os(\"A\")", "refuted* refuted* refuted* refuted* unknown"),
     ] {
         source = source.replacen(old, new, 1);
         std::fs::write(folder.path().join("src/lib.rs"), &source).unwrap();

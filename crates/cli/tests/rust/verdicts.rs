@@ -135,7 +135,7 @@ fn what_cannot_be_seen_in_compiled_code_leaves_a_harness_unknown() {
         #[cfg(kani)] #[kani::proof] fn calls() { assert_eq!(unsafe { checksum(kani::any()) }, 0) }";
     let constant = "#[cfg_attr(kani, kani::requires(false))] const fn one() -> u8 { 1 }
         #[cfg(kani)] #[kani::proof] fn calls() { one(); }";
-    for (source, why) in [(foreign, "the foreign function checksum"), (constant, "#[kani::requires] on a const fn")] {
+    for (source, why) in [(foreign, "the foreign function checksum"), (constant, "the contract of a const fn")] {
         let ran = run(library("unseen", source).path(), &["verify", "--timeout", "5"]);
         assert_has(&ran.out, &["unknown", why]);
         assert_eq!(ran.status, 3);
