@@ -51,6 +51,7 @@ pub fn replay(target: &[&str], harness: &str, should_panic: bool, inputs: &[u64]
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["test", "--quiet", "--target", host, "--target-dir", FOLDER]).args(target).args(["--", "--list"]);
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env("RUSTC_BOOTSTRAP", "1");
+    cargo.env("CARGO_UNSTABLE_CHECKSUM_FRESHNESS", "true");
     cargo.env("EVERYPATH_HARNESS", harness).current_dir(env!("CARGO_MANIFEST_DIR"));
     let mut child = cargo.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let numbers: String = inputs.iter().map(|input| format!("{} ", input)).collect();

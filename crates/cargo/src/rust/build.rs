@@ -50,6 +50,8 @@ impl Builder {
     pub fn new(workspace: Workspace) -> Result<Builder, Error> {
         let output = workspace.target_directory.join("everypath");
         let (toolchain, reads_locations) = (Toolchain::new(&workspace.root, &output)?, workspace.reads_locations());
+        // Cargo would take what one checkout has built for another's.
+        let output = output.join(&blake3::hash(workspace.root.as_os_str().as_encoded_bytes()).to_hex()[..16]);
         Ok(Builder { workspace, reads_locations, toolchain, output })
     }
 
@@ -76,6 +78,8 @@ impl Builder {
         cargo.args(["rustc", "--quiet", "--message-format=json-render-diagnostics", "--target", triple]);
         cargo.arg("--manifest-path").arg(&target.manifest).arg("--target-dir").arg(&self.output).args(&target.options);
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env("CARGO_INCREMENTAL", "0");
+        // Going by times, Cargo misses a file that was put back from a copy, and we would verify other code.
+        cargo.env("CARGO_UNSTABLE_CHECKSUM_FRESHNESS", "true");
         match target {
             Target { is_test: true, .. } => cargo.arg("--profile=test"),
             Target { is_library: true, .. } => cargo.arg("--crate-type=rlib"),

@@ -14,12 +14,11 @@ use std::process::{Command, Stdio};
 use support::{Ran, everypath, finish, folder_with, repository};
 use tempfile::TempDir;
 
-/// All tests share one folder for what Cargo builds, so that our `kani` crate is built once.
 fn with_rust(mut command: Command) -> Command {
     let others = std::env::var_os("PATH").unwrap();
     let path = [repository(".tools/rust/bin")].into_iter().chain(std::env::split_paths(&others));
     command.env("PATH", std::env::join_paths(path).unwrap()).env_remove("RUSTC").env_remove("RUSTFLAGS");
-    command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("rust"));
+    command.env_remove("CARGO_TARGET_DIR");
     command
 }
 
@@ -40,7 +39,6 @@ fn manifest(name: &str, rest: &str) -> String {
     format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n{rest}")
 }
 
-/// Each needs a name of its own, since they are built in one folder.
 fn library(name: &str, source: &str) -> TempDir {
     folder_with(&[("Cargo.toml", &manifest(name, "[workspace]")), ("src/lib.rs", source)])
 }

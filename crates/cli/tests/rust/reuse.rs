@@ -37,7 +37,10 @@ fn an_edit_reopens_only_the_harnesses_that_reach_it() {
         ("= 50", "= std::env::var_os(\"A\")", "refuted* refuted* refuted* refuted* unknown"),
     ] {
         source = source.replacen(old, new, 1);
-        std::fs::write(folder.path().join("src/lib.rs"), &source).unwrap();
+        let file = folder.path().join("src/lib.rs");
+        std::fs::write(&file, &source).unwrap();
+        // As if it came from a backup.
+        std::fs::File::open(file).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
         assert_eq!(outcomes(&run(folder.path(), &["verify", "--json"])), wanted, "after {new:?}");
     }
 }
