@@ -1,7 +1,7 @@
 //! Which crates of a workspace may have harnesses.
 
 use super::error::Error;
-use super::toolchain::{run, tool};
+use super::toolchain::{KANI, run, tool};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -57,9 +57,11 @@ pub struct Target {
     pub native_harnesses: Vec<String>,
 }
 
+/// Copies of our own sources do not count.
 fn mentions(file: &Path, words: &[&str]) -> bool {
-    let text = std::fs::read(file).unwrap_or_default();
-    words.iter().any(|word| String::from_utf8_lossy(&text).contains(word))
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    words.iter().any(|word| text.contains(word)) && !KANI.iter().any(|(_, ours)| text.starts_with(ours))
 }
 
 impl Package {
