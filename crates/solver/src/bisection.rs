@@ -46,7 +46,7 @@ pub fn decide(
     is_wanted: &mut dyn FnMut() -> bool,
 ) -> Option<Outcome> {
     let intervals = Intervals::of(terms, conditions);
-    // A small remainder is how tests bring a wide input into a range. It is divided as if it were a variable.
+    // A small remainder is how tests bring a wide input into a range. While its dividend is wide, it counts as a variable.
     let is_divided = |term: Term| match (terms.op(term), terms.args(term)) {
         (Some(Op::Urem), &[dividend, modulus]) => {
             let is_wide = |term: Term| bits(&facts.range(terms, term)) > FEW_BITS;
@@ -69,19 +69,21 @@ impl Search<'_> {
             self.since_question = (self.is_wanted)().then_some(0)?;
         }
         for &position in open {
-            match self.parts[position] {
-                Some(part) => self.intervals.ranges[position] = part,
-                None => self.intervals.update(self.terms, position),
+            self.intervals.update(self.terms, position);
+            if let Some(part) = self.parts[position] {
+                let Some(both) = part.meet(&self.intervals.ranges[position]) else { return Some(Outcome::Unsat) };
+                self.intervals.ranges[position] = both;
             }
         }
         if self.goals.iter().any(|&goal| self.intervals.ranges[goal].high.is_zero()) {
             return Some(Outcome::Unsat);
         }
         let open = self.still_open(open);
-        let divided = || open.iter().filter_map(|&position| Some((position, self.parts[position]?)));
+        let divided = || open.iter().filter_map(|&position| Some((position, self.divided(position)?)));
         let Some((narrowest, range)) = divided().min_by_key(|(_, range)| bits(range)) else { return self.model() };
         let (position, pieces) = self.threshold(&open).unwrap_or_else(|| {
-            if divided().map(|(_, range)| bits(&range)).sum::<usize>() > FEW_BITS {
+            let narrow = divided().map(|(_, range)| bits(&range)).filter(|&bits| bits <= FEW_BITS);
+            if bits(&range) > FEW_BITS || narrow.sum::<usize>() > FEW_BITS {
                 price = PRICE_OF_GUESSWORK;
             }
             let middle = middle(&range);
@@ -98,6 +100,13 @@ impl Search<'_> {
         Some(Outcome::Unsat)
     }
 
+    /// The range of what is at `position`, if that is to be divided.
+    fn divided(&self, position: usize) -> Option<Range> {
+        let Intervals { args, ranges, .. } = &self.intervals;
+        let is_free = args[position].first().is_none_or(|&dividend| bits(&ranges[dividend]) > FEW_BITS);
+        self.parts[position].and(Some(ranges[position]).filter(|_| is_free))
+    }
+
     /// Those of `open` that have several values, and that a goal hangs on.
     fn still_open(&mut self, open: &[usize]) -> Vec<usize> {
         let Intervals { terms, args, ranges, .. } = &self.intervals;
@@ -111,7 +120,6 @@ impl Search<'_> {
             kept.push(position);
             let own = &args[position][..];
             let needed = match (self.terms.op(terms[position]), own.first().and_then(|&it| ranges[it].single())) {
-                _ if self.parts[position].is_some() => &[],
                 (Some(Op::Ite), Some(U256::ZERO)) => &own[2..],
                 (Some(Op::Ite), Some(_)) => &own[1..2],
                 _ => own,
@@ -134,7 +142,7 @@ impl Search<'_> {
         sides.find_map(|(own, other)| {
             let (position, value) = (unpadded(own), ranges[other].single()?);
             let Range { low, high, .. } =
-                self.parts[position].filter(|it| it.single().is_none() && it.contains(value))?;
+                self.divided(position).filter(|it| it.single().is_none() && it.contains(value))?;
             let below = (low < value).then(|| (low, value - U256::ONE));
             let above = (value < high).then(|| (value + U256::ONE, high));
             Some((position, below.into_iter().chain([(value, value)]).chain(above).collect()))
