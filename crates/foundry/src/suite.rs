@@ -44,14 +44,16 @@ pub struct Request {
     pub premises: FxHashMap<String, Vec<String>>,
 }
 
+/// By fixture, settings and world.
+type Surveys = FxHashMap<(usize, usize, World), Arc<Surveyed<Evm>>>;
+
 pub struct FoundrySuite {
     engine: Engine<Evm>,
     /// By fixture and mode. The first property that needs one runs its set-up.
     starts: FxHashMap<(usize, Mode), OnceLock<Prepared>>,
     /// By `corpus_name`.
     corpora: FxHashMap<String, Corpus>,
-    /// By fixture, settings and world.
-    surveys: Mutex<FxHashMap<(usize, usize, World), Arc<Surveyed<Evm>>>>,
+    surveys: Mutex<Surveys>,
     lemmas: Lemmas,
     digests: Digests,
     /// By property, what its latest refutation ran, and on which inputs.
