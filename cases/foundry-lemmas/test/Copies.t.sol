@@ -57,6 +57,28 @@ contract CopiesTest {
         assert(list[300] == before);
     }
 
+    /// Keeps the search from finding a failure before a proof could hide it.
+    function isUsual(uint256 y) private pure returns (bool) { unchecked { return y * y * y != 0xfeedface12345 ** 3; } }
+
+    /// The offset wraps, and then the loop reads the selector.
+    function check_undefined_offsetWraps(bytes calldata note, uint256 y) public pure {
+        uint256 found;
+        assembly {
+            let start := mload(64)
+            let from := sub(0, 4096)
+            let end := add(start, note.length)
+            for { let to := start } lt(to, end) { to := add(to, 32) from := add(from, 32) } { mstore(to, calldataload(from)) }
+            found := mload(add(start, 4096))
+        }
+        assert(found == 0 || isUsual(y));
+    }
+
+    function check_ok_narrowCounter(uint8 n) public pure {
+        uint256 total;
+        for (uint8 i; i < n; i++) total += 3;
+        assert(total == 3 * uint256(n));
+    }
+
     function check_bug_digestsThatDifferByTheOrder(uint128 key, uint128 digest) public pure {
         vm.assume(key != 0);
         (uint8 v, bytes32 r, bytes32 s) = vm.sign(key, bytes32(uint256(digest)));

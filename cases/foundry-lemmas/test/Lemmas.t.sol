@@ -21,6 +21,16 @@ library Curve {
         return mulmod(x, x, 1013);
     }
 
+    function rejecting(uint256 x) internal pure returns (uint256) {
+        if (x == 0xfeedface1234) assembly { mstore(0, "FOUNDRY::ASSUME") revert(0, 15) }
+        return mulmod(x, x, 1009);
+    }
+
+    /// Of the word 123456789 * 987654321.
+    uint256 constant HASH = 0x8742785748eb57fbcdf1f682b07ee579053e45c671993cb5ca8d4d007d17aabe;
+
+    function tag(uint256 x, uint256 hash) internal pure returns (uint256) { return hash == HASH ? 2000 : mulmod(hash, x, 1021); }
+
     function square(uint256 x) internal pure returns (uint256) { return mulmod(x, x, 1019); }
 }
 
@@ -52,4 +62,27 @@ contract LemmasTest {
     function check_bug_falseLemma(uint256 x) public pure { assert(Curve.square(x) != 4 || x != 0xfeedface * 1019 + 2); }
 
     function check_bug_usesFalseLemma(uint256 x) public pure { assert(Curve.square(x) != 4 || x != 0xfeedface * 1019 + 2); }
+}
+
+/// These lemmas are proved, but say less than they seem to.
+contract RefusedTest {
+    uint256 a = 123456789;
+    uint256 b = 987654321;
+
+    /// Keeps the search from finding a failure before a proof could hide it.
+    function isUsual(uint256 y) private pure returns (bool) { unchecked { return y * y * y != 0xfeedface12345 ** 3; } }
+
+    function rejecting(uint256 x) external pure returns (uint256) { return Curve.rejecting(x); }
+
+    /// @custom:everypath --lemma
+    function test_ok_rejectingIsSmall(uint256 x) public pure { assert(Curve.rejecting(x) < 1009); }
+
+    function test_undefined_rejectingReturns(uint256 x, uint256 y) public view { try this.rejecting(x) {} catch { assert(isUsual(y)); } }
+
+    /// @custom:everypath --lemma
+    function test_ok_tagIsSmall(uint256 x) public pure { assert(Curve.tag(x, uint256(keccak256(abi.encode(x)))) < 1021); }
+
+    function test_undefined_tagOfPreimage(uint256 x, uint256 hash, uint256 y) public view {
+        if (x == a * b && hash == Curve.HASH && Curve.tag(x, hash) >= 1021) assert(isUsual(y));
+    }
 }

@@ -1,9 +1,10 @@
 //! The tests that are marked `--lemma`. Each is proved with those that were proved before it, so none rests on itself.
 
+use crate::cheatcodes::assume;
 use crate::harness::{Evm, Routine};
 use crate::lengths;
 use crate::properties::Mode;
-use everypath_exec::{Engine, Functions, Limits, Script, Start, Statement};
+use everypath_exec::{Assumption, Engine, Functions, Limits, Script, Start, Statement};
 use everypath_prove::{Budget, Corpus, ProvedLemma};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -105,6 +106,9 @@ impl Lemmas {
         {
             let (start, budget) = ((context.start)(lemma), Budget::new(context.engine.options.timeout));
             let report = lengths::verify((context.engine, start), &Corpus::default(), (lemma, &usable), &budget);
+            let discards = Assumption::Stated(assume::REVERT_DISCARDS.into());
+            let report =
+                report.filter(|it| it.proof().is_some_and(|proof| !proof.premises().assumptions.contains(&discards)));
             match ProvedLemma::new(&harness.properties[lemma].name, statements[&lemma].clone(), &report) {
                 Some(proved) => progress.proved.push((lemma, proved)),
                 None => _ = progress.failed.insert(lemma, usable.len()),
@@ -114,7 +118,7 @@ impl Lemmas {
             |&&lemma: &&usize| lemma != index && speaks_of(lemma, &called[&index]) && !progress.has_proved(lemma);
         warnings.extend(needed.iter().filter(is_unproved).map(|&lemma| {
             let name = &harness.properties[lemma].name;
-            format!("the lemma {name} is not used, since it is not proved without itself or a lemma that needs it")
+            format!("the lemma {name} is not used, since it is not proved, or only with a lemma that needs it or an assumption on its own inputs")
         }));
         Usable { lemmas: progress.before(index, &called[&index]), warnings }
     }

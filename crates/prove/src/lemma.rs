@@ -1,7 +1,7 @@
 //! A property of pure functions that was proved, and that other proofs may assume.
 
 use crate::{Method, Proof, Report, Verdict};
-use everypath_exec::{Functions, Machine, Premises, Statement};
+use everypath_exec::{Assumption, Functions, Machine, Premises, Statement};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -13,9 +13,13 @@ pub struct ProvedLemma {
 }
 
 impl ProvedLemma {
-    /// `report` and `statement` are of one property. `None` unless that is proved.
+    /// `report` and `statement` are of one property. `None` unless that is proved, for inputs of any origin.
     pub fn new<M: Machine>(name: &str, statement: Arc<Statement>, report: &Report<M>) -> Option<ProvedLemma> {
         let Verdict::Proved(Proof { premises, methods, .. }) = report.verdict() else { return None };
+        // That restricts the property's own inputs, and no others.
+        if premises.assumptions.iter().any(|assumption| matches!(assumption, Assumption::NoPreimage(_))) {
+            return None;
+        }
         let used = methods
             .iter()
             .filter_map(|method| if let Method::Lemma(name) = method { Some(name.clone()) } else { None });

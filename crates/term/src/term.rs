@@ -75,12 +75,6 @@ pub enum Op {
     AddMod,
     /// `(a * b) % m`, without wrapping the product.
     MulMod,
-    /// The low word of `a * b / d`, without wrapping the product.
-    MulDiv,
-    /// Its high word.
-    MulDivHigh,
-    /// Rounded down.
-    Sqrt,
     And,
     Or,
     Xor,
@@ -105,6 +99,12 @@ pub enum Op {
     Declared,
     Int(IntOp),
     List(ListOp),
+    /// The low word of `a * b / d`, without wrapping the product.
+    MulDiv,
+    /// Its high word.
+    MulDivHigh,
+    /// Rounded down.
+    Sqrt,
 }
 
 impl Op {

@@ -130,6 +130,14 @@ impl<'b> Run<'b> {
                 return Ok(None);
             }
         }
+        // One copy would read zeros from so far on, but the loop's offset may wrap and come back.
+        if let Some(load) = load.filter(|load| load.opcode == CALLDATALOAD) {
+            let start = self.start(load, cx);
+            let is_near = cx.terms.ult(start, word(FAR));
+            if !cx.decide(is_near)? {
+                return Ok(None);
+            }
+        }
         let source = self.source(code, cx)?;
         let (element, stored) = self.any_iteration(&source, cx);
         let Some(stored) = stored else { return Ok(None) };

@@ -162,7 +162,8 @@ impl Body {
         };
         let stays = terms.is_zero(condition);
         let goes_round = if self.is_taken { terms.not(stays) } else { stays };
-        [self.counter, self.limit] = terms.matching(goes_round, Op::Ult)?;
+        [self.counter, self.limit] =
+            terms.matching(goes_round, Op::Ult).filter(|[counter, _]| counter.width() == 256)?;
         self.step = [ONE, word(32)].into_iter().find(|&step| grows_by(terms, self.counter, step))?;
         let is_steady = [self.load, self.store].into_iter().flatten().all(|Access { opcode, place }| {
             grows_by(terms, place, if matches!(opcode, SLOAD | SSTORE) { ONE } else { word(32) })

@@ -96,7 +96,7 @@ pub fn conclude(evm: &Evm, (outcome, output): (Outcome, Data), cx: &mut Cx<'_>) 
         Evm::overlook_revert(cx);
     }
     if reply.outcome.is_revert() {
-        assume::discard_if_rejected(&reply.output, cx)?;
+        assume::discard_if_rejected(evm, &reply.output, cx)?;
     }
     gas::after_transaction(cx);
     Ok((reply.outcome, reply.output))

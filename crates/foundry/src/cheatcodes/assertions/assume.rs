@@ -2,11 +2,13 @@
 
 use super::{fails_at_once, fatal};
 use crate::cheatcodes::{Arguments, reply};
-use crate::harness::{Cell, Cx, Step, number};
+use crate::harness::{Cell, Cx, Evm, Step, number};
 use everypath_evm::{Data, Outcome, exit_with};
 use everypath_exec::Stop;
 
 const REJECTION: &[u8] = b"FOUNDRY::ASSUME";
+/// Of a lemma. It then does not show that its functions return.
+pub const REVERT_DISCARDS: &str = "a revert with the data of a false `vm.assume` discards the input";
 
 fn may_discard(cx: &mut Cx<'_>) -> Result<bool, Stop> {
     Ok(number(cx, Cell::AssumeReverts)? == 0)
@@ -29,8 +31,13 @@ pub(super) fn assume(arguments: &Arguments, cx: &mut Cx<'_>) -> Step {
 }
 
 /// At the end of a transaction that reverted with `output`.
-pub fn discard_if_rejected(output: &Data, cx: &mut Cx<'_>) -> Result<(), Stop> {
+pub fn discard_if_rejected(evm: &Evm, output: &Data, cx: &mut Cx<'_>) -> Result<(), Stop> {
     let rejection = Data::from_bytes(cx.terms, REJECTION);
     let is_rejected = output.equals(cx.terms, &rejection);
-    if cx.decide(is_rejected)? && may_discard(cx)? { Err(Stop::Pruned) } else { Ok(()) }
+    if !cx.decide(is_rejected)? || !may_discard(cx)? {
+        return Ok(());
+    } else if evm.host.settings(cx)?.is_lemma {
+        cx.note(REVERT_DISCARDS);
+    }
+    Err(Stop::Pruned)
 }
