@@ -115,7 +115,8 @@ impl Body {
             let (lowest, top) = (stack.len().checked_sub(shape.takes.into())?, stack.len().wrapping_sub(1));
             let mut next = pc + 1 + immediate_length(opcode);
             match opcode {
-                PUSH0..=PUSH32 => stack.push(immediate(code, pc + 1, immediate_length(opcode), cx)),
+                PUSH0 => stack.push(ZERO),
+                PUSH1..=PUSH32 => stack.push(immediate(code, pc + 1, immediate_length(opcode), cx)),
                 DUP1..=DUP16 => stack.push(stack[lowest]),
                 SWAP1..=SWAP16 => stack.swap(lowest, top),
                 POP | JUMPDEST => stack.truncate(lowest),
