@@ -111,6 +111,11 @@ pub enum Lifetime {
 pub trait Narrator<D: Domain> {
     fn locate(&self, sites: &[D::Site]) -> Option<SourceLine>;
 
+    /// A part of the invariant of the loop at `sites`. `None` if it cannot be put in the user's terms.
+    fn claim(&self, _sites: &[D::Site], text: &str) -> Option<String> {
+        Some(text.into())
+    }
+
     /// What went wrong, where, and on which inputs.
     fn explain(&self, refutation: &D::Counterexample) -> (String, Option<SourceLine>, Counterexample);
 }
@@ -126,6 +131,8 @@ fn spell_methods<D: Domain>(methods: &[Method<D::Site>], narrator: &impl Narrato
         let line = match method {
             Method::LoopInduction(Induction { sites, invariant, measure }) => {
                 let mut line = placed("by induction over the loop", narrator.locate(sites).as_ref());
+                let invariant: Vec<String> = invariant.iter().filter_map(|text| narrator.claim(sites, text)).collect();
+                let measure = measure.as_ref().and_then(|text| narrator.claim(sites, text));
                 let claims = (!invariant.is_empty()).then(|| invariant.join(" and "));
                 line.extend(claims.map(|claims| format!(", where after k more iterations {claims}")));
                 line.extend(measure.iter().map(|measure| format!("; it ends because {measure} falls")));

@@ -10,6 +10,12 @@ use std::path::PathBuf;
 pub struct JavaOptions {
     #[command(flatten)]
     pub goal: Goal,
+    /// Verify JUnit tests in place of main, as is the default in a Maven or Gradle project
+    #[arg(id = "java_tests", long = "tests", conflicts_with_all = ["entry", "property"])]
+    pub tests: bool,
+    /// Make the parameters of each @ParameterizedTest symbolic
+    #[arg(long, conflicts_with_all = ["entry", "property"])]
+    pub all_values: bool,
     /// Write a counterexample as a violation witness: YAML if FILE ends in .yml, and otherwise GraphML
     #[arg(long, value_name = "FILE")]
     pub emit_witness: Option<PathBuf>,
@@ -32,7 +38,7 @@ impl Goal {
             entry: self.entry.clone(),
             properties: self.property.clone(),
             filter: common.filter.clone(),
-            has_witness: false,
+            ..Request::default()
         }
     }
 }

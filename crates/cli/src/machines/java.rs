@@ -5,7 +5,7 @@ use crate::arguments::java::Command;
 use crate::error::Error;
 use crate::status::Status;
 use everypath_driver::Session;
-use everypath_java::{Answer, JavaSuite, Outputs, Validation};
+use everypath_java::{Answer, JavaSuite, Outputs, Request, TestSuite, Validation};
 use everypath_report::terminal::{self, ALARM, DOUBT, GOOD};
 use everypath_report::{Level, PropertyResult, Stats, Suite, Suites, json, text};
 use serde_json::json;
@@ -21,7 +21,17 @@ pub fn takes(path: &Path) -> bool {
 
 pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<Suites, Error> {
     let outputs = Outputs { tests: arguments.emit_tests.clone(), witness: arguments.java.emit_witness.clone() };
-    let request = arguments.java.goal.request(paths, &arguments.common);
+    let (tests, all_values, no_build) = (arguments.java.tests, arguments.java.all_values, arguments.foundry.no_build);
+    let request = Request { tests, all_values, no_build, ..arguments.java.goal.request(paths, &arguments.common) };
+    if request.wants_tests() {
+        let suites = TestSuite::open(&request, &outputs, &session.backend, &session.options)?;
+        match suites.iter().map(|suite| suite.disabled).sum::<usize>() {
+            0 => {}
+            1 => terminal::warn("1 test is disabled, and was left out"),
+            count => terminal::warn(&format!("{count} tests are disabled, and were left out")),
+        }
+        return Ok(suites.into_iter().map(|suite| Box::new(suite) as Box<dyn Suite>).collect());
+    }
     let suites = JavaSuite::open(&request, &outputs, &session.backend, &session.options)?;
     Ok(suites.into_iter().map(|suite| Box::new(suite) as Box<dyn Suite>).collect())
 }

@@ -43,7 +43,7 @@ fn state_that_nothing_set_up_is_a_gap() {
         &[
             (unset, "assert Thread.currentThread().getName() == null;"),
             (unset, "assert Thread.getDefaultUncaughtExceptionHandler() == null;"),
-            (unset, "assert java.text.DecimalFormatSymbols.getInstance().getPercent() == 0;"),
+            (unset, "assert java.nio.file.Path.of(\"a\").toAbsolutePath() == null;"),
             (unset, "assert new java.io.InputStreamReader(System.in).getEncoding() == null;"),
             (unset, "assert new java.net.Socket().isClosed();"),
             ("refuted", &format!("assert \"a\".compareToIgnoreCase(\"B\") < 0; {NEEDLE}")),

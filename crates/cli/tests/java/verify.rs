@@ -69,7 +69,7 @@ fn an_entry_point_in_a_jar_is_refuted_and_its_test_fails_on_java() {
 fn what_is_not_modelled_is_unknown() {
     for (body, reason) in [
         ("new Thread(() -> { assert false; }).start();", "threads are not modelled at Main.java:4"),
-        ("assert Main.class.getClassLoader() == null;", "is not modelled at Main.java:4"),
+        ("assert Main.class.getModule() == null;", "is not modelled at Main.java:4"),
         ("new java.io.FileOutputStream(\"written\").close();", "is not modelled at Main.java:4"),
     ] {
         let result = verify(body, &[]);

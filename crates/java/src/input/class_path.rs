@@ -2,17 +2,19 @@
 
 use super::javac::Compiler;
 use super::jdk::Jdk;
+use super::library::{Library, MOST_UNPACKED};
 use crate::Error;
 use crate::files::files_under;
-use everypath_exec::{Store, at_most, has_extension};
+use everypath_exec::{Store, has_extension};
+use everypath_jvm::machine::is_in_framework;
 use everypath_jvm::program::ClassSource;
 use everypath_jvm::program::class::Origin;
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-/// The most bytes that a jar's classes may unpack to.
-const MOST_UNPACKED: u64 = 1 << 30;
+/// Of a class or a resource that is read on demand.
+const MOST_BYTES: u64 = 32 << 20;
 
 pub const MAIN: &str = "([Ljava/lang/String;)V";
 
@@ -24,8 +26,12 @@ pub struct ClassPath {
     /// What the manifests name, each with its jar.
     pub main_classes: Vec<(String, PathBuf)>,
     program: BTreeMap<String, Definition>,
+    /// Searched in turn, for what the program lacks.
+    libraries: Vec<Library>,
+    /// The jars whose classes are all in `program`.
+    jars: Vec<Library>,
     /// Of every class that was read. `None` if a manifest's `Class-Path` leads javac to others.
-    libraries: Option<blake3::Hasher>,
+    digest: Option<blake3::Hasher>,
 }
 
 pub struct Definition {
@@ -43,6 +49,10 @@ pub struct Definition {
 pub struct Code {
     pub sources: Vec<PathBuf>,
     pub binaries: Vec<PathBuf>,
+    /// Jars and folders that are searched in turn, as `java` would.
+    pub libraries: Vec<PathBuf>,
+    /// Folders whose other files the code may read.
+    pub resources: Vec<PathBuf>,
     /// The folders whose classes are all among the `binaries`, as absolute paths.
     pub whole_folders: Vec<PathBuf>,
 }
@@ -68,15 +78,24 @@ impl ClassPath {
     /// What is compiled goes into `scratch`.
     pub fn open(jdk: Jdk, code: &Code, cache: Option<&dyn Store>, scratch: &Path) -> Result<ClassPath, Error> {
         let support = Compiler { jdk: &jdk, cache, scratch }.support()?;
-        let (roots, main_classes, program) = Default::default();
-        let mut path = ClassPath { jdk, support, roots, main_classes, program, libraries: Some(Default::default()) };
+        let (roots, main_classes, program, libraries, jars) = Default::default();
+        let digest = Some(Default::default());
+        let mut path = ClassPath { jdk, support, roots, main_classes, program, libraries, jars, digest };
         for file in &code.binaries {
             if has_extension(file, &["jar"]) { path.add_jar(file)? } else { path.add_class_file(file)? }
         }
+        code.libraries.iter().try_for_each(|library| path.add_library(library))?;
         if !code.sources.is_empty() {
+            for library in &path.libraries {
+                if let Some(digest) = &mut path.digest {
+                    let file = std::fs::File::open(&library.root);
+                    file.and_then(|file| digest.update_reader(file).map(drop))
+                        .map_err(|cause| Error::at(&library.root, cause))?;
+                }
+            }
             // javac sees all of a root, and copies constants out of classes that we were not given.
             let was_read = |root: &PathBuf| root.is_file() || code.whole_folders.iter().any(|it| root.starts_with(it));
-            let digest = path.libraries.take().filter(|_| path.roots.iter().all(was_read)).map(|all| all.finalize());
+            let digest = path.digest.take().filter(|_| path.roots.iter().all(was_read)).map(|all| all.finalize());
             let libraries = [&path.roots[..], std::slice::from_ref(&path.support)].concat();
             let compiled = Compiler { jdk: &path.jdk, cache, scratch }.compile(&code.sources, &libraries, digest)?;
             // The sources come first.
@@ -85,6 +104,9 @@ impl ClassPath {
             path.program.values_mut().for_each(|class| class.root = None);
             classes.into_iter().for_each(|(name, class)| _ = path.program.entry(name).or_insert(class));
             path.roots.extend(roots);
+        }
+        for folder in code.resources.iter().filter_map(|folder| std::path::absolute(folder).ok()) {
+            path.roots.extend((!path.roots.contains(&folder)).then_some(folder));
         }
         // Each jar may describe its module and its packages, and those descriptions have no code.
         for (name, class) in path.program.iter().filter(|(name, _)| !name.ends_with("-info")) {
@@ -108,10 +130,10 @@ impl ClassPath {
             inspect(&bytes).map_err(|cause| Error::at(place, format!("the class file is broken: {cause}")))?;
         let root = root_of(&name);
         self.roots.extend((!self.roots.contains(&root)).then(|| root.clone()));
-        if let Some(libraries) = &mut self.libraries {
+        if let Some(digest) = &mut self.digest {
             // javac finds a class by its place.
             let place = (self.roots.iter().position(|known| *known == root), place.strip_prefix(&root));
-            libraries.update(format!("{place:?}").as_bytes()).update(blake3::hash(&bytes).as_bytes());
+            digest.update(format!("{place:?}").as_bytes()).update(blake3::hash(&bytes).as_bytes());
         }
         match self.program.get_mut(&name) {
             Some(first) if first.bytes != bytes => first.rival = Some(place.into()),
@@ -132,52 +154,67 @@ impl ClassPath {
     }
 
     fn add_jar(&mut self, jar: &Path) -> Result<(), Error> {
-        let broken = |cause: &dyn std::fmt::Display| Error::at(jar, format!("the jar is broken: {cause}"));
-        let file =
-            at_most(MOST_UNPACKED >> 20, jar).and_then(std::fs::File::open).map_err(|cause| Error::at(jar, cause))?;
-        let mut archive = zip::ZipArchive::new(std::io::BufReader::new(file)).map_err(|cause| broken(&cause))?;
-        let root = std::path::absolute(jar).map_err(|cause| Error::at(jar, cause))?;
+        let (library, mut room) = (Library::open(jar, self.jdk.major())?, MOST_UNPACKED);
+        let root = &library.root;
         self.roots.push(root.clone());
-        let (mut room, mut classes, mut is_multi_release) = (MOST_UNPACKED, Vec::new(), false);
-        for index in 0..archive.len() {
-            let entry = archive.by_index(index).map_err(|cause| broken(&cause))?;
-            let (name, mut bytes) = (entry.name().to_owned(), Vec::new());
-            let release = match name.strip_prefix("META-INF/") {
-                Some(rest) => rest.strip_prefix("versions/").and_then(|rest| rest.split('/').next()?.parse().ok()),
-                None => Some(0),
-            };
-            let is_class = name.ends_with(".class") && release.is_some_and(|release| release <= self.jdk.major());
-            if is_class || name == "META-INF/MANIFEST.MF" {
-                room -= entry.take(room).read_to_end(&mut bytes).map_err(|cause| broken(&cause))? as u64;
-            }
+        self.main_classes.extend(library.setting("Main-Class").map(|name| (name.replace('.', "/"), root.clone())));
+        self.digest.take_if(|_| library.setting("Class-Path").is_some());
+        for file in library.classes.values() {
+            let bytes = library.read(file, room)?.unwrap_or_default();
+            room -= bytes.len() as u64;
             if room == 0 {
                 return Err(Error::at(jar, "its classes take more than 1 GB"));
-            } else if is_class {
-                classes.push((release, name, bytes));
-            } else {
-                let manifest = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace("\n ", "");
-                let setting = |key: &str| manifest.lines().find_map(|line| Some(line.strip_prefix(key)?.trim()));
-                self.main_classes.extend(setting("Main-Class:").map(|name| (name.replace('.', "/"), root.clone())));
-                self.libraries.take_if(|_| manifest.to_lowercase().contains("class-path:"));
-                is_multi_release |= setting("Multi-Release:").is_some_and(|value| value.eq_ignore_ascii_case("true"));
             }
+            self.add(bytes, &root.join(file), |_| root.clone())?;
         }
-        classes.retain(|class| is_multi_release || class.0 == Some(0));
-        classes.sort_by_key(|class| std::cmp::Reverse(class.0));
-        // Of the versions of one class, the newest counts.
-        let mut seen = BTreeSet::new();
-        classes.retain(|(_, name, _)| {
-            let versioned = name.strip_prefix("META-INF/versions/").and_then(|rest| rest.split_once('/'));
-            seen.insert(versioned.map_or(&name[..], |(_, name)| name).to_owned())
-        });
-        classes.into_iter().try_for_each(|(_, name, bytes)| self.add(bytes, &root.join(name), |_| root.clone()))
+        self.jars.push(library);
+        Ok(())
     }
 
-    /// Of the program's own classes.
-    pub fn digest(&self) -> blake3::Hasher {
-        let mut digest = blake3::Hasher::new();
-        self.program.values().for_each(|class| _ = digest.update(blake3::hash(class.bytes).as_bytes()));
-        digest
+    fn add_library(&mut self, path: &Path) -> Result<(), Error> {
+        let real = path.canonicalize().map_err(|cause| Error::at(path, cause))?;
+        if self.libraries.iter().any(|known| known.root == real) {
+            return Ok(());
+        }
+        let library = Library::open(&real, self.jdk.major())?;
+        let companions: Vec<PathBuf> = library.companions().collect();
+        self.roots.extend((!self.roots.contains(&real)).then_some(real));
+        self.libraries.push(library);
+        companions.iter().try_for_each(|companion| self.add_library(companion))
+    }
+
+    fn library_with(&self, class: &str) -> Option<&Library> {
+        self.libraries
+            .iter()
+            .find(|library| library.classes.contains_key(class))
+            .filter(|_| !self.program.contains_key(class))
+    }
+
+    pub fn bytes_of(&self, class: &str) -> Option<Cow<'static, [u8]>> {
+        let of_library = || self.library_with(class).and_then(|it| it.read(&it.classes[class], MOST_BYTES).ok()?);
+        self.program.get(class).map(|class| Cow::Borrowed(class.bytes)).or_else(|| of_library().map(Cow::Owned))
+    }
+
+    pub fn is_in_jar(&self, class: &str) -> bool {
+        let root = self.program.get(class).and_then(|class| class.root.as_ref());
+        root.is_some_and(|root| has_extension(root, &["jar"])) || self.library_with(class).is_some_and(Library::is_jar)
+    }
+
+    /// The classes that lie in no library's jar, or in the one that has `class`.
+    pub fn classes_near(&self, class: &str) -> impl Iterator<Item = &str> {
+        let near = self.libraries.iter().filter(move |it| !it.is_jar() || it.classes.contains_key(class));
+        let others = near.flat_map(|library| library.classes.keys()).filter(|name| !self.program.contains_key(*name));
+        self.program.keys().chain(others).map(String::as_str)
+    }
+
+    /// Where tests are looked for: in the sources if there are any, or else in the classes, or else in the jars.
+    pub fn candidates(&self) -> Vec<&str> {
+        let compiled = self.definitions().filter(|(_, class)| class.root.is_none()).map(|(name, _)| name);
+        let choices: [Vec<&str>; 3] =
+            [compiled.collect(), self.program.keys().map(String::as_str).collect(), self.program_classes().collect()];
+        let mut names = choices.into_iter().find(|names| !names.is_empty()).unwrap_or_default();
+        names.retain(|name| !name.ends_with("-info") && !is_in_framework(name));
+        names
     }
 
     fn model_file(&self, name: &str) -> PathBuf {
@@ -191,8 +228,13 @@ impl ClassSource for ClassPath {
             let bytes = std::fs::read(self.model_file(name)).ok().filter(|_| !name.contains('.'))?;
             Some((Origin::Model, &*bytes.leak()))
         };
-        let of_library = || Some((Origin::Library, &*self.jdk.library_class(name)?.leak()));
-        let of_program = || self.program.get(name).map(|class| (Origin::Program, class.bytes));
+        let of_library = || Some((Origin::Library, &*self.jdk.library_file(&format!("{name}.class"))?.leak()));
+        let of_program = || match self.bytes_of(name)? {
+            Cow::Borrowed(bytes) => Some((Origin::Program, bytes)),
+            Cow::Owned(bytes) => {
+                inspect(&bytes).is_ok_and(|it| it.0 == name).then(|| (Origin::Program, &*bytes.leak()))
+            }
+        };
         match name.split('/').next() {
             Some("everypath") => ours().or_else(of_program),
             Some("java" | "javax" | "jdk" | "sun") => of_library().or_else(of_program),
@@ -204,6 +246,16 @@ impl ClassSource for ClassPath {
         self.model_file(name).is_file()
     }
 
+    fn resources(&self, name: &str) -> Vec<Vec<u8>> {
+        let read = |root: &PathBuf| match self.libraries.iter().chain(&self.jars).find(|library| library.root == *root)
+        {
+            Some(library) => library.read(name, MOST_BYTES).ok()?,
+            None => Library::folder(root.clone()).read(name, MOST_BYTES).ok()?,
+        };
+        let of_jdk = name.starts_with("jdk/internal/icu/").then(|| self.jdk.library_file(name)).flatten();
+        of_jdk.into_iter().chain(self.roots.iter().filter_map(read)).collect()
+    }
+
     fn java(&self) -> std::process::Command {
         let mut java = self.jdk.tool("java");
         java.args(super::QUICK_START).arg("-cp").arg(&self.support);
@@ -211,6 +263,7 @@ impl ClassSource for ClassPath {
     }
 
     fn program_classes(&self) -> Box<dyn Iterator<Item = &str> + '_> {
-        Box::new(self.program.keys().map(String::as_str))
+        let others = self.libraries.iter().flat_map(|library| library.classes.keys());
+        Box::new(self.program.keys().chain(others.filter(|name| !self.program.contains_key(*name))).map(String::as_str))
     }
 }

@@ -29,7 +29,8 @@ pub fn find_main(program: &'static Program, class_path: &ClassPath, is_competiti
         }
     }
     let dotted = |name: &str| name.replace('/', ".");
-    let missing = |place: &str| Error(format!("{place}. Name the entry point with --entry Class.method"));
+    let missing =
+        |place: &str| Error(format!("{place}. Name the entry point with --entry Class.method, or give --tests"));
     match mains[..] {
         [(name, _)] => {
             let class = program.class(name)?;

@@ -1,6 +1,6 @@
 //! `javac`, and the cache of what it made.
 
-use super::jdk::{GET_JDK, Jdk, QUICK_START, RUNTIME, STAND_INS};
+use super::jdk::{FOR_JAZZER, FOR_MAVEN, GET_JDK, Jdk, QUICK_START, RUNTIME, STAND_INS, STUBS};
 use crate::Error;
 use crate::files::{files_under, read_bytes};
 use everypath_exec::Store;
@@ -25,7 +25,10 @@ pub struct Compiler<'a> {
 impl Compiler<'_> {
     /// The folder of the compiled models, which has the runtime's classes too.
     pub fn support(&self) -> Result<PathBuf, Error> {
-        let (texts, output) = (MODELS.iter().chain(RUNTIME).chain(STAND_INS), self.scratch.join("support"));
+        let (texts, output) = (
+            [MODELS, RUNTIME, STAND_INS, FOR_JAZZER, FOR_MAVEN, STUBS].into_iter().flatten(),
+            self.scratch.join("support"),
+        );
         let mut key = self.key("support");
         texts.clone().for_each(|(_, text)| _ = key.update(text.as_bytes()));
         let (key, mut last) = (key.finalize().into(), SUPPORT.lock().expect("nothing here panics"));
@@ -40,6 +43,9 @@ impl Compiler<'_> {
                     Ok(file)
                 };
                 self.javac(&texts.map(write).collect::<Result<Vec<PathBuf>, Error>>()?, &[], &output)?;
+                STUBS
+                    .iter()
+                    .try_for_each(|(name, _)| std::fs::remove_file(output.join(name).with_extension("class")))?;
                 let archive = pack(&output)?;
                 self.cache.inspect(|cache| cache.save(&key, &archive));
                 archive

@@ -18,14 +18,30 @@ macro_rules! sources {
 
 /// What a program needs to compile, and to run on a real JVM with given inputs.
 pub const RUNTIME: &[(&str, &str)] = sources!(
+    "everypath/Conversions.java",
     "everypath/Inputs.java",
+    "everypath/Members.java",
     "everypath/Peer.java",
+    "everypath/Recipes.java",
     "everypath/Replay.java",
+    "everypath/TestRunner.java",
     "org/sosy_lab/sv_benchmarks/ObjectFactory.java",
     "org/sosy_lab/sv_benchmarks/Verifier.java",
     "tools/aqua/concolic/Verifier.java",
     "tools/aqua/concolic/Witness.java"
 );
+
+pub const FOR_JAZZER: &[(&str, &str)] = sources!("everypath/FuzzedData.java");
+pub const FOR_MAVEN: &[(&str, &str)] = &[("MavenSpy.java", include_str!("../../java/builds/MavenSpy.java"))];
+
+/// Those two extend these. The real ones take their places once all is compiled.
+pub const STUBS: &[(&str, &str)] = &[
+    (
+        "com/code_intelligence/jazzer/api/FuzzedDataProvider.java",
+        include_str!("../../java/stubs/FuzzedDataProvider.java"),
+    ),
+    ("org/apache/maven/eventspy/AbstractEventSpy.java", include_str!("../../java/stubs/AbstractEventSpy.java")),
+];
 
 /// Classes that replace the JDK's in a replay. There, `mock` reads `java`.
 pub const STAND_INS: &[(&str, &str)] =
@@ -91,9 +107,8 @@ impl Jdk {
         command
     }
 
-    pub fn library_class(&self, name: &str) -> Option<Vec<u8>> {
+    pub fn library_file(&self, name: &str) -> Option<Vec<u8>> {
         let mut modules = ["java.base"].into_iter().chain(self.setting("MODULES").split(' '));
-        modules
-            .find_map(|module| Some(self.image.get_resource(&format!("/{module}/{name}.class")).ok()?.data().to_vec()))
+        modules.find_map(|module| Some(self.image.get_resource(&format!("/{module}/{name}")).ok()?.data().to_vec()))
     }
 }

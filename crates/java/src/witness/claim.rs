@@ -2,10 +2,10 @@
 
 use super::expression::Expression;
 use everypath_exec::Pc;
-use everypath_jvm::machine::Value;
 use everypath_jvm::program::Program;
 use everypath_jvm::program::class::{Class, Field, Method};
 use everypath_jvm::program::code::Local;
+use everypath_jvm::program::value::Value;
 
 #[derive(Clone)]
 pub enum Claim {

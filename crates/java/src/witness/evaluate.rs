@@ -3,11 +3,12 @@
 use super::claim::{Claim, Variable, variable_at};
 use super::expression::Expression;
 use everypath_exec::Stop;
-use everypath_jvm::machine::{Cell, LOCALS, NULL, Preference, Run, Trap, Value, compute, convert, holds};
+use everypath_jvm::machine::{Cell, LOCALS, NULL, Preference, Run, Trap, compute, convert, holds};
 use everypath_jvm::program::STRING;
 use everypath_jvm::program::address::Address;
 use everypath_jvm::program::code::{Arithmetic, Test};
 use everypath_jvm::program::types::Kind;
+use everypath_jvm::program::value::Value;
 use everypath_term::Term;
 
 /// The error of a float that was printed with six decimals.
@@ -80,7 +81,7 @@ impl Scope<'_, '_, '_> {
                 (kind, self.run.unpack(kind, packed))
             }
             Value::Text(units) => (Kind::Reference, self.run.jvm.program.literal(units).term()),
-            Value::Array(..) | Value::Texts(_) => unreachable!("no literal is an array"),
+            _ => unreachable!("a literal is a primitive or a string"),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The Java expressions of assumptions.
 
-use everypath_jvm::machine::Value;
 use everypath_jvm::program::types::Kind;
+use everypath_jvm::program::value::Value;
 
 pub const RESULT: &str = "\\result";
 

@@ -1,7 +1,7 @@
 //! The values of literals, as producers write them.
 
-use everypath_jvm::machine::Value;
 use everypath_jvm::program::types::Kind;
+use everypath_jvm::program::value::Value;
 use everypath_term::float_bits;
 
 fn double(value: f64) -> Value {

@@ -44,7 +44,7 @@ impl File {
         let spots = subject.spots(name);
         let class = spots.first().map(|spot| spot.method.class).filter(|_| name.is_some());
         let class = class.filter(|class| spots.iter().all(|spot| spot.method.class.source() == class.source()));
-        let source = class.and_then(|class| read_text(subject.source_of(class)?).ok()).map(Source::new);
+        let source = class.and_then(|class| read_text(subject.code.source_of(class)?).ok()).map(Source::new);
         File { spots, source: source.map(|source| (Conditions::of(&source), source)).map(|(a, b)| (b, a)) }
     }
 
@@ -90,7 +90,7 @@ impl File {
         for spot in self.on_line(line) {
             let previous = spot.previous().filter(|previous| previous.line() > 0 || previous.pc > 0);
             let has_run_program = |call: Spot| {
-                let class = call.callee().and_then(|callee| subject.program.class(&callee.class).ok());
+                let class = call.callee().and_then(|callee| subject.code.program.class(&callee.class).ok());
                 !call.is_nondet()
                     && class.is_some_and(|class| class.origin == Origin::Program && !class.name.ends_with("/Verifier"))
             };

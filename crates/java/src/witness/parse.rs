@@ -2,8 +2,8 @@
 
 use super::expression::Expression;
 use super::literal::{constant, negated, number, unescape};
-use everypath_jvm::machine::Value;
 use everypath_jvm::program::types::Kind;
+use everypath_jvm::program::value::Value;
 use regex::Regex;
 use std::sync::LazyLock;
 use tree_sitter::{Node, Parser};

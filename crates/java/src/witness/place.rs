@@ -10,9 +10,9 @@ use super::parse::parse;
 use super::spot::Spot;
 use crate::input::Subject;
 use everypath_exec::Pc;
-use everypath_jvm::machine::Value;
 use everypath_jvm::program::code::Instruction;
 use everypath_jvm::program::types::Kind;
+use everypath_jvm::program::value::Value;
 
 pub struct Placer<'a> {
     pub subject: &'a Subject,
@@ -131,7 +131,7 @@ impl Placer<'_> {
         }
         let text = expression.source(&|name| name.into());
         let is_known = |spot: &Spot, pc: Pc| {
-            names.iter().all(|name| variable_at(self.subject.program, spot.method, pc, name).is_some())
+            names.iter().all(|name| variable_at(self.subject.code.program, spot.method, pc, name).is_some())
         };
         let assigned = |spot: &Spot| match spot.instruction() {
             Instruction::StoreElement(_) => text.contains('[').then_some("[]"),
@@ -150,7 +150,8 @@ impl Placer<'_> {
             None => (on_line.iter().find(|spot| is_known(spot, spot.pc)).into_iter().collect(), Timing::Before, 0),
         };
         let first = **spots.first().filter(|_| !names.is_empty())?;
-        let descriptor = variable_at(self.subject.program, first.method, first.pc + offset, &names[0])?.descriptor();
+        let descriptor =
+            variable_at(self.subject.code.program, first.method, first.pc + offset, &names[0])?.descriptor();
         let claim = self.claim(&expression, descriptor).unwrap_or(Claim::Holds(expression));
         let points = spots.iter().map(|spot| (spot.method, spot.pc + offset)).collect();
         Some((Place { points, names, ..Place::at(first, timing) }, claim))

@@ -89,9 +89,9 @@ fn place(subject: &Subject, placer: &Placer<'_>, file: &File, edge: &Edge, is_wa
         let expression = parse(&edge.text).ok_or("it is no Java expression that can be read")?;
         place.names = expression.names().into_iter().map(String::from).collect();
         let mut points = place.points.iter().chain(place.outcomes.iter().map(|(point, _)| point));
-        if !points
-            .all(|&(method, pc)| place.names.iter().all(|it| variable_at(subject.program, method, pc, it).is_some()))
-        {
+        if !points.all(|&(method, pc)| {
+            place.names.iter().all(|it| variable_at(subject.code.program, method, pc, it).is_some())
+        }) {
             return Err("it names no variable of its line");
         }
         claim = Some(Claim::Holds(expression));

@@ -66,21 +66,21 @@ pub fn nondet_columns(line: &str) -> Vec<usize> {
 impl Subject {
     /// The instructions of the source files that `file` names best, or of all.
     pub fn spots(&self, file: Option<&str>) -> Vec<Spot> {
-        let classes = self.program.source.program_classes().filter_map(|name| self.program.class(name).ok());
+        let classes = self.code.program.source.program_classes().filter_map(|name| self.code.program.class(name).ok());
         let agreement = |source: &str| {
             file.map_or(1, |file| file.rsplit(['/', '\\']).zip(source.rsplit('/')).take_while(|(a, b)| a == b).count())
         };
         let classes: Vec<_> = classes.map(|class| (class.source().map_or(0, agreement), class)).collect();
         let best = classes.iter().map(|entry| entry.0).max().unwrap_or(0).max(1);
         let methods = classes.into_iter().filter(|entry| entry.0 == best).flat_map(|entry| entry.1.methods());
-        let coded = methods.filter_map(|method| Some((method, self.program.code(method)?)));
+        let coded = methods.filter_map(|method| Some((method, self.code.program.code(method)?)));
         coded
             .flat_map(|(method, code)| (0..code.instructions.len() as Pc).map(move |pc| Spot { method, code, pc }))
             .collect()
     }
 
     pub fn source_line(&self, spot: Spot) -> Option<String> {
-        let text = std::fs::read_to_string(self.source_of(spot.method.class)?).ok()?;
+        let text = std::fs::read_to_string(self.code.source_of(spot.method.class)?).ok()?;
         text.lines().nth(usize::from(spot.line()).checked_sub(1)?).map(String::from)
     }
 }

@@ -9,7 +9,7 @@ use super::write::equation;
 use crate::Error;
 use crate::files::read_text;
 use crate::input::{RUNTIME, Subject};
-use crate::suite::Outcome;
+use crate::search::Outcome;
 use everypath_jvm::program::types::Kind;
 use everypath_report::output::write_sources;
 use std::collections::BTreeMap;
@@ -35,12 +35,13 @@ fn source(claim: &Claim, subject: Option<&str>) -> String {
 }
 
 pub fn weave(subject: &Subject, guide: &Guide, outcome: &Outcome, folder: &Path) -> Result<(), Error> {
-    if subject.sources.is_empty() {
+    if subject.code.sources.is_empty() {
         return Err(Error("only sources can be woven, and none were given".into()));
     }
-    let classes = subject.program.source.program_classes().filter_map(|name| subject.program.class(name).ok());
+    let classes =
+        subject.code.program.source.program_classes().filter_map(|name| subject.code.program.class(name).ok());
     let files: BTreeMap<&str, _> =
-        classes.filter_map(|class| Some((class.source()?, subject.source_of(class)?))).collect();
+        classes.filter_map(|class| Some((class.source()?, subject.code.source_of(class)?))).collect();
     let mut woven = Vec::new();
     for (name, path) in files.into_iter().filter(|(name, _)| name.split('/').all(|part| part != "..")) {
         let source = Source::new(read_text(path)?);
@@ -51,7 +52,7 @@ pub fn weave(subject: &Subject, guide: &Guide, outcome: &Outcome, folder: &Path)
         {
             // A failing run says which visits were free.
             let mut visits: Vec<Option<usize>> =
-                outcome.visits.iter().filter(|visit| visit.0 == id).map(|visit| visit.1).collect();
+                super::visits(&outcome.events).iter().filter(|visit| visit.0 == id).map(|visit| visit.1).collect();
             if outcome.story.is_none() {
                 visits = (0..guide.claims.len()).filter(|&claim| guide.claims[claim].0 == id).map(Some).collect();
             }

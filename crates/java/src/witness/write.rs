@@ -6,9 +6,10 @@ use crate::Error;
 use crate::counterexample::Story;
 use crate::input::{Subject, formula};
 use everypath_exec::has_extension;
-use everypath_jvm::machine::{Property, Value, is_in_program};
+use everypath_jvm::machine::{Property, is_in_program};
 use everypath_jvm::program::code::Instruction;
 use everypath_jvm::program::types::Kind;
+use everypath_jvm::program::value::Value;
 use everypath_report::output;
 use everypath_term::float_value;
 use sha2::{Digest, Sha256};
@@ -37,7 +38,9 @@ pub fn equation(name: &str, value: &Value) -> String {
         Value::Array(kind, ref elements) => {
             of_array(name, &elements.iter().map(|&bits| Value::Primitive(kind, bits)).collect::<Vec<Value>>())
         }
-        Value::Texts(ref texts) => of_array(name, texts),
+        Value::Objects(_, ref elements) => of_array(name, elements),
+        Value::Null => format!("{name} == null"),
+        Value::Made(..) | Value::Changed(..) | Value::Opaque(_) => format!("{name} != null"),
     }
 }
 
@@ -49,13 +52,13 @@ fn of_array(name: &str, elements: &[Value]) -> String {
 fn waypoints(subject: &Subject, story: &Story) -> Vec<Waypoint> {
     let arguments = story.inputs.iter().filter(|input| input.call.is_none());
     let arguments = arguments.map(|input| equation(&input.name, &input.value)).collect::<Vec<_>>().join(" && ");
-    let start = subject.program.code(subject.entry).filter(|_| !arguments.is_empty()).and_then(|code| {
+    let start = subject.code.program.code(subject.entry).filter(|_| !arguments.is_empty()).and_then(|code| {
         let spot = Spot { method: subject.entry, code, pc: code.lines.iter().position(|&line| line > 0)? as u32 };
         Some(Waypoint { spot, constraint: arguments.clone(), assumption: arguments, callee: None })
     });
     let calls = story.inputs.iter().filter_map(|input| {
         let call = input.call.as_ref()?;
-        let spot = Spot { method: call.routine, code: subject.program.code(call.routine)?, pc: call.pc };
+        let spot = Spot { method: call.routine, code: subject.code.program.code(call.routine)?, pc: call.pc };
         let Instruction::Invoke(invoked) = &spot.code.instructions[call.pc as usize] else { return None };
         let [constraint, assumption] =
             [None, input.variable.as_deref()].map(|name| equation(name.unwrap_or(RESULT), &input.value));
@@ -77,10 +80,9 @@ fn file_of(spot: Spot) -> &'static str {
 pub fn write(subject: &Subject, property: Property, story: &Story, path: &Path) -> Result<(), Error> {
     let specification =
         format!("CHECK( init({}.{}()), LTL({}) )", subject.class.dotted(), subject.entry.name, formula(property));
-    let failure =
-        story.stack.iter().find(|site| is_in_program(site.routine)).and_then(|site| {
-            Some(Spot { method: site.routine, code: subject.program.code(site.routine)?, pc: site.pc })
-        });
+    let failure = story.stack.iter().find(|site| is_in_program(site.routine)).and_then(|site| {
+        Some(Spot { method: site.routine, code: subject.code.program.code(site.routine)?, pc: site.pc })
+    });
     let write = if has_extension(path, &["yml", "yaml"]) { yaml } else { graphml };
     let text = write(subject, &specification, &waypoints(subject, story), failure);
     Ok(output::Output { path, kind: output::Kind::Witness }.write(text)?)
@@ -99,7 +101,8 @@ fn graphml(subject: &Subject, specification: &str, waypoints: &[Waypoint], failu
         let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(char::is_control, "");
         format!("<data key=\"{key}\">{text}</data>")
     };
-    let program = subject.source_of(subject.class).or(subject.class_path.roots.first()).cloned().unwrap_or_default();
+    let program =
+        subject.code.source_of(subject.class).or(subject.code.class_path.roots.first()).cloned().unwrap_or_default();
     let facts = [
         ("witness-type", "violation_witness".into()),
         ("sourcecodelang", "Java".into()),
@@ -168,7 +171,8 @@ fn yaml(subject: &Subject, specification: &str, waypoints: &[Waypoint], failure:
     };
     let segment = |kind: &str, spot: Spot, column: Option<usize>, constraint: Option<&str>| {
         let column = column.map(|column| format!(", column: {column}")).unwrap_or_default();
-        let file = subject.source_of(spot.method.class).map_or(file_of(spot).into(), |file| file.display().to_string());
+        let file =
+            subject.code.source_of(spot.method.class).map_or(file_of(spot).into(), |file| file.display().to_string());
         let constraint = constraint
             .map(|text| format!("            constraint: {{value: {}, format: java_expression}}\n", quoted(text)));
         format!(
@@ -187,9 +191,9 @@ fn yaml(subject: &Subject, specification: &str, waypoints: &[Waypoint], failure:
         content += &segment(kind, spot, column.filter(|_| callee.is_some()), Some(constraint));
     }
     content.extend(failure.map(|spot| segment("target", spot, None, None)));
-    let names: Vec<String> = subject.sources.iter().map(|file| quoted(&file.display().to_string())).collect();
+    let names: Vec<String> = subject.code.sources.iter().map(|file| quoted(&file.display().to_string())).collect();
     let hashes: Vec<String> =
-        names.iter().zip(&subject.sources).map(|(name, file)| format!("{name}: \"{}\"", hash_of(file))).collect();
+        names.iter().zip(&subject.code.sources).map(|(name, file)| format!("{name}: \"{}\"", hash_of(file))).collect();
     let digest = Sha256::digest([&content[..], &hashes.concat(), &now()].concat());
     let uuid = uuid::Builder::from_random_bytes(digest[..16].try_into().expect("sixteen bytes")).into_uuid();
     format!(

@@ -51,6 +51,17 @@ final class java_lang_AbstractStringBuilder {
     Vm.resize(self, length);
   }
 
+  static Object repeat(Object self, int point, int count) {
+    return count <= 0 ? repeat(self, "", count) : repeat(self, Character.toString(point), count);
+  }
+
+  static Object repeat(Object self, CharSequence text, int count) {
+    if (count < 0) throw new IllegalArgumentException("count is negative: " + count);
+    if (text != null && !(text instanceof String)) throw Vm.unsupported("repeating what is not a string is not modelled");
+    Text.append(self, String.valueOf(text).repeat(count));
+    return self;
+  }
+
   static char charAt(Object self, int index) {
     Text.checkIndex(index, Vm.length(self));
     return Vm.at(self, index);

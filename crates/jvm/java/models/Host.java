@@ -70,7 +70,32 @@ final class java_lang_System {
 
   static String getProperty(String key) {
     if (key.isEmpty()) throw new IllegalArgumentException("key can't be empty");
-    return Vm.isConstant(key) && key.equals("line.separator") ? lineSeparator() : setting("property", key);
+    if (Vm.attachment(System.class) instanceof java.util.Map<?, ?> written && written.containsKey(key)) return (String) written.get(key);
+    boolean isKnown = Vm.isConstant(key) && (key.endsWith(".separator") || Vm.libraryCaller() != null) && Settings.has(key);
+    return isKnown ? Settings.property(key) : setting("property", key);
+  }
+
+  static String setProperty(String key, String value) {
+    value.getClass();
+    return writeProperty(key, value);
+  }
+
+  static String clearProperty(String key) {
+    return writeProperty(key, null);
+  }
+
+  @SuppressWarnings("unchecked")
+  private static String writeProperty(String key, String value) {
+    String old = getProperty(key);
+    if (Settings.has(key)) throw Vm.unsupported("changing a setting of the library is not modelled");
+    if (Vm.attachment(System.class) == null) Vm.attach(System.class, new java.util.HashMap<>());
+    ((java.util.Map<String, String>) Vm.attachment(System.class)).put(key, value);
+    return old;
+  }
+
+  static java.util.Properties getProperties() {
+    if (Vm.libraryCaller() == null) throw Vm.unsupported("the list of all properties is not modelled");
+    return Vm.allocate(LibraryProperties.class);
   }
 
   static String getProperty(String key, String otherwise) {

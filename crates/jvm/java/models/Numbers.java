@@ -1,5 +1,7 @@
 package everypath;
 
+import java.math.BigInteger;
+
 final class Numbers {
   static long anyNumber(String topic, String text, int radix) {
     if (text.isEmpty() || Vm.unknownLong(topic, text, -1L - radix) == 0) throw new NumberFormatException(Vm.freshString());
@@ -43,6 +45,7 @@ final class java_lang_Integer {
   }
 
   static int parseInt(String text, int radix) {
+    if (text != null && radix == 10 && Vm.isNumeral(text) && Vm.numberOf(text) == (int) Vm.numberOf(text)) return (int) Vm.numberOf(text);
     return text != null && Text.isUnbounded(text) ? (int) Numbers.anyNumber("int", text, radix) : Integer.parseInt(text, radix);
   }
 }
@@ -57,6 +60,7 @@ final class java_lang_Long {
   }
 
   static long parseLong(String text, int radix) {
+    if (text != null && radix == 10 && Vm.isNumeral(text)) return Vm.numberOf(text);
     return text != null && Text.isUnbounded(text) ? Numbers.anyNumber("long", text, radix) : Long.parseLong(text, radix);
   }
 }
@@ -90,12 +94,6 @@ final class java_lang_Double {
 
   static double parseDouble(String text) {
     return Vm.isConstant(text) ? Double.parseDouble(text) : Numbers.parseSymbolic("double", text);
-  }
-}
-
-final class java_lang_Math {
-  static double random() {
-    return (Vm.fresh() >>> 11) * 0x1.0p-53;
   }
 }
 
@@ -214,5 +212,30 @@ final class java_lang_Character {
       return Character.digit(point, radix);
     }
     return radix >= 2 & radix <= 36 & digit >= 0 & digit < radix ? digit : -1;
+  }
+}
+
+/** JDK 25 begins by squaring its way to 5 to the 65,536th. Here each such power waits until it is needed. */
+final class java_math_BigDecimal {
+  static boolean isStarting;
+
+  static native void call$clinit();
+
+  static void clinit() {
+    isStarting = true;
+    call$clinit();
+    isStarting = false;
+  }
+
+  static BigInteger fiveToTwoToThe(int exponent) {
+    BigInteger power = BigInteger.valueOf(5);
+    for (int i = 0; i < exponent; i++) power = power.multiply(power);
+    return power;
+  }
+}
+
+final class java_math_BigInteger {
+  static BigInteger multiply(BigInteger self, BigInteger other) {
+    return java_math_BigDecimal.isStarting && self == other ? self : self.multiply(other);
   }
 }

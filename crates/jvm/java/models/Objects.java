@@ -21,6 +21,8 @@ final class java_lang_Object {
 
 final class java_lang_Throwable {
   static StackTraceElement[] getOurStackTrace(Throwable self) {
+    // They look only to take their own frames out.
+    if (self instanceof AssertionError && Vm.isCalledByFramework()) return new StackTraceElement[0];
     throw Vm.unsupported("the frames of a stack trace are not modelled");
   }
 
@@ -60,6 +62,38 @@ final class java_lang_reflect_Array {
     if (!array.getClass().isArray()) throw new IllegalArgumentException("Argument is not an array");
     return Vm.length(array);
   }
+
+  static Object get(Object array, int index) {
+    if (getLength(array) <= index || index < 0) throw new ArrayIndexOutOfBoundsException();
+    if (array instanceof Object[] all) return all[index];
+    Object element = array instanceof int[] all ? (Object) all[index] : array instanceof long[] all ? (Object) all[index]
+        : array instanceof byte[] all ? (Object) all[index] : array instanceof char[] all ? (Object) all[index]
+        : array instanceof short[] all ? (Object) all[index] : array instanceof float[] all ? (Object) all[index]
+        : array instanceof double[] all ? (Object) all[index] : (Object) ((boolean[]) array)[index];
+    // The JVM makes a new box.
+    return Vm.duplicate(element);
+  }
+
+  static void set(Object array, int index, Object value) {
+    if (array == null || !array.getClass().isArray() || index < 0 || index >= Vm.length(array)) throw Member.refusal();
+    if (array instanceof Object[] all && (value == null || Vm.componentType(all.getClass()).isInstance(value))) all[index] = value;
+    else if (array instanceof int[] all && value instanceof Integer element) all[index] = element;
+    else if (array instanceof long[] all && value instanceof Long element) all[index] = element;
+    else if (array instanceof byte[] all && value instanceof Byte element) all[index] = element;
+    else if (array instanceof char[] all && value instanceof Character element) all[index] = element;
+    else if (array instanceof short[] all && value instanceof Short element) all[index] = element;
+    else if (array instanceof float[] all && value instanceof Float element) all[index] = element;
+    else if (array instanceof double[] all && value instanceof Double element) all[index] = element;
+    else if (array instanceof boolean[] all && value instanceof Boolean element) all[index] = element;
+    else throw Member.refusal();
+  }
+}
+
+final class java_lang_Enum {
+  /** Later JDKs keep it in a field, where a hash table's stand-in for it must not stay. */
+  static int hashCode(Enum<?> self) {
+    return System.identityHashCode(self);
+  }
 }
 
 final class Copies {
@@ -76,142 +110,6 @@ final class Copies {
     } else {
       for (int i = 0; i < count; i++) ((Object[]) target)[to + i] = ((Object[]) source)[from + i];
     }
-  }
-}
-
-final class jdk_internal_util_ArraysSupport {
-  static void clinit() {}
-
-  static int vectorizedMismatch(Object a, long aOffset, Object b, long bOffset, int length, int scale) {
-    throw Vm.unsupported("raw memory is not modelled");
-  }
-
-  private static long bits(Object array, int index) {
-    if (array instanceof int[]) return ((int[]) array)[index];
-    if (array instanceof byte[]) return ((byte[]) array)[index];
-    if (array instanceof char[]) return ((char[]) array)[index];
-    if (array instanceof short[]) return ((short[]) array)[index];
-    if (array instanceof long[]) return ((long[]) array)[index];
-    if (array instanceof float[]) return Float.floatToIntBits(((float[]) array)[index]);
-    if (array instanceof double[]) return Double.doubleToLongBits(((double[]) array)[index]);
-    return ((boolean[]) array)[index] ? 1 : 0;
-  }
-
-  private static int first(Object a, int aFrom, Object b, int bFrom, int count) {
-    for (int i = 0; i < count; i++) {
-      if (bits(a, aFrom + i) != bits(b, bFrom + i)) return i;
-    }
-    return -1;
-  }
-
-  static int mismatch(boolean[] a, boolean[] b, int count) { return first(a, 0, b, 0, count); }
-  static int mismatch(boolean[] a, int aFrom, boolean[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
-  static int mismatch(byte[] a, byte[] b, int count) { return first(a, 0, b, 0, count); }
-  static int mismatch(byte[] a, int aFrom, byte[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
-  static int mismatch(char[] a, char[] b, int count) { return first(a, 0, b, 0, count); }
-  static int mismatch(char[] a, int aFrom, char[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
-  static int mismatch(short[] a, short[] b, int count) { return first(a, 0, b, 0, count); }
-  static int mismatch(short[] a, int aFrom, short[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
-  static int mismatch(int[] a, int[] b, int count) { return first(a, 0, b, 0, count); }
-  static int mismatch(int[] a, int aFrom, int[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
-  static int mismatch(long[] a, long[] b, int count) { return first(a, 0, b, 0, count); }
-  static int mismatch(long[] a, int aFrom, long[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
-  static int mismatch(float[] a, float[] b, int count) { return first(a, 0, b, 0, count); }
-  static int mismatch(float[] a, int aFrom, float[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
-  static int mismatch(double[] a, double[] b, int count) { return first(a, 0, b, 0, count); }
-  static int mismatch(double[] a, int aFrom, double[] b, int bFrom, int count) { return first(a, aFrom, b, bFrom, count); }
-}
-
-/** With one thread, every kind of access is a plain one. An offset is the id of a field or the index of an element. */
-final class jdk_internal_misc_Unsafe {
-  static native void set$theUnsafe(Object unsafe);
-
-  static native int call$getInt(Object self, Object owner, long offset);
-
-  static native long call$getLong(Object self, Object owner, long offset);
-
-  static native Object call$getReference(Object self, Object owner, long offset);
-
-  static native void call$putInt(Object self, Object owner, long offset, int value);
-
-  static native void call$putLong(Object self, Object owner, long offset, long value);
-
-  static native void call$putReference(Object self, Object owner, long offset, Object value);
-
-  static void clinit() {
-    set$theUnsafe(Vm.allocate(Vm.findClass("jdk.internal.misc.Unsafe")));
-  }
-
-  static boolean isBigEndian(Object self) {
-    return false;
-  }
-
-  static int arrayBaseOffset0(Object self, Class<?> type) {
-    return 0;
-  }
-
-  static int arrayIndexScale0(Object self, Class<?> type) {
-    return 1;
-  }
-
-  static long objectFieldOffset(Object self, Class<?> type, String name) {
-    return Vm.offsetOf(type, name);
-  }
-
-  static long objectFieldOffset(Object self, java.lang.reflect.Field field) {
-    return Vm.offsetOf(Member.of(field).owner, Member.of(field).name);
-  }
-
-  static void ensureClassInitialized(Object self, Class<?> type) {
-    Vm.initialise(type);
-  }
-
-  static void storeFence(Object self) {}
-
-  static void loadFence(Object self) {}
-
-  static void fullFence(Object self) {}
-
-  static int getIntVolatile(Object self, Object owner, long offset) {
-    return call$getInt(self, owner, offset);
-  }
-
-  static long getLongVolatile(Object self, Object owner, long offset) {
-    return call$getLong(self, owner, offset);
-  }
-
-  static Object getReferenceVolatile(Object self, Object owner, long offset) {
-    return call$getReference(self, owner, offset);
-  }
-
-  static void putIntVolatile(Object self, Object owner, long offset, int value) {
-    call$putInt(self, owner, offset, value);
-  }
-
-  static void putLongVolatile(Object self, Object owner, long offset, long value) {
-    call$putLong(self, owner, offset, value);
-  }
-
-  static void putReferenceVolatile(Object self, Object owner, long offset, Object value) {
-    call$putReference(self, owner, offset, value);
-  }
-
-  static boolean compareAndSetInt(Object self, Object owner, long offset, int expected, int value) {
-    if (call$getInt(self, owner, offset) != expected) return false;
-    call$putInt(self, owner, offset, value);
-    return true;
-  }
-
-  static boolean compareAndSetLong(Object self, Object owner, long offset, long expected, long value) {
-    if (call$getLong(self, owner, offset) != expected) return false;
-    call$putLong(self, owner, offset, value);
-    return true;
-  }
-
-  static boolean compareAndSetReference(Object self, Object owner, long offset, Object expected, Object value) {
-    if (call$getReference(self, owner, offset) != expected) return false;
-    call$putReference(self, owner, offset, value);
-    return true;
   }
 }
 
@@ -296,6 +194,22 @@ final class java_lang_Thread {
     return Threads.MAIN;
   }
 
+  static long getId(Thread self) {
+    return 1 + (char) Vm.unknownLong("thread", null, 0);
+  }
+
+  static long threadId(Thread self) {
+    return getId(self);
+  }
+
+  static ClassLoader getContextClassLoader(Thread self) {
+    return ProgramLoader.INSTANCE;
+  }
+
+  static void setContextClassLoader(Thread self, ClassLoader loader) {
+    throw Vm.unsupported("changing the context's class loader is not modelled");
+  }
+
   static void sleep(long millis) {
     if (millis < 0) throw new IllegalArgumentException("timeout value is negative");
   }
@@ -348,40 +262,21 @@ final class java_util_concurrent_atomic_AtomicLong {
   }
 }
 
-/** The other methods of the atomic classes go through a VarHandle, which is not modelled. */
-final class java_util_concurrent_atomic_AtomicBoolean {
+/** Futures and big integers ask for the pool before they know whether they need it. To use it is a gap. */
+final class java_util_concurrent_ForkJoinPool {
   static void clinit() {}
 
-  static boolean compareAndSet(java.util.concurrent.atomic.AtomicBoolean self, boolean expected, boolean value) {
-    if (self.get() != expected) return false;
-    self.set(value);
-    return true;
+  static int getCommonPoolParallelism() {
+    if (Vm.libraryCaller() == null) throw Threads.unsupported();
+    return 2;
   }
 
-  static boolean getAndSet(java.util.concurrent.atomic.AtomicBoolean self, boolean value) {
-    boolean old = self.get();
-    self.set(value);
-    return old;
-  }
-}
-
-final class java_util_concurrent_atomic_AtomicReference {
-  static void clinit() {}
-
-  static boolean compareAndSet(java.util.concurrent.atomic.AtomicReference<Object> self, Object expected, Object value) {
-    if (self.get() != expected) return false;
-    self.set(value);
-    return true;
+  static Object commonPool() {
+    getCommonPoolParallelism();
+    return Vm.allocate(java.util.concurrent.ForkJoinPool.class);
   }
 
-  static boolean weakCompareAndSetVolatile(java.util.concurrent.atomic.AtomicReference<Object> self, Object expected, Object value) {
-    Vm.note("a weak compare-and-set never fails spuriously");
-    return compareAndSet(self, expected, value);
-  }
-
-  static Object getAndSet(java.util.concurrent.atomic.AtomicReference<Object> self, Object value) {
-    Object old = self.get();
-    self.set(value);
-    return old;
+  static Object asyncCommonPool() {
+    return commonPool();
   }
 }

@@ -1,26 +1,39 @@
 package everypath;
 
 import java.nio.charset.Charset;
+import java.nio.charset.spi.CharsetProvider;
 import java.security.PrivilegedAction;
-import java.text.DecimalFormatSymbols;
 import java.util.Locale;
 
 /** What the JVM's boot sequence would have set up. */
 final class Settings {
   static final String PLATFORM = "the locale is en-US, the charset is UTF-8, and lines end in a line feed";
 
-  /**
-   * The library's switches are all at their defaults, and are named after its packages. Any other property may be one
-   * that the boot sequence sets.
-   */
-  static String property(String key) {
-    if (key.equals("file.encoding")) return Charset.defaultCharset().name();
+  private static final String PATHS = "paths are as on Unix";
+
+  /** The library's switches are all at their defaults, and are named after its packages. */
+  private static boolean isSwitch(String key) {
     for (String prefix : new String[] {"java.lang.", "java.math.", "java.net.", "java.nio.", "java.text.", "java.time.",
-        "java.util.", "jdk.internal.", "jdk.io.", "jdk.lang.", "jdk.map.", "jdk.net.", "jdk.nio.", "jdk.trace", "jdk.util.", "sun.nio.cs."}) {
-      if (key.startsWith(prefix)) return null;
+        "java.util.", "jdk.internal.", "jdk.io.", "jdk.lang.", "jdk.map.", "jdk.net.", "jdk.nio.", "jdk.trace", "jdk.util.", "sun.nio.cs.",
+        "org.openjdk.", "sun.io.useCanon", "java.locale.useOldISOCodes", "java.security.debug", "java.security.auth.debug"}) {
+      if (key.startsWith(prefix)) return true;
     }
-    if (key.equals("java.locale.useOldISOCodes")) return null;
-    throw Vm.unsupported("the library's use of the setting " + key + " is not modelled");
+    return false;
+  }
+
+  /** Any other property may be one that the boot sequence sets. */
+  static boolean has(String key) {
+    return isSwitch(key) || key.equals("file.encoding") || key.equals("sun.jnu.encoding") || key.equals("line.separator")
+        || key.equals("file.separator") || key.equals("path.separator");
+  }
+
+  static String property(String key) {
+    if (!has(key)) throw Vm.unsupported("the library's use of the setting " + key + " is not modelled");
+    if (isSwitch(key)) return null;
+    if (key.endsWith(".encoding")) return Charset.defaultCharset().name();
+    if (key.equals("line.separator")) return System.lineSeparator();
+    Vm.note(PATHS);
+    return key.equals("file.separator") ? "/" : ":";
   }
 }
 
@@ -57,6 +70,47 @@ final class jdk_internal_util_StaticProperty {
 
   static String javaLocaleUseOldISOCodes() {
     return "";
+  }
+
+  static String fileEncoding() {
+    return Settings.property("file.encoding");
+  }
+
+  static String jnuEncoding() {
+    return fileEncoding();
+  }
+
+  static String userDir() {
+    return Vm.unknownString("property", "user.dir", 1);
+  }
+
+  static String javaHome() {
+    return Vm.unknownString("property", "java.home", 1);
+  }
+}
+
+/** Paths can be made and taken apart. The current folder stays unset, and what touches a file is native. */
+final class sun_nio_fs_UnixFileSystem {
+  static native void set$provider(Object self, Hidden provider);
+
+  static native void set$rootDirectory(Object self, Object root);
+
+  static void init(Object self, Hidden provider, String folder) {
+    Settings.property("file.separator");
+    set$provider(self, provider);
+    Object[] operands = {self, "/"};
+    set$rootDirectory(self, Vm.reflect(Vm.findClass("sun.nio.fs.UnixPath"), "<init>", "(Lsun/nio/fs/UnixFileSystem;Ljava/lang/String;)V", operands));
+  }
+}
+
+/** The natives in those libraries are either modelled or gaps. */
+final class jdk_internal_loader_BootLoader {
+  static void loadLibrary(String name) {}
+}
+
+final class jdk_internal_misc_PreviewFeatures {
+  static boolean isPreviewEnabled() {
+    return false;
   }
 }
 
@@ -141,8 +195,14 @@ final class java_util_Locale {
     return getDefault();
   }
 
+  static native void set$defaultLocale(Locale locale);
+
+  static void setDefault(Locale locale) {
+    set$defaultLocale(java.util.Objects.requireNonNull(locale, "Can't set default locale to NULL"));
+  }
+
   static void setDefault(Locale.Category category, Locale locale) {
-    throw Vm.unsupported("changing the default locale is not modelled");
+    throw Vm.unsupported("changing the default locale of one category is not modelled");
   }
 }
 
@@ -151,27 +211,14 @@ final class java_nio_charset_Charset {
     Vm.note(Settings.PLATFORM);
     return Charset.forName("UTF-8");
   }
-}
 
-/** Only what Formatter asks for, and only in English. */
-final class java_text_DecimalFormatSymbols {
-  static native void set$locale(DecimalFormatSymbols self, Locale locale);
+  static Charset lookupExtendedCharset(String name) {
+    Class<?> provider = Vm.findClass("sun.nio.cs.ext.ExtendedCharsets");
+    return provider == null ? null : ((CharsetProvider) Vm.reflect(provider, "<init>", "()V", new Object[0])).charsetForName(name);
+  }
 
-  static native void set$zeroDigit(DecimalFormatSymbols self, char digit);
-
-  static native void set$decimalSeparator(DecimalFormatSymbols self, char separator);
-
-  static native void set$groupingSeparator(DecimalFormatSymbols self, char separator);
-
-  static DecimalFormatSymbols getInstance(Locale locale) {
-    if (locale != Locale.US && locale != Locale.ROOT && locale != Locale.ENGLISH && locale != Locale.UK) {
-      throw Vm.unsupported("formatting numbers is not modelled for this locale");
-    }
-    DecimalFormatSymbols symbols = Vm.allocate(DecimalFormatSymbols.class);
-    set$locale(symbols, locale);
-    set$zeroDigit(symbols, '0');
-    set$decimalSeparator(symbols, '.');
-    set$groupingSeparator(symbols, ',');
-    return symbols;
+  static Charset lookupViaProviders(String name) {
+    if (Vm.resource("META-INF/services/java.nio.charset.spi.CharsetProvider", 0) == null) return null;
+    throw Vm.unsupported("providers of charsets are not modelled");
   }
 }

@@ -70,10 +70,13 @@ final class Text {
   static int compare(Object a, Object b) {
     int shared = Math.min(Vm.length(a), Vm.length(b));
     if (!Vm.isConstant(shared) && Vm.approximates()) {
-      if (same(a, 0, b, 0, shared)) return Vm.length(a) - Vm.length(b);
-      int at = (int) Vm.unknownLong("compare", a, Vm.unknownLong("compared", b, 0));
-      Vm.assume(at >= 0 && at < shared && Vm.at(a, at) != Vm.at(b, at));
-      return Vm.at(a, at) - Vm.at(b, at);
+      int at = shared;
+      if (!same(a, 0, b, 0, shared)) {
+        at = (int) Vm.unknownLong("compare", a, Vm.unknownLong("compared", b, 0));
+        Vm.assume(at >= 0 && at < shared && Vm.at(a, at) != Vm.at(b, at));
+      }
+      if (a instanceof String first && b instanceof String second) Agreement.add(first, second, at);
+      return at == shared ? Vm.length(a) - Vm.length(b) : Vm.at(a, at) - Vm.at(b, at);
     }
     for (int i = 0; i < shared; i++) {
       if (Vm.at(a, i) != Vm.at(b, i)) return Vm.at(a, i) - Vm.at(b, i);
@@ -101,6 +104,30 @@ final class Text {
     int number = (int) Vm.fresh();
     Vm.assume(number >= least & number <= most);
     return number;
+  }
+}
+
+/** Two strings have the same characters before `end`. Said of the ends of other comparisons, that makes them an order. */
+record Agreement(String a, String b, int end) {
+  private static Agreement last, lastButOne;
+
+  static void add(String a, String b, int end) {
+    Agreement added = new Agreement(a, b, end);
+    added.holdsAt(0);
+    added.meet(last);
+    added.meet(lastButOne);
+    lastButOne = last;
+    last = added;
+  }
+
+  private void meet(Agreement other) {
+    if (other == null) return;
+    holdsAt(other.end);
+    other.holdsAt(end);
+  }
+
+  private void holdsAt(int position) {
+    Vm.assume(Vm.isWithin(end, 0, position) | Vm.isWithin(Vm.at(a, position), Vm.at(b, position), Vm.at(b, position)));
   }
 }
 
@@ -345,6 +372,8 @@ final class java_lang_String {
     int length = self.length();
     // A character becomes at most three; in Lithuanian alone does one vanish.
     if (Vm.approximates()) return Text.unknown(to, self, 0, length, 3L * length);
+    // The first letters whose length changes.
+    if (length == 1 && Vm.at(self, 0) == (to == "lower" ? '\u0130' : '\u00df')) return Vm.looseCopy(to == "lower" ? "i\u0307" : "SS");
     char[] units = new char[length];
     for (int i = 0; i < length; i++) {
       int unit = Ascii.only(Vm.at(self, i));

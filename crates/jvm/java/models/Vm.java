@@ -1,5 +1,8 @@
 package everypath;
 
+/** In the signature of a model, it stands for a class that the JDK does not export. */
+interface Hidden {}
+
 /**
  * What the machine offers the models. A sequence is a string, a builder or an array. None of these methods checks
  * bounds.
@@ -21,7 +24,45 @@ final class Vm {
 
   static native boolean inputBoolean();
 
+  static native long inputLong();
+
   static native String inputString();
+
+  /** These inputs are not reported. An argument is made of them, and then reported by {@link #part}. */
+  static native boolean anyBoolean();
+
+  static native byte anyByte();
+
+  static native char anyChar();
+
+  static native short anyShort();
+
+  static native int anyInt();
+
+  static native long anyLong();
+
+  static native float anyFloat();
+
+  static native double anyDouble();
+
+  static native Object anySequence(Class<?> type, int shortest, int longest);
+
+  /** Each number gets a path. A proof takes the first `few` after `least`, or more if the end is near, and is then bounded to so many `things`. */
+  static native int choose(int least, int most, int few, String things);
+
+  /** Without a branch. */
+  static native boolean isWithin(int value, int least, int most);
+
+  static native boolean isWithin(long value, long least, long most);
+
+  /** Whether every input is symbolic. */
+  static native boolean isProving();
+
+  /** Reports a step in the making of an argument, which takes the results of the last `count` steps. */
+  static native void part(String tag, Object detail, int count);
+
+  /** Reports the arguments of a row of a parameterized test. */
+  static native void row(Object[] arguments);
 
   static native boolean isConstant(Object sequence);
 
@@ -71,6 +112,11 @@ final class Vm {
 
   static native String digits(long number);
 
+  /** Whether {@link #digits} made this very string, of a symbolic number. */
+  static native boolean isNumeral(String text);
+
+  static native long numberOf(String numeral);
+
   /** Whether {@link #same} or {@link #find} would approximate over so many places, in a pass that must not. */
   static native boolean needsLoop(int count);
 
@@ -106,6 +152,21 @@ final class Vm {
   static native boolean isInProgram(Class<?> type);
 
   static native int flags(Class<?> type);
+
+  /** Null for a top-level class. Otherwise the name of its outer class, which is null for a local one, and its flags. */
+  static native String[] nesting(Class<?> type);
+
+  /** Null beyond the last. */
+  static native Class<?> interfaceOf(Class<?> type, int position);
+
+  /** The class that called the running model, if it is the library's. */
+  static native Class<?> libraryCaller();
+
+  /** Whether the nearest caller outside the library is a framework for tests. */
+  static native boolean isCalledByFramework();
+
+  /** Of the files of this name on the class path, the one at this position, or null. */
+  static native byte[] resource(String name, int position);
 
   static native boolean inheritsDefaults(Class<?> type);
 

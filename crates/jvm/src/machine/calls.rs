@@ -6,17 +6,18 @@ use super::{
     is_in_program,
 };
 use crate::natives;
+use crate::program::ANY;
 use crate::program::address::Address;
 use crate::program::class::{Class, Method, Origin};
 use crate::program::code::{Body, Call, ClassState, Code, Dispatch, Handler, Instruction, Trigger};
 use crate::program::types::Kind;
-use everypath_exec::{BANKS, Callee, Flow, Machine, Pc, Step, Stop};
-use everypath_term::{Sort, Term};
+use everypath_exec::{BANKS, Callee, Dependency, Flow, Machine, Pc, Step, Stop};
+use everypath_term::{Sort, Term, U256};
 use smallvec::SmallVec;
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
 
-const ASSERTION_ERROR: &str = "java/lang/AssertionError";
+pub(super) const ASSERTION_ERROR: &str = "java/lang/AssertionError";
 const RUNTIME_EXCEPTION: &str = "java/lang/RuntimeException";
 const THROWABLE: &str = "java/lang/Throwable";
 /// It keeps its cause in a field of its own.
@@ -115,6 +116,13 @@ impl Run<'_, '_> {
     }
 
     pub(super) fn call(&mut self, method: &'static Method, arguments: &[Term]) -> Result<Flow<Jvm>, Trap> {
+        let is_in_program = is_in_program(method);
+        if is_in_program {
+            self.cx.depend_on(Dependency::Code(U256::from(method.class.id), method.number as u64));
+            if self.jvm.property == Property::Test && self.is_sure_to_fail(method)? {
+                return self.fail(None, false);
+            }
+        }
         match self.jvm.program.body(method) {
             Body::Missing(why) => Err(Stop::unsupported(&why[..]).into()),
             &Body::Native(number) => {
@@ -132,9 +140,8 @@ impl Run<'_, '_> {
             Body::Code(_) if self.approximates_call(method, arguments) => {
                 self.jvm.has_approximated.store(true, Ordering::Relaxed);
                 self.cx.observe(|_| Event::Inexact);
-                let position = method.class.methods().iter().position(|other| std::ptr::eq(other, method));
-                let name = [u64::from(method.class.id), position.expect("it is its class's") as u64]
-                    .map(|it| Term::small(32, it));
+                self.depend_on("bytes", &method.class.name);
+                let name = [u64::from(method.class.id), method.number as u64].map(|it| Term::small(32, it));
                 let sort = Sort::Bits(method.result.width());
                 let result = self.unknown(Unmodelled::Result, &[&name, arguments].concat(), sort)?;
                 if method.result != Kind::Void {
@@ -153,10 +160,15 @@ impl Run<'_, '_> {
                 }
                 // A reference would tie a summary to one object.
                 let is_numeric = !method.parameters.contains(&Kind::Reference) && method.result != Kind::Reference;
-                let variant = (is_numeric && self.jvm.monitor.is_none() && is_in_program(method)).then_some(0);
+                let variant = (is_numeric && self.jvm.monitor.is_none() && is_in_program).then_some(0);
                 Ok(Flow::Call(Box::new(Callee { routine: method, pc: 0, banks, variant, merge_exits: true })))
             }
         }
+    }
+
+    /// Records a look at something other than the code that runs, for the cache.
+    pub fn depend_on(&mut self, kind: &str, name: &str) {
+        self.cx.depend_on(Dependency::Named(format!("{kind} {name}")));
     }
 
     pub(super) fn resume(&mut self, exit: Exit, results: &[Term]) -> Result<Flow<Jvm>, Trap> {
@@ -196,6 +208,10 @@ impl Run<'_, '_> {
     pub(super) fn fail_assertion(&mut self) -> Result<Flow<Jvm>, Trap> {
         let (program, exception) = (self.jvm.program, self.pop_object()?);
         let frames = frames(program, &self.cx.backtrace());
+        // A constructor turns its arguments away.
+        if frames.iter().any(|site| site.routine.class.name == ANY) {
+            return self.throw(exception);
+        }
         let is_harness = |code: &Code| code.instructions.iter().any(|each| matches!(each, Instruction::Uncaught));
         // A backtrace that does not reach the harness was cut short.
         let mut may_be_caught = true;
@@ -206,7 +222,7 @@ impl Run<'_, '_> {
                 break;
             }
         }
-        self.fail(exception, may_be_caught)
+        self.fail(Some(exception), may_be_caught)
     }
 
     pub(super) fn uncaught(&mut self) -> Result<Flow<Jvm>, Trap> {
@@ -214,10 +230,11 @@ impl Run<'_, '_> {
         let is_forbidden = match self.jvm.property {
             Property::Assert => self.class_of(exception)?.is_a(self.jvm.program.class(ASSERTION_ERROR)?),
             Property::NoRuntimeException => self.is_runtime_exception(exception)?,
+            Property::Test => true,
         };
         let discards = self.jvm.discards;
         match discards {
-            _ if is_forbidden => self.fail(exception, false),
+            _ if is_forbidden => self.fail(Some(exception), false),
             Discards::Nothing => Err(Trap::Halt),
             Discards::AllButRuntimeExceptions if self.is_runtime_exception(exception)? => Err(Trap::Halt),
             _ => Err(Stop::Rejected.into()),
@@ -243,8 +260,10 @@ impl Run<'_, '_> {
         Ok(false)
     }
 
-    fn fail(&mut self, exception: Address, may_be_caught: bool) -> Result<Flow<Jvm>, Trap> {
+    /// Only a replay is asked for its exception, so a proof may fail before it has made one.
+    fn fail(&mut self, exception: Option<Address>, may_be_caught: bool) -> Result<Flow<Jvm>, Trap> {
         self.cx.refuse_in_summary()?;
+        let exception = exception.unwrap_or(Address::STATIC);
         if let Some(monitor) = &self.jvm.monitor {
             monitor.admit_failure(self, exception)?;
         }

@@ -62,6 +62,8 @@ pub enum Cell {
     Elements(Address),
     /// Of a builder.
     Capacity(Address),
+    /// Of a string that was printed from it. Such a string has a capacity of one.
+    Number(Address),
     /// What a model keeps with an object.
     Attachment(Address),
     /// At least how many objects of this class there are.
@@ -111,6 +113,7 @@ pub fn initial(program: &Program, cell: Cell, terms: &mut Terms) -> Term {
             array_of(terms, kind.packed_width(), text.iter().map(|&unit| Term::small(16, unit.into())))
         }
         Cell::Attachment(_) => NULL,
+        Cell::Number(_) => Term::zero(64),
         Cell::Preferred(_) => Term::TRUE,
         Cell::HasFreeInput | Cell::IsFromTarget(_) => Term::FALSE,
         Cell::Capacity(_) | Cell::Allocated(_) | Cell::ClassState(_) | Cell::WitnessState => int(0),
@@ -346,6 +349,10 @@ impl Run<'_, '_> {
                 self.cx.set(Cell::Length(array), int(count * 2));
                 self.cx.set(Cell::Elements(array), elements);
                 Ok(array.term())
+            }
+            Access::HashTable => {
+                let table = self.read_field(object, field)?;
+                self.check_order(table).map(|()| table)
             }
             _ => self.read_field(object, field),
         }

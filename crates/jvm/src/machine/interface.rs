@@ -1,10 +1,11 @@
 //! What the engine needs to know about the JVM.
 
 use super::heap::{self, Cell};
-use super::{Event, Exit, Failure, Jvm, Run, is_in_program};
+use super::{Event, Exit, Failure, Jvm, Property, Run, is_in_framework, is_in_program};
 use crate::natives::FUNCTIONS;
 use crate::program::class::Method;
 use crate::program::types::REFERENCE_WIDTH;
+use crate::program::{ANY, TEST_RUNNER};
 use everypath_exec::{At, Cx, Ending, Machine, Place, Rank, Step, SummaryKey};
 use everypath_term::{Term, Terms};
 
@@ -49,16 +50,20 @@ impl Machine for Jvm {
     }
 
     fn rank(&self, at: At<'_, Self>, _: isize) -> Option<Rank> {
+        // Their loops go over data of ours, and must not use up the bound on the program's.
+        if [ANY, TEST_RUNNER].contains(&&at.routine.class.name[..]) {
+            return None;
+        }
         Some(self.program.code(at.routine)?.blocks[at.pc as usize].as_ref()?.rank)
     }
 
-    /// A run that never ends breaks neither property.
     fn claims_termination(&self) -> bool {
-        false
+        self.property == Property::Test
     }
 
     fn name_of_subject(&self, subject: &SummaryKey<Self>) -> Option<String> {
-        is_in_program(subject.routine).then(|| subject.routine.title())
+        (is_in_program(subject.routine) && !is_in_framework(&subject.routine.class.name))
+            .then(|| subject.routine.title())
     }
 
     fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool {

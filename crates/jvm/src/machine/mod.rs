@@ -5,23 +5,26 @@
 
 mod arithmetic;
 mod calls;
+mod hashes;
 mod heap;
 mod inputs;
+mod inspect;
 mod interface;
+mod junit;
 mod step;
 mod unset;
-mod value;
 
 pub use arithmetic::{compute, convert, holds};
 pub use heap::{Cell, MOST_ELEMENTS, NULL, Preference, Unmodelled, array_of, element_kind, int};
-pub use value::Value;
+pub use junit::is_in_framework;
 
 use crate::program::Program;
 use crate::program::address::Address;
 use crate::program::class::{Method, Origin};
-use crate::program::code::Code;
+use crate::program::code::{Code, Member};
 use crate::program::pool::Unusable;
 use crate::program::types::Kind;
+use crate::program::value::Value;
 use everypath_exec::{At, Cx, Pc, Site, Stop};
 use everypath_term::Term;
 use std::sync::Arc;
@@ -35,13 +38,16 @@ pub const LOCALS: usize = 0;
 pub enum Property {
     Assert,
     NoRuntimeException,
+    /// Whatever is thrown, and a run that never ends.
+    Test,
 }
 
 impl Property {
+    /// Those of a program, which a user can choose from.
     pub const ALL: [Property; 2] = [Property::Assert, Property::NoRuntimeException];
 
     pub fn name(self) -> &'static str {
-        ["assert", "no-runtime-exception"][self as usize]
+        ["assert", "no-runtime-exception", "test"][self as usize]
     }
 }
 
@@ -85,10 +91,13 @@ pub struct Jvm {
     /// Whether a model may answer with an unknown value where an exact answer would take a loop over a string.
     pub approximates: bool,
     pub has_approximated: AtomicBool,
-    /// Whether `Math.sin` and its kin give libm's results, and not any that are allowed. No verdict may rest on those.
-    pub estimates_math: bool,
+    /// Whether `Math.sin` and its kin give libm's results, and hash tables one order, in place of any that are allowed.
+    /// No proof may rest on those.
+    pub estimates: bool,
     pub has_estimated: AtomicBool,
     pub has_used_strict_math: AtomicBool,
+    pub has_stood_in_for_hash: AtomicBool,
+    pub has_fixed_order: AtomicBool,
 }
 
 impl Jvm {
@@ -106,9 +115,11 @@ impl Jvm {
             monitor,
             approximates,
             has_approximated: false.into(),
-            estimates_math: false,
+            estimates: false,
             has_estimated: false.into(),
             has_used_strict_math: false.into(),
+            has_stood_in_for_hash: false.into(),
+            has_fixed_order: false.into(),
         }
     }
 }
@@ -137,6 +148,10 @@ pub enum Event {
         argument: Option<String>,
         sites: Vec<Site<Jvm>>,
     },
+    /// A step in the making of an argument. Each comes after those that made its operands.
+    Part(Part),
+    /// A row of a parameterized test begins, with these arguments.
+    Row(Vec<Value>),
     Exception(Address, Vec<Site<Jvm>>),
     /// The run took an estimate or an approximation for a result.
     Inexact,
@@ -145,6 +160,17 @@ pub enum Event {
         place: usize,
         assumption: Option<usize>,
     },
+}
+
+#[derive(Clone)]
+pub enum Part {
+    Plain(Value),
+    /// These three are as the kinds of `Value`, with the number of their operands.
+    Objects(String, usize),
+    Made(Member, usize),
+    Changed(Member, usize),
+    /// The argument of this name is whole.
+    Argument(String),
 }
 
 /// Why an instruction did not simply go on to the next.
@@ -184,7 +210,7 @@ pub struct Run<'a, 'c> {
 
 impl<'a, 'c> Run<'a, 'c> {
     #[inline(always)]
-    fn at(jvm: &'a Jvm, at: At<'_, Jvm>, cx: &'a mut Cx<'c, Jvm>) -> Self {
+    pub fn at(jvm: &'a Jvm, at: At<'_, Jvm>, cx: &'a mut Cx<'c, Jvm>) -> Self {
         let code = jvm.program.code(at.routine).expect("only methods with code get a frame");
         Run { jvm, cx, method: at.routine, code, pc: at.pc }
     }

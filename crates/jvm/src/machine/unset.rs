@@ -24,7 +24,7 @@ pub fn unset(terms: &mut Terms, object: Address, field: u32, width: u16) -> Term
 
 fn library_fields(class: &'static Class) -> impl Iterator<Item = &'static Field> {
     let fields = class.lineage().filter(|class| class.origin == Origin::Library).flat_map(Class::fields);
-    fields.filter(|field| !field.is_static() && field.access == Access::Plain)
+    fields.filter(|field| !field.is_static() && matches!(field.access, Access::Plain | Access::HashTable))
 }
 
 /// Whether `reader` writes `field`, or a method of its class that it calls does.

@@ -1,6 +1,8 @@
 //! Methods written in Rust: those of `everypath.Vm`, on which the models in Java are built, and natives of the JDK.
 
+mod any;
 mod math;
+mod memory;
 mod native;
 mod objects;
 mod sequences;
@@ -10,7 +12,7 @@ mod transcendental;
 pub use strict::lost_answers;
 pub use transcendental::FUNCTIONS;
 
-use crate::machine::{Cell, Event, Preference, Run, Trap, Unmodelled, element_kind};
+use crate::machine::{Cell, Event, Preference, Property, Run, Trap, Unmodelled, element_kind};
 use crate::natives::native::{Native, VOID, words};
 use crate::program::class::{Method, Origin};
 use crate::program::pool::Unusable;
@@ -48,8 +50,11 @@ fn find(method: &Method) -> Option<Native> {
     match (class, name) {
         _ if is_nondet(class, name, &method.descriptor) => Some(|run, method, _| run.input(method.signature().1, None)),
         (_, "assume") if VERIFIERS.contains(&class) && method.descriptor == "(Z)V" => Some(assume),
+        ("org/junit/jupiter/api/Assertions", "assertTimeout" | "assertTimeoutPreemptively") => {
+            Some(|_, method, _| Err(Stop::unsupported(format!("{} is not supported", method.name)).into()))
+        }
         _ if method.class.origin == Origin::Program => None,
-        ("everypath/Vm", _) => control(name).or_else(|| sequences::find(name)).or_else(|| objects::find(name)),
+        ("everypath/Vm", _) => [control, sequences::find, objects::find, any::find].iter().find_map(|find| find(name)),
         ("java/lang/Math" | "java/lang/StrictMath" | "java/lang/Float" | "java/lang/Double", _) => math::find(method),
         ("java/lang/Throwable", "fillInStackTrace") if method.parameters.len() == 2 => Some(|run, _, arguments| {
             let exception = run.object(arguments[0])?;
@@ -59,6 +64,7 @@ fn find(method: &Method) -> Option<Native> {
         (_, "registerNatives" | "initIDs") | ("jdk/internal/misc/CDS", _) if method.attribute.is_none() => {
             Some(|_, method, _| Ok(Term::zero(method.result.width())))
         }
+        ("jdk/internal/misc/Unsafe", _) => memory::find(name),
         _ => objects::find_in_library(class, name),
     }
 }
@@ -89,7 +95,10 @@ fn key_of(run: &mut Run<'_, '_>, arguments: &[Term]) -> Result<Vec<Term>, Trap> 
 fn control(name: &str) -> Option<Native> {
     Some(match name {
         "assume" => assume,
-        "halt" => |_, _, _| Err(Trap::Halt),
+        "halt" => |run, _, _| match run.jvm.property {
+            Property::Test => Err(Stop::unsupported("the test ends the JVM").into()),
+            _ => Err(Trap::Halt),
+        },
         "unsupported" => |run, _, arguments| Err(Stop::unsupported(words(run, arguments[0])?).into()),
         "cut" => |run, _, arguments| Err(Stop::Cut(words(run, arguments[0])?.into()).into()),
         "note" => |run, _, arguments| {
@@ -130,7 +139,7 @@ fn control(name: &str) -> Option<Native> {
             run.cx.set(Cell::Elements(string), text);
             Ok(string.term())
         },
-        "inputBoolean" | "inputString" => |run, method, _| run.input(method.signature().1, None),
+        "inputBoolean" | "inputLong" | "inputString" => |run, method, _| run.input(method.signature().1, None),
         _ => return None,
     })
 }

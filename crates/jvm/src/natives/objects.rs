@@ -1,12 +1,12 @@
 //! Objects, classes and their members, as the JVM's own natives see them.
 
 use super::native::{Native, VOID, words};
-use crate::machine::{Cell, NULL, Run, Trap, Unmodelled, element_kind, int};
+use crate::machine::{Cell, NULL, Run, Trap, array_of, frames, int, is_in_framework};
 use crate::program::address::Address;
-use crate::program::class::{Class, Field, Method, Origin};
+use crate::program::class::{Class, Method, Origin};
 use crate::program::types::{Kind, class_name, descriptor_of};
 use everypath_exec::Stop;
-use everypath_term::{Sort, Term};
+use everypath_term::Term;
 
 /// The natives of `everypath.Vm`.
 pub fn find(name: &str) -> Option<Native> {
@@ -39,13 +39,46 @@ pub fn find(name: &str) -> Option<Native> {
             Ok(run.jvm.program.literal(&text.ok_or_else(|| Stop::unsupported("a symbolic string is interned"))?).term())
         },
         "findClass" => |run, _, arguments| {
-            let name = words(run, arguments[0])?;
-            Ok(run.jvm.program.class(&name.replace('.', "/")).map_or(NULL, |class| run.mirror(class)))
+            let name = words(run, arguments[0])?.replace('.', "/");
+            run.depend_on("class", &name);
+            Ok(run.jvm.program.class(&name).map_or(NULL, |class| run.mirror(class)))
         },
         "componentType" => |run, _, arguments| related(run, arguments[0], |class| class.component),
         "simpleName" => |run, _, arguments| named(run, arguments[0]).map(|class| run.literal(&class.simple_name())),
         "isInProgram" => |run, _, arguments| Ok(Term::bool(run.mirrored(arguments[0])?.origin == Origin::Program)),
         "flags" => |run, _, arguments| Ok(int(run.mirrored(arguments[0])?.flags.bits().into())),
+        "nesting" => |run, _, arguments| {
+            let Some(nesting) = named(run, arguments[0])?.nesting() else { return Ok(NULL) };
+            let list = run.new_array(run.jvm.program.class("[Ljava/lang/String;")?, &[int(2)])?;
+            run.set_element(list, int(0), nesting.outer.map_or(NULL, |outer| run.literal(&outer)))?;
+            run.set_element(list, int(1), run.literal(&nesting.flags.bits().to_string())).map(|()| list.term())
+        },
+        "interfaceOf" => |run, _, arguments| {
+            let (class, position) = (named(run, arguments[0])?, run.count(arguments[1], "a position")? as usize);
+            Ok(class.interfaces.get(position).map_or(NULL, |interface| run.mirror(interface)))
+        },
+        "libraryCaller" => |run, _, _| {
+            let mut callers = frames(run.jvm.program, &run.cx.backtrace()).into_iter().map(|site| site.routine.class);
+            let caller = callers.find(|class| !class.name.starts_with("everypath/"));
+            Ok(caller.filter(|class| class.origin == Origin::Library).map_or(NULL, |class| run.mirror(class)))
+        },
+        "isCalledByFramework" => |run, _, _| {
+            let mut callers = frames(run.jvm.program, &run.cx.backtrace()).into_iter().map(|site| site.routine.class);
+            Ok(Term::bool(callers.find(|it| it.origin == Origin::Program).is_some_and(|it| is_in_framework(&it.name))))
+        },
+        "resource" => |run, _, arguments| {
+            let (name, position) = (words(run, arguments[0])?, run.count(arguments[1], "a position")? as usize);
+            run.depend_on("resource", &name);
+            let Some(bytes) = run.jvm.program.source.resources(&name).into_iter().nth(position) else {
+                return Ok(NULL);
+            };
+            let length = run.count(int(bytes.len() as u64), "the size of a resource")?;
+            let array = run.allocate(run.jvm.program.class("[B")?)?;
+            let elements = array_of(run.cx.terms, 8, bytes.into_iter().map(|byte| Term::small(8, byte.into())));
+            run.cx.set(Cell::Length(array), int(length));
+            run.cx.set(Cell::Elements(array), elements);
+            Ok(array.term())
+        },
         "inheritsDefaults" => |run, _, arguments| {
             let mut methods = run.mirrored(arguments[0])?.all_interfaces().into_iter().flat_map(Class::methods);
             Ok(Term::bool(methods.any(|method| method.is_virtual() && !method.is_abstract())))
@@ -63,6 +96,7 @@ pub fn find(name: &str) -> Option<Native> {
         },
         "members" => |run, _, arguments| {
             let class = run.mirrored(arguments[0])?;
+            run.depend_on("bytes", &class.name);
             let members: Vec<_> = match arguments[1].is_zero() {
                 true => class.fields().iter().map(|field| (&field.name, &field.descriptor, field.flags)).collect(),
                 false => {
@@ -112,11 +146,9 @@ pub fn find_in_library(class: &str, name: &str) -> Option<Native> {
             }
             Ok(run.mirror(class))
         },
-        ("java/lang/Object", "hashCode") | ("java/lang/System", "identityHashCode") => |run, _, arguments| {
-            let Some(object) = run.nullable(arguments[0])? else { return Ok(int(0)) };
-            let hash = run.unknown(Unmodelled::IdentityHash, &[object.term()], Sort::Bits(31))?;
-            Ok(run.cx.terms.resize(hash, 32))
-        },
+        ("java/lang/Object", "hashCode") | ("java/lang/System", "identityHashCode") => {
+            |run, _, arguments| run.nullable(arguments[0])?.map_or(Ok(int(0)), |object| run.identity_hash(object))
+        }
         ("java/lang/Class", "initClassName") => {
             |run, _, arguments| named(run, arguments[0]).map(|class| run.literal(&class.dotted()))
         }
@@ -143,26 +175,6 @@ pub fn find_in_library(class: &str, name: &str) -> Option<Native> {
         ("java/lang/Class", "getSuperclass") => {
             |run, _, arguments| related(run, arguments[0], |class| class.parent.filter(|_| !class.is_interface()))
         }
-        ("jdk/internal/misc/Unsafe", "getInt" | "getLong" | "getReference") => |run, method, arguments| {
-            Ok(match raw_place(run, method, method.result, arguments)? {
-                (object, Some(field)) => run.get_field(object, field)?,
-                (array, None) => {
-                    let index = run.cx.terms.resize(arguments[2], 32);
-                    run.element(array, index)
-                }
-            })
-        },
-        ("jdk/internal/misc/Unsafe", "putInt" | "putLong" | "putReference") => |run, method, arguments| {
-            let kind = *method.parameters.last().expect("it takes a value");
-            match raw_place(run, method, kind, arguments)? {
-                (object, Some(field)) => run.put_field(object, field, arguments[3])?,
-                (array, None) => {
-                    let index = run.cx.terms.resize(arguments[2], 32);
-                    run.set_element(array, index, arguments[3])?;
-                }
-            }
-            Ok(VOID)
-        },
         _ => return None,
     })
 }
@@ -178,26 +190,6 @@ fn named(run: &mut Run<'_, '_>, mirror: Term) -> Result<&'static Class, Trap> {
 
 fn related(run: &mut Run<'_, '_>, mirror: Term, find: fn(&Class) -> Option<&'static Class>) -> Result<Term, Trap> {
     Ok(find(run.mirrored(mirror)?).map_or(NULL, |class| run.mirror(class)))
-}
-
-/// What `Unsafe` means by an object and an offset, which is the id of a field or the index of an element.
-fn raw_place(
-    run: &mut Run<'_, '_>,
-    method: &Method,
-    kind: Kind,
-    arguments: &[Term],
-) -> Result<(Address, Option<&'static Field>), Trap> {
-    let refusal = || Trap::from(Stop::unsupported("raw memory is not modelled"));
-    if method.parameters[1] != Kind::Reference {
-        return Err(refusal());
-    }
-    let object = run.nullable(arguments[1])?.ok_or_else(refusal)?;
-    let class = run.class_of(object)?;
-    if class.component.is_some() {
-        return if element_kind(class) == kind { Ok((object, None)) } else { Err(refusal()) };
-    }
-    let is_it = |field: &&Field| Some(field.id.into()) == arguments[2].as_small() && field.kind == kind;
-    Ok((object, Some(class.lineage().flat_map(Class::fields).find(is_it).ok_or_else(refusal)?)))
 }
 
 fn duplicate(run: &mut Run<'_, '_>, _: &'static Method, arguments: &[Term]) -> Result<Term, Trap> {

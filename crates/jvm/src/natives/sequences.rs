@@ -75,6 +75,8 @@ pub fn find(name: &str) -> Option<Native> {
             Ok(string.term())
         },
         "digits" => |run, _, arguments| run.digits(arguments[0]).map(Address::term),
+        "isNumeral" => |run, _, arguments| run.object(arguments[0]).map(|text| run.read(Cell::Capacity(text))),
+        "numberOf" => |run, _, arguments| run.object(arguments[0]).map(|text| run.read(Cell::Number(text))),
         "needsLoop" => |run, _, arguments| Ok(Term::bool(!run.jvm.approximates && run.bound(arguments[0]).is_none())),
         "same" => |run, _, arguments| {
             let (a, b) = (run.view(arguments[0], arguments[1])?, run.view(arguments[2], arguments[3])?);
@@ -216,6 +218,11 @@ impl Run<'_, '_> {
     /// An int or a long, in decimal.
     fn digits(&mut self, number: Term) -> Result<Address, Trap> {
         let (string, width) = (self.allocate(self.jvm.program.string_class())?, number.width());
+        if !number.is_constant() {
+            let long = self.cx.terms.sign_extend(number, 64);
+            self.cx.set(Cell::Number(string), long);
+            self.cx.set(Cell::Capacity(string), int(1));
+        }
         let terms = &mut *self.cx.terms;
         let (length, elements) = if let Some(bits) = terms.value(number) {
             let text =

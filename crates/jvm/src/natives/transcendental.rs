@@ -105,7 +105,7 @@ pub fn call(run: &mut Run<'_, '_>, method: &'static Method, arguments: &[Term]) 
             .map_err(|cause| Stop::gave_up(format!("java could not be run to compute StrictMath: {cause}")))?;
         run.jvm.has_used_strict_math.store(true, Ordering::Relaxed);
         run.cx.terms.apply(first, arguments)
-    } else if run.jvm.estimates_math {
+    } else if run.jvm.estimates {
         run.jvm.has_estimated.store(true, Ordering::Relaxed);
         run.cx.observe(|_| Event::Inexact);
         let terms = &mut *run.cx.terms;
@@ -119,7 +119,7 @@ pub fn call(run: &mut Run<'_, '_>, method: &'static Method, arguments: &[Term]) 
         "sin" | "cos" => ([f64::MIN, f64::MAX], [-1.0, 1.0]),
         "tanh" => (all, [-1.0, 1.0]),
         "exp" => (all, [0.0, f64::INFINITY]),
-        "pow" if is_square && !run.jvm.estimates_math => (all, [0.0, f64::INFINITY]),
+        "pow" if is_square && !run.jvm.estimates => (all, [0.0, f64::INFINITY]),
         "atan" => (all, [-FRAC_PI_2, FRAC_PI_2]),
         "asin" => ([-1.0, 1.0], [-FRAC_PI_2, FRAC_PI_2]),
         "acos" => ([-1.0, 1.0], [0.0, PI]),

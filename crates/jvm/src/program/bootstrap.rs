@@ -24,7 +24,7 @@ pub struct CallSite {
 
 impl CallSite {
     /// Reads a dynamic call site or a dynamic constant.
-    fn read(class: &'static Class, index: u16) -> Result<CallSite, Unusable> {
+    pub fn read(class: &'static Class, index: u16) -> Result<CallSite, Unusable> {
         let file = class.file.as_ref().expect("only a class file holds invokedynamic");
         let pool = Pool(file.pool());
         let (number, pair) = match pool.item(index)? {

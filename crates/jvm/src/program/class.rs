@@ -1,12 +1,14 @@
 //! Classes and their members. They stay loaded until the process ends, so all references to them are `'static`.
 
-use super::code::Body;
+use super::code::{Body, Member};
 use super::pool::Unusable;
 use super::types::{Kind, split_descriptor};
 use noak::AccessFlags;
 use rustc_hash::FxHashSet;
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
+
+pub type Attributes = noak::reader::DecodeMany<'static, noak::reader::Attribute<'static>, u16>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -56,6 +58,7 @@ pub struct Field {
     /// Where the constant pool has its initial value.
     pub constant: Option<u16>,
     pub access: Access,
+    pub attributes: Option<Attributes>,
 }
 
 /// What it means for the library's own code to use a field.
@@ -66,6 +69,8 @@ pub enum Access {
     StringValue,
     /// Always UTF-16, as under `-XX:-CompactStrings`.
     StringCoder,
+    /// The buckets of a hash table, whose order may rest on stand-ins for identity hashes.
+    HashTable,
     /// The machine, a model or the real JVM owns it, so the library may neither read nor write it.
     Sealed,
 }
@@ -78,7 +83,11 @@ pub struct Method {
     /// With the receiver first, if there is one.
     pub parameters: Vec<Kind>,
     pub result: Kind,
+    /// Its place among the class's methods.
+    pub number: usize,
+    /// The one that has its code.
     pub attribute: Option<noak::reader::Attribute<'static>>,
+    pub attributes: Option<Attributes>,
     pub body: OnceLock<Body>,
     /// The model that runs in its place.
     pub model: OnceLock<Option<&'static Method>>,
@@ -209,6 +218,10 @@ impl Class {
 }
 
 impl Field {
+    pub fn member(&self) -> Member {
+        Member::new(&self.class.name, &self.name, &self.descriptor)
+    }
+
     pub fn is_static(&self) -> bool {
         self.flags.contains(AccessFlags::STATIC)
     }
@@ -226,7 +239,9 @@ impl Method {
             flags,
             parameters: receiver.into_iter().chain(parameters.into_iter().map(Kind::of)).collect(),
             result: Kind::of(result),
+            number: 0,
             attribute: None,
+            attributes: None,
             body: OnceLock::new(),
             model: OnceLock::new(),
             is_pure_recursion: OnceLock::new(),
@@ -248,6 +263,10 @@ impl Method {
     /// The descriptors of the parameters without the receiver, and of the result.
     pub fn signature(&self) -> (Vec<&str>, &str) {
         split_descriptor(&self.descriptor).expect("it was split when the method was made")
+    }
+
+    pub fn member(&self) -> Member {
+        Member::new(&self.class.name, &self.name, &self.descriptor)
     }
 
     pub fn title(&self) -> String {

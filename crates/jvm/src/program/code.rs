@@ -18,7 +18,7 @@ impl<Name, Target> Link<Name, Target> {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Member {
     pub class: String,
     pub name: String,

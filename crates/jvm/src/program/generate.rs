@@ -1,11 +1,11 @@
-//! Methods that no class file holds: class initialisation, and the call of the entry point.
+//! Methods that no class file holds: class initialisation, and what reflection calls.
 
 use super::blocks::Draft;
 use super::class::{Class, Method, Origin};
 use super::code::{Body, ClassState, Constant, Dispatch, Handler, Instruction, Link, Member, Test};
 use super::pool::{Pool, Unusable, malformed};
-use super::types::{Kind, class_name, descriptor_of};
-use super::{Program, STRING, STRINGS, SUPPORT};
+use super::types::{Kind, class_name, descriptor_of, split_descriptor};
+use super::{Program, SUPPORT};
 use everypath_exec::Pc;
 use noak::AccessFlags;
 
@@ -62,7 +62,7 @@ impl Writer {
     }
 
     /// What follows handles whatever the code so far throws.
-    fn catch_all(&mut self) {
+    pub fn catch_all(&mut self) {
         self.draft.handlers.push(Handler { range: 0..self.here(), target: self.here(), class: None });
     }
 
@@ -116,7 +116,14 @@ impl Writer {
                 }
                 _ => return Err(Unusable(format!("there is no member {}.{}", class.dotted(), member.name))),
             };
-        taken.splice(0..0, (!is_static).then_some(&owner[..]));
+        // A constructor that is given no receiver gets a new one.
+        let allocates = member.name == "<init>" && taken.len() == count;
+        let result = if allocates { &owner[..] } else { result };
+        if allocates {
+            self.allocate(&class.name);
+        }
+        let start = self.here();
+        taken.splice(0..0, (!is_static && !allocates).then_some(&owner[..]));
         if taken.len() != count {
             return Err(Unusable("reflection with the wrong number of arguments is not modelled".into()));
         }
@@ -126,7 +133,7 @@ impl Writer {
             self.add(Instruction::LoadElement);
             self.convert(object, descriptor);
         }
-        let conversions = 1..self.here();
+        let conversions = start..self.here();
         self.add(action);
         if result == "V" {
             self.add(Instruction::push(Constant::NULL))
@@ -210,6 +217,41 @@ impl Program {
         writer.into_static(class, "()V").map(Some)
     }
 
+    /// A call of a `VarHandle` has a descriptor of its own. It goes to `everypath.Handles`, with its operands boxed.
+    pub(super) fn access_mode(
+        &self,
+        class: &'static Class,
+        member: &Member,
+    ) -> Result<Option<&'static Method>, Unusable> {
+        let is_it =
+            |it: &Method| it.name == member.name && it.flags.contains(AccessFlags::NATIVE | AccessFlags::VARARGS);
+        if class.name != "java/lang/invoke/VarHandle" || !class.methods().iter().any(is_it) {
+            return Ok(None);
+        }
+        let (parameters, result) =
+            split_descriptor(&member.descriptor).ok_or_else(|| malformed("a call has no type"))?;
+        let (mut writer, object, mut slot) = (Writer::default(), Kind::Reference.descriptor(), 1);
+        writer.add(Instruction::Load(Kind::Reference, 0));
+        writer.add(Instruction::push(Constant::text(&member.name)));
+        writer.add(Instruction::push(Constant::int(parameters.len() as i32)));
+        writer.add(Instruction::NewArray(Box::new(Link::to(format!("[{object}"))), 1));
+        for (position, descriptor) in (0..).zip(parameters) {
+            writer.add(Instruction::Duplicate { slots: 1, under: 0 });
+            writer.add(Instruction::push(Constant::int(position)));
+            writer.add(Instruction::Load(Kind::of(descriptor), slot));
+            writer.convert(descriptor, object);
+            writer.add(Instruction::StoreElement(Kind::Reference));
+            slot += Kind::of(descriptor).slots();
+        }
+        writer.call_static("everypath/Handles", "access", &format!("({object}Ljava/lang/String;[{object}){object}"));
+        let start = writer.here();
+        writer.convert(object, result);
+        writer.add(Instruction::Return(Kind::of(result)));
+        writer.draft.handlers.push(Handler { range: start..writer.here(), target: writer.here(), class: None });
+        writer.add(Instruction::Unsupported("this use of a variable handle is not modelled"));
+        Ok(Some(Box::leak(Box::new(writer.into_method(class, GENERATED, &member.descriptor, AccessFlags::PRIVATE)?))))
+    }
+
     /// Initialises `class`. Then, given a member's name and descriptor and a number of boxed arguments, uses that
     /// member on the arguments in an array.
     pub fn reflector(
@@ -231,53 +273,5 @@ impl Program {
         }
         let made = writer.into_static(self.class(SUPPORT)?, "([Ljava/lang/Object;)Ljava/lang/Object;")?;
         Ok(self.reflectors.lock().expect("nothing here panics").entry(key).or_insert(made))
-    }
-
-    /// Whether `entry` takes an array of strings and looks at it.
-    pub fn reads_strings(&self, entry: &'static Method) -> bool {
-        let mut slot = u16::from(!entry.is_static());
-        entry.signature().0.into_iter().any(|descriptor| {
-            let own = slot;
-            slot += Kind::of(descriptor).slots();
-            let loads = |each: &Instruction| matches!(*each, Instruction::Load(Kind::Reference, read) if read == own);
-            descriptor == STRINGS && self.code(entry).is_some_and(|code| code.instructions.iter().any(loads))
-        })
-    }
-
-    /// Calls `entry` on symbolic arguments, and judges what it throws.
-    pub fn harness(
-        &self,
-        class: &'static Class,
-        entry: &'static Method,
-        has_no_strings: bool,
-    ) -> Result<&'static Method, Unusable> {
-        let mut writer = Writer::default();
-        // Paths merge only if they have initialised the same classes, and most use these on some branch.
-        writer.add(Instruction::initialise(STRING));
-        writer.add(Instruction::initialise("java/lang/System"));
-        writer.add(Instruction::initialise(&class.name));
-        if !entry.is_static() {
-            writer.allocate(&class.name);
-            writer.add(Instruction::invoke(Dispatch::Special, Member::new(&class.name, "<init>", "()V")));
-        }
-        let mut slot = u16::from(!entry.is_static());
-        for (position, descriptor) in entry.signature().0.into_iter().enumerate() {
-            let locals = self.code(entry).map_or(&[][..], |code| &code.locals);
-            let local = locals.iter().filter(|local| local.slot == slot).min_by_key(|local| local.range.start);
-            let name = local.map_or_else(|| format!("arg{position}"), |local| local.name.clone());
-            if descriptor == STRINGS && has_no_strings {
-                writer.add(Instruction::push(Constant::int(0)));
-                writer.add(Instruction::NewArray(Box::new(Link::to(STRINGS.into())), 1));
-            } else {
-                writer.add(Instruction::Argument(name, descriptor.into()));
-            }
-            slot += Kind::of(descriptor).slots();
-        }
-        let member = Member::new(&entry.class.name, &entry.name, &entry.descriptor);
-        writer.add(Instruction::invoke(Dispatch::Static, member));
-        writer.add(Instruction::Return(Kind::Void));
-        writer.catch_all();
-        writer.add(Instruction::Uncaught);
-        writer.into_static(class, "()V")
     }
 }

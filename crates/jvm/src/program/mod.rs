@@ -7,19 +7,23 @@ mod bootstrap;
 pub mod class;
 pub mod code;
 mod decode;
+mod describe;
 mod generate;
+mod harness;
 mod lambda;
 mod models;
 pub mod pool;
 mod purity;
 mod sealed;
 pub mod types;
+pub mod value;
 
 pub use generate::NEEDS_BOOT;
+pub use harness::Argument;
 pub use models::MODELS;
 
 use crate::program::address::Address;
-use class::{Access, Class, Field, Members, Method, Origin};
+use class::{Access, Attributes, Class, Field, Members, Method, Origin};
 use code::{Body, ClassLink, Code, FieldLink, Link, MethodLink, Trigger};
 use noak::AccessFlags;
 use noak::reader::AttributeContent;
@@ -35,6 +39,11 @@ pub const STRING: &str = "java/lang/String";
 pub const STRINGS: &str = "[Ljava/lang/String;";
 /// The methods of ours that generated code calls.
 pub const SUPPORT: &str = "everypath/Support";
+/// How our classes that also run on a real JVM reach the program's.
+pub const MEMBERS: &str = "everypath/Members";
+pub const TEST_RUNNER: &str = "everypath/TestRunner";
+/// Makes the arguments that are objects.
+pub const ANY: &str = "everypath/Any";
 const DEEPEST_HIERARCHY: usize = 256;
 
 /// Where class files come from.
@@ -45,6 +54,9 @@ pub trait ClassSource: Sync {
 
     /// The names of the classes under analysis.
     fn program_classes(&self) -> Box<dyn Iterator<Item = &str> + '_>;
+
+    /// The files of this name on the class path, in its order.
+    fn resources(&self, name: &str) -> Vec<Vec<u8>>;
 
     /// The real `java`, with the models and nothing of the program on its class path.
     fn java(&self) -> std::process::Command;
@@ -185,7 +197,7 @@ impl Program {
     fn new_field(&self, class: &'static Class, name: String, descriptor: String, flags: AccessFlags) -> Field {
         let (id, kind) = (self.field_count.fetch_add(1, Ordering::Relaxed), Kind::of(&descriptor));
         let access = if class.origin == Origin::Library { sealed::access(&class.name, &name) } else { Access::Plain };
-        Field { id, class, name, descriptor, kind, flags, constant: None, access }
+        Field { id, class, name, descriptor, kind, flags, constant: None, access, attributes: None }
     }
 
     fn read_members(
@@ -194,8 +206,7 @@ impl Program {
         file: &'static noak::reader::Class<'static>,
     ) -> Result<Members, Unusable> {
         let pool = Pool(file.pool());
-        let named = |attributes: noak::reader::DecodeMany<'static, noak::reader::Attribute<'static>, u16>,
-                     name: &str| {
+        let named = |attributes: Attributes, name: &str| {
             let mut attributes = attributes.into_iter().flatten();
             attributes.find(|attribute| pool.0.get(attribute.name()).is_ok_and(|text| text.content == name))
         };
@@ -207,14 +218,16 @@ impl Program {
                 Some(Ok(AttributeContent::ConstantValue(constant))) => Some(constant.value().as_u16()),
                 _ => None,
             };
-            members.fields.push(Field { constant, ..self.new_field(class, name, descriptor, field.access_flags()) });
+            let made = self.new_field(class, name, descriptor, field.access_flags());
+            members.fields.push(Field { constant, attributes: Some(field.attributes()), ..made });
         }
         for method in file.methods() {
             let method = method?;
             let (name, descriptor) = (pool.text(method.name())?, pool.text(method.descriptor())?);
             let made = Method::new(class, &name, &descriptor, method.access_flags());
             let made = made.ok_or_else(|| malformed("a method has no descriptor"))?;
-            members.methods.push(Method { attribute: named(method.attributes(), "Code"), ..made });
+            let (number, attribute) = (members.methods.len(), named(method.attributes(), "Code"));
+            members.methods.push(Method { number, attribute, attributes: Some(method.attributes()), ..made });
         }
         members.overrides_finalize = class.parent.is_some_and(Class::overrides_finalize)
             || (class.origin == Origin::Program
@@ -290,7 +303,11 @@ impl Program {
     #[inline]
     pub fn link_method(&self, link: &MethodLink) -> Result<&'static Method, Unusable> {
         linked(link, |member| {
-            let method = self.class(&member.class)?.method(&member.name, &member.descriptor);
+            let class = self.class(&member.class)?;
+            if let Some(access) = self.access_mode(class, member)? {
+                return Ok(access);
+            }
+            let method = class.method(&member.name, &member.descriptor);
             method.ok_or_else(|| {
                 let name = format!("{}.{}", member.class.replace('/', "."), member.name);
                 Unusable(match member.class.starts_with("java/lang/invoke/") {

@@ -5,13 +5,13 @@
 //! the class initialiser. When a model calls the method that it replaces, the original runs. A native method named
 //! `get$x`, `set$x` or `call$x` reaches member `x` of the modelled class, whatever its visibility.
 
-use super::Program;
 use super::blocks::Draft;
 use super::class::{Class, Method, Origin};
 use super::code::{Dispatch, Instruction, Link, Member};
 use super::generate::Writer;
 use super::pool::Unusable;
 use super::types::Kind;
+use super::{MEMBERS, Program};
 
 macro_rules! sources {
     ($($name:literal),*) => {
@@ -21,9 +21,17 @@ macro_rules! sources {
 
 /// The name and text of each file of models.
 pub const MODELS: &[(&str, &str)] = sources!(
+    "Any.java",
     "Builders.java",
     "Calculator.java",
+    "Chance.java",
+    "Digests.java",
+    "Formats.java",
+    "Handles.java",
     "Host.java",
+    "Loaders.java",
+    "Logging.java",
+    "Memory.java",
     "Numbers.java",
     "Objects.java",
     "Reflection.java",
@@ -34,10 +42,12 @@ pub const MODELS: &[(&str, &str)] = sources!(
 );
 
 const PACKAGE: &str = "everypath/";
+const HIDDEN: &str = "Leverypath/Hidden;";
 
 /// Whether the static method `ours` has the parameters of `theirs`. Any reference may stand for the receiver.
 fn mirrors(ours: &Method, theirs: &Method) -> bool {
-    ours.parameters == theirs.parameters && ours.signature().0.ends_with(&theirs.signature().0)
+    let mut pairs = ours.signature().0.into_iter().rev().zip(theirs.signature().0.into_iter().rev());
+    ours.parameters == theirs.parameters && pairs.all(|(ours, theirs)| ours == theirs || ours == HIDDEN)
 }
 
 fn plain_name(method: &Method) -> &str {
@@ -49,7 +59,8 @@ impl Program {
     pub fn model_of(&self, method: &'static Method) -> Option<&'static Method> {
         *method.model.get_or_init(|| {
             let name = format!("{PACKAGE}{}", method.class.name.replace('/', "_"));
-            let is_modelled = method.class.origin == Origin::Library && self.source.has_model(&name);
+            let may_be_modelled = method.class.origin == Origin::Library || method.class.name == MEMBERS;
+            let is_modelled = may_be_modelled && self.source.has_model(&name);
             let models = is_modelled.then(|| self.class(&name).ok())??;
             models
                 .methods()

@@ -33,6 +33,10 @@ impl Pool {
         Ok(content.to_str().map_or_else(|| content.chars_lossy().collect(), String::from))
     }
 
+    pub fn units(self, index: Index<cpool::Utf8<'static>>) -> Result<Vec<u16>, Unusable> {
+        Ok(utf16(self.0.get(index)?.content.as_bytes()))
+    }
+
     pub fn class(self, index: Index<cpool::Class<'static>>) -> Result<String, Unusable> {
         self.text(self.0.get(index)?.name)
     }
@@ -73,7 +77,7 @@ impl Pool {
             Item::Long(number) => Constant::Bits(64, number.value as u64),
             Item::Float(number) => Constant::Bits(32, number.value.to_bits().into()),
             Item::Double(number) => Constant::Bits(64, number.value.to_bits()),
-            Item::String(string) => Constant::Text(Link::to(utf16(self.0.get(string.string)?.content.as_bytes()))),
+            Item::String(string) => Constant::Text(Link::to(self.units(string.string)?)),
             Item::Class(class) => Constant::Class(Link::to(self.text(class.name)?)),
             _ => Constant::Unmodelled,
         })
@@ -94,17 +98,43 @@ fn utf16(bytes: &[u8]) -> Vec<u16> {
     units
 }
 
+/// How a class was declared within another.
+pub struct Nesting {
+    pub class: String,
+    /// `None` for a local or an anonymous class.
+    pub outer: Option<String>,
+    /// Empty for an anonymous class.
+    pub name: String,
+    pub flags: noak::AccessFlags,
+}
+
 impl Class {
+    /// Of this class, its members, and the other nested classes that it names.
+    pub fn nestings(&'static self) -> Vec<Nesting> {
+        let read = |file: &'static noak::reader::Class<'static>| {
+            let (pool, table) = (Pool(file.pool()), file.attributes().find_attribute::<InnerClasses>(file.pool()));
+            let nestings = table.ok()??.classes().into_iter().flatten().filter_map(|entry| {
+                Some(Nesting {
+                    class: pool.class(entry.inner_class()).ok()?,
+                    outer: entry.outer_class().and_then(|outer| pool.class(outer).ok()),
+                    name: entry.inner_name().and_then(|name| pool.text(name).ok()).unwrap_or_default(),
+                    flags: entry.inner_access_flags(),
+                })
+            });
+            Some(nestings.collect())
+        };
+        self.file.as_ref().and_then(read).unwrap_or_default()
+    }
+
+    /// `None` for a top-level class.
+    pub fn nesting(&'static self) -> Option<Nesting> {
+        self.nestings().into_iter().find(|nesting| nesting.class == self.name)
+    }
+
     pub fn simple_name(&'static self) -> String {
         if let Some(component) = self.component {
             return component.simple_name() + "[]";
         }
-        let nested = self.file.as_ref().and_then(|file| {
-            let (pool, table) = (Pool(file.pool()), file.attributes().find_attribute::<InnerClasses>(file.pool()));
-            let mut entries = table.ok()??.classes().into_iter().flatten();
-            let own = entries.find(|entry| pool.class(entry.inner_class()).is_ok_and(|name| name == self.name))?;
-            Some(own.inner_name().and_then(|name| pool.text(name).ok()).unwrap_or_default())
-        });
-        nested.unwrap_or_else(|| self.name.rsplit('/').next().unwrap_or_default().into())
+        self.nesting().map_or_else(|| self.name.rsplit('/').next().unwrap_or_default().into(), |nesting| nesting.name)
     }
 }

@@ -6,6 +6,11 @@ pub fn access(class: &str, field: &str) -> Access {
     match (class, field) {
         ("java/lang/String", "value") => Access::StringValue,
         ("java/lang/String", "coder") => Access::StringCoder,
+        (
+            "java/util/HashMap" | "java/util/concurrent/ConcurrentHashMap" | "java/util/ImmutableCollections$MapN",
+            "table",
+        )
+        | ("java/util/ImmutableCollections$SetN", "elements") => Access::HashTable,
         ("java/lang/String", "hash" | "hashIsZero") => Access::Sealed,
         ("java/lang/System", "in" | "out" | "err") | (_, "$assertionsDisabled") => Access::Plain,
         ("java/lang/Class", "name" | "enumConstants" | "enumConstantDirectory") => Access::Plain,
@@ -15,8 +20,7 @@ pub fn access(class: &str, field: &str) -> Access {
             | "java/lang/ClassLoader"
             | "java/lang/Module"
             | "java/lang/System"
-            | "java/lang/ThreadGroup"
-            | "jdk/internal/misc/UnsafeConstants",
+            | "java/lang/ThreadGroup",
             _,
         ) => Access::Sealed,
         _ => Access::Plain,

@@ -26,7 +26,8 @@ impl Jdk {
             (
                 name,
                 text.replace("Vm.isConstant(", "Disguise.isConstant(")
-                    .replace("Vm.inputBoolean(", "Disguise.inputBoolean("),
+                    .replace("Vm.inputBoolean(", "Disguise.inputBoolean(")
+                    .replace("Vm.inputLong(", "Disguise.inputLong("),
             )
         };
         let disguise = ("Disguise.java", include_str!("fixtures/Disguise.java").into());
@@ -68,7 +69,8 @@ impl ClassSource for Jdk {
         if let Ok(bytes) = std::fs::read(self.compiled(name)) {
             return Some((if name.starts_with("everypath/") { Origin::Model } else { Origin::Program }, bytes.leak()));
         }
-        let resource = self.image.get_resource(&format!("/java.base/{name}.class")).ok()?;
+        let in_module = |module| self.image.get_resource(&format!("/{module}/{name}.class")).ok();
+        let resource = ["java.base", "java.logging"].into_iter().find_map(in_module)?;
         Some((Origin::Library, resource.data().to_vec().leak()))
     }
 
@@ -78,6 +80,10 @@ impl ClassSource for Jdk {
 
     fn program_classes(&self) -> Box<dyn Iterator<Item = &str> + '_> {
         Box::new(std::iter::empty())
+    }
+
+    fn resources(&self, _: &str) -> Vec<Vec<u8>> {
+        Vec::new()
     }
 
     fn java(&self) -> Command {

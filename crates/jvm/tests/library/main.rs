@@ -18,12 +18,29 @@ use rand::rngs::SmallRng;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// These have no model of their own, but are how a program reaches one, or a native method of ours.
-const USERS_OF_MODELS: [&str; 5] = [
+const USERS_OF_MODELS: [&str; 9] = [
     "java/io/OutputStreamWriter",
     "java/io/PrintStream",
+    "java/lang/Math",
     "java/lang/StrictMath",
+    "java/nio/ByteBuffer",
     "java/util/Arrays",
     "java/util/concurrent/atomic/AtomicInteger",
+    "java/util/concurrent/atomic/AtomicIntegerArray",
+    "java/util/concurrent/atomic/AtomicReference",
+];
+/// A program gets no object of the first ones, and the answers of the others are left to chance. A test must open no
+/// connection. `EverydayTest.java`, in the tests of JUnit, reaches the rest through the library.
+const LEFT_OUT: [&str; 9] = [
+    "java/lang/ClassLoader",
+    "java/lang/invoke/MethodHandles",
+    "java/lang/invoke/VarHandle",
+    "java/util/ServiceLoader",
+    "java/util/concurrent/ForkJoinPool",
+    "java/net/Socket",
+    "java/security/SecureRandom",
+    "java/time/Clock",
+    "java/util/concurrent/ThreadLocalRandom",
 ];
 /// Their models have code for symbolic values.
 const DISGUISED: [&str; 9] =
@@ -45,6 +62,9 @@ fn quota(program: &Program, target: &Target, mode: Mode) -> usize {
         ("Thread", "sleep", _) => 0,
         // No mistake of ours may make `java` run a program or a library.
         ("Runtime" | "System", "exec" | "load" | "loadLibrary", _) => 0,
+        // On `java`, the change would outlast the call.
+        ("Locale", "setDefault", _) | ("System", "setProperty" | "clearProperty", _) => 0,
+        ("BigDecimal" | "BigInteger" | "ByteBuffer" | "Logger", _, Mode::Constant) if !is_replaced => 2,
         ("Math" | "StrictMath" | "PrintStream", _, Mode::Constant) => 12,
         (_, _, Mode::Constant) if is_replaced => 30,
         (_, _, Mode::Constant) => 4,
@@ -78,8 +98,7 @@ fn compare(version: u32) {
     let program = everypath_jvm::load(jdk).ok().unwrap();
     let mut classes: BTreeSet<String> =
         jdk.modelled_classes().into_iter().chain(USERS_OF_MODELS.map(String::from)).collect();
-    // Its model allows any answer of the network, and a test must open no connection.
-    classes.remove("java/net/Socket");
+    classes.retain(|class| !LEFT_OUT.contains(&&class[..]));
     let only = std::env::var("EVERYPATH_CLASS").ok();
     classes.retain(|class| only.as_ref().is_none_or(|only| class.ends_with(&format!("/{only}"))));
     let calls = Calls::of(program, &classes);

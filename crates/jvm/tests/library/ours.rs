@@ -40,7 +40,7 @@ impl Ours {
     pub fn new(program: &'static Program) -> Ours {
         let backend = Arc::new(Backend::new(everypath_solver::find_program("z3").unwrap(), 2048, Arc::default()));
         let check = program.class("Check").ok().unwrap();
-        let harness = |name| program.harness(check, check.declared(name, "()V").unwrap(), true).ok().unwrap();
+        let harness = |name| program.harness(check, check.declared(name, "()V").unwrap(), &[]).ok().unwrap();
         Ours { program, backend, tell: harness("tell"), matches: harness("match") }
     }
 

@@ -3,21 +3,28 @@ package everypath;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.nio.charset.StandardCharsets;
 
-/** Calls an entry point, whatever its visibility. */
+/** Calls an entry point, whatever its visibility, or runs a test. */
 public final class Replay {
   /** The exit status of a run that throws what was expected. */
   private static final int REPRODUCED = 71;
   private static final int THREW_ANOTHER = 72;
 
+  /** A pipe takes a message of this length without a reader. */
+  private static final int LONGEST_MESSAGE = 1000;
+
   private Replay() {}
 
+  /** The arguments are as {@link Recipes} takes them. */
   public static void call(String className, String name, String descriptor, Object... arguments) throws Throwable {
     Class<?> type = Class.forName(className);
     Class<?>[] parameters = MethodType.fromMethodDescriptorString(descriptor, type.getClassLoader()).parameterArray();
@@ -37,17 +44,26 @@ public final class Replay {
         constructor.setAccessible(true);
         receiver = constructor.newInstance();
       }
-      method.invoke(receiver, arguments);
+      Object[] made = new Object[arguments.length];
+      for (int i = 0; i < made.length; i++) made[i] = Recipes.make(arguments[i]);
+      method.invoke(receiver, made);
     } catch (InvocationTargetException wrapper) {
       throw wrapper.getCause();
     }
   }
 
-  /** Takes a class, a method, its descriptor and the expected exception. Standard input has the values. */
+  /**
+   * Takes the expected exception. Standard input has the arguments, the other inputs, and either a test's plan or an entry
+   * point's class, name and descriptor. Standard output gets the message with which a test fails.
+   */
   public static void main(String[] words) throws IOException {
     DataInputStream in = new DataInputStream(new BufferedInputStream(System.in));
     Object[] arguments = readAll(in);
     Inputs.give(readAll(in));
+    Object[] target = readAll(in);
+    boolean isTest = target[1] instanceof Object[];
+    PrintStream out = System.out;
+    if (isTest) System.setOut(new PrintStream(new OutputStream() { @Override public void write(int lost) {} }));
     // The program's own exit status must not pass for ours.
     Runtime.getRuntime().addShutdownHook(new Thread() {
       @Override
@@ -56,9 +72,16 @@ public final class Replay {
       }
     });
     try {
-      call(words[0], words[1], words[2], arguments);
+      if (isTest) TestRunner.run(target, arguments);
+      else call((String) target[0], (String) target[1], (String) target[2], arguments);
     } catch (Throwable thrown) {
-      Runtime.getRuntime().halt(thrown.getClass().getName().equals(words[3]) ? REPRODUCED : THREW_ANOTHER);
+      try {
+        String message = isTest ? thrown.getMessage() : null;
+        if (message != null) out.write(message.substring(0, Math.min(message.length(), LONGEST_MESSAGE)).getBytes(StandardCharsets.UTF_8));
+        out.flush();
+      } finally {
+        Runtime.getRuntime().halt(thrown.getClass().getName().equals(words[0]) ? REPRODUCED : THREW_ANOTHER);
+      }
     }
     Runtime.getRuntime().halt(0);
   }
@@ -67,12 +90,14 @@ public final class Replay {
     Object[] values = new Object[in.readInt()];
     for (int i = 0; i < values.length; i++) {
       String descriptor = in.readUTF();
-      if (descriptor.length() == 1) {
+      if (descriptor.isEmpty()) {
+        continue;
+      } else if (descriptor.length() == 1) {
         values[i] = read(in, descriptor.charAt(0));
         continue;
       } else if (descriptor.startsWith("[L")) {
-        Object[] texts = readAll(in);
-        values[i] = java.util.Arrays.copyOf(texts, texts.length, String[].class);
+        Object[] elements = readAll(in);
+        values[i] = descriptor.endsWith("String;") ? java.util.Arrays.copyOf(elements, elements.length, String[].class) : elements;
         continue;
       }
       boolean isText = descriptor.charAt(0) == 'L';

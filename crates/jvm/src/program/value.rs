@@ -1,17 +1,59 @@
 //! The value of an input, and its spelling in Java.
 
-use crate::program::types::{Kind, source_name};
+use super::code::Member;
+use super::types::{Kind, class_name, descriptor_of, source_name};
+use super::{OBJECT, STRING};
 use everypath_term::{float_bits, float_value};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
+    Null,
     /// With its bits, as they are packed.
     Primitive(Kind, u64),
     Text(Vec<u16>),
     Array(Kind, Vec<u64>),
-    /// An array of strings.
-    Texts(Vec<Value>),
+    /// An array of references, with the name of its component's class.
+    Objects(String, Vec<Value>),
+    /// What a constructor, a static method or a static field gives for these operands.
+    Made(Member, Vec<Value>),
+    /// The first operand, after its method was called or its field set with the others.
+    Changed(Member, Vec<Value>),
+    /// An object that can only be shown, since how it was made is not known.
+    Opaque(String),
+}
+
+/// Without its package and the classes around it.
+pub fn short_name(class: &str) -> &str {
+    class.rsplit(['/', '$']).next().unwrap_or(class)
+}
+
+fn listed(values: &[Value]) -> String {
+    values.iter().map(Value::to_string).collect::<Vec<String>>().join(", ")
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Value {
+        Value::Text(text.encode_utf16().collect())
+    }
+}
+
+impl From<bool> for Value {
+    fn from(truth: bool) -> Value {
+        Value::Primitive(Kind::Boolean, truth.into())
+    }
+}
+
+impl From<i32> for Value {
+    fn from(number: i32) -> Value {
+        Value::Primitive(Kind::Int, (number as u32).into())
+    }
+}
+
+impl From<&Member> for Value {
+    fn from(Member { class, name, descriptor }: &Member) -> Value {
+        Value::list([class, name, descriptor].map(|text| text[..].into()))
+    }
 }
 
 fn write_unit(f: &mut fmt::Formatter<'_>, unit: u16, quote: char) -> fmt::Result {
@@ -26,6 +68,38 @@ fn write_unit(f: &mut fmt::Formatter<'_>, unit: u16, quote: char) -> fmt::Result
 }
 
 impl Value {
+    /// An `Object[]`, which is how our classes in Java are given their data.
+    pub fn list(values: impl IntoIterator<Item = Value>) -> Value {
+        Value::Objects(OBJECT.into(), values.into_iter().collect())
+    }
+
+    /// A list that begins with a word for what it is.
+    pub fn tagged(tag: &str, values: impl IntoIterator<Item = Value>) -> Value {
+        Value::list([tag.into()].into_iter().chain(values))
+    }
+
+    /// The data from which `everypath.Recipes` makes the value.
+    pub fn recipe(&self) -> Value {
+        let (tag, head, parts) = match self {
+            Value::Objects(component, elements) if component != STRING => ("array", component[..].into(), elements),
+            Value::Made(member, operands) => ("made", member.into(), operands),
+            Value::Changed(member, operands) => ("changed", member.into(), operands),
+            plain => return plain.clone(),
+        };
+        Value::tagged(tag, [head].into_iter().chain(parts.iter().map(Value::recipe)))
+    }
+
+    /// As an `int` or a `long` would hold it.
+    pub fn whole(&self) -> Option<i64> {
+        let Value::Primitive(_, bits) = self.as_type("J")? else { return None };
+        Some(bits as i64)
+    }
+
+    pub fn text(&self) -> Option<String> {
+        let Value::Text(units) = self else { return None };
+        Some(String::from_utf16_lossy(units))
+    }
+
     /// The literal as a variable of this type would hold it. `None` if no such variable could.
     pub fn as_type(&self, descriptor: &str) -> Option<Value> {
         let wanted = Kind::of(descriptor);
@@ -52,7 +126,7 @@ impl Value {
         Some(Value::Primitive(wanted, bits))
     }
 
-    /// An expression of exactly the value's type.
+    /// An expression of exactly the value's type. Take the `recipe` of one that needs a constructor.
     pub fn source(&self) -> String {
         match *self {
             Value::Primitive(kind @ (Kind::Byte | Kind::Short), _) => format!("({}) {self}", kind.keyword()),
@@ -78,7 +152,11 @@ impl Value {
                     elements.iter().map(|&bits| Value::Primitive(kind, bits).source()).collect();
                 format!("new {}[] {{{}}}", kind.keyword(), elements.join(", "))
             }
-            Value::Texts(_) => format!("new String[] {self}"),
+            Value::Objects(ref component, ref elements) => {
+                let elements: Vec<String> = elements.iter().map(Value::source).collect();
+                let name = source_name(&descriptor_of(component));
+                format!("new {}[] {{{}}}", name.trim_start_matches("java.lang."), elements.join(", "))
+            }
             _ => self.to_string(),
         }
     }
@@ -114,8 +192,31 @@ impl fmt::Display for Value {
                     elements.iter().map(|&bits| Value::Primitive(kind, bits).to_string()).collect();
                 write!(f, "{{{}}}", elements.join(", "))
             }
-            Value::Texts(ref texts) => {
-                write!(f, "{{{}}}", texts.iter().map(Value::to_string).collect::<Vec<String>>().join(", "))
+            Value::Null => f.write_str("null"),
+            Value::Opaque(ref text) => f.write_str(text),
+            Value::Objects(_, ref elements) => write!(f, "{{{}}}", listed(elements)),
+            Value::Made(Member { ref class, ref name, ref descriptor }, ref operands) => {
+                match (&class[..], &name[..], &operands[..]) {
+                    ("java/util/Arrays", "asList", [Value::Objects(_, elements)]) => {
+                        write!(f, "[{}]", listed(elements))
+                    }
+                    (_, "<init>", [only]) if class.starts_with("java/util/") => write!(f, "{only}"),
+                    (_, "<init>", _) => write!(f, "new {}({})", short_name(class), listed(operands)),
+                    _ if descriptor.starts_with('(') => write!(f, "{}.{name}({})", short_name(class), listed(operands)),
+                    _ => write!(f, "{}.{name}", short_name(class_name(descriptor))),
+                }
+            }
+            Value::Changed(Member { ref name, ref descriptor, .. }, ref operands) => {
+                let (object, rest) = (operands[0].to_string(), listed(&operands[1..]));
+                match object.strip_suffix('}').filter(|_| matches!(operands[0], Value::Changed(..))) {
+                    Some(open) => f.write_str(open)?,
+                    None => write!(f, "{object} {{ ")?,
+                }
+                if descriptor.starts_with('(') {
+                    write!(f, "{name}({rest}); }}")
+                } else {
+                    write!(f, "{name} = {rest}; }}")
+                }
             }
         }
     }

@@ -1,0 +1,9 @@
+<component-set>
+  <components>
+    <component>
+      <role>org.apache.maven.eventspy.EventSpy</role>
+      <role-hint>everypath</role-hint>
+      <implementation>everypath.MavenSpy</implementation>
+    </component>
+  </components>
+</component-set>

@@ -1,0 +1,3 @@
+package com.code_intelligence.jazzer.api;
+
+public interface FuzzedDataProvider {}

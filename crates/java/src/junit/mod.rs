@@ -1,0 +1,12 @@
+//! Tests of JUnit 5, JUnit 4, jqwik and Jazzer as properties.
+
+mod container;
+mod csv;
+mod discovery;
+mod emit;
+mod marks;
+mod plan;
+mod rows;
+mod suite;
+
+pub use suite::TestSuite;
