@@ -17,6 +17,7 @@ const MOST_INSTANCES_OF_EACH: usize = 24;
 const UNFOLDINGS: [usize; 2] = [2, 8];
 const MOST_UNFOLDED: usize = 96;
 const MOST_EVALUATED: usize = 128;
+const MOST_TABULATED: u64 = 100;
 
 /// A function that is defined by recursion, and may be partial.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -187,6 +188,33 @@ impl Axioms {
         }
     }
 
+    /// A function of one input that is known to be small is unfolded at each of its natural values.
+    fn tables(&self, terms: &mut Terms, conditions: &[Term]) -> Vec<Term> {
+        let (mut facts, mut tables) = (Facts::default(), Vec::new());
+        if !conditions.iter().all(|&condition| facts.assume(terms, condition)) {
+            return tables;
+        }
+        let is_input = |terms: &Terms, it: Term| matches!(terms.op(it), Some(Op::Var(Var { role: Role::Input, .. })));
+        for node in terms.nodes(conditions).into_iter().filter(|node| !node.is_bool()) {
+            let Some((function, &[arg])) = Function::called_by(terms, node) else { continue };
+            if arg.is_constant()
+                || !arg.is_scalar()
+                || arg.is_bool()
+                || !terms.variables(&[arg]).iter().all(|&it| is_input(terms, it))
+            {
+                continue;
+            }
+            let half = U256::ONE << (arg.width() - 1);
+            let signed = terms.offset(arg, half);
+            let most = facts.range(terms, arg).high.min(facts.range(terms, signed).high.wrapping_sub(half));
+            let most = u64::try_from(most).ok().filter(|&most| most <= MOST_TABULATED);
+            for value in most.into_iter().flat_map(|most| 0..=most) {
+                tables.extend(self.unfold(terms, function, &[Term::small(arg.width(), value)]));
+            }
+        }
+        tables
+    }
+
     fn add_instances(&self, terms: &mut Terms, all: &mut Vec<Term>) {
         let mentioned: FxHashSet<Term> = terms.variables(all).into_iter().collect();
         let universals = self.universals.iter().filter(|universal| mentioned.contains(&universal.guard));
@@ -223,6 +251,7 @@ impl Axioms {
         self.add_instances(terms, &mut all);
         if !self.definitions.is_empty() {
             self.add_unfoldings(terms, &mut all);
+            all.extend(self.tables(terms, conditions));
         }
         narrowed(terms, all)
     }

@@ -83,3 +83,9 @@ fn mistakes_are_marked_and_endless_runs_end() {
         assert!(ran.status == 3 && ran.err.contains("ran out of"), "{}", ran.err);
     }
 }
+
+#[test]
+fn a_merge_sort_follows_from_its_lemmas() {
+    let ran = run(&repository("examples/laws"), &["verify", "--json", "--no-cache", "merge_sort.wasp"]);
+    assert_eq!(verdicts(&ran), ["proved"; 5]);
+}

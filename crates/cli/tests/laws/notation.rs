@@ -59,10 +59,11 @@ law x xor y xor y == x and x & (y | z) == (x & y | x & z)
 law x >= 0 => x & y <= x
 law x & 255 == x - (x >> 8 << 8)
 law 0 <= i and i < length(xs) => xs[i] <= max(xs)
+law mask == 255 => x & mask <= 255
 law x >> 1 == x div 2
 law x | y == x + y
 law xs[0] == first(xs)
 law let y = x * x in y < 0 => 0";
-    let expected = [&["proved"; 5][..], &["refuted"; 3], &["vacuous"]].concat();
+    let expected = [&["proved"; 6][..], &["refuted"; 3], &["vacuous"]].concat();
     assert_eq!(verdicts(&inline("verify", laws, &["--json"])), expected);
 }

@@ -2,9 +2,10 @@
 
 use super::logic::Logic;
 use super::symbols::Symbol;
-use everypath_term::{IntOp, Op, Term, Terms};
+use everypath_term::{IntOp, Op, Substitution, Term, Terms};
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
+use std::collections::BTreeMap;
 
 /// How often the bits of a mask may change between zero and one.
 const MOST_EDGES: usize = 64;
@@ -100,6 +101,32 @@ impl Logic<'_> {
             sum = self.terms.int(IntOp::Add, &[sum, multiple]);
         }
         Some(sum)
+    }
+
+    /// True facts, which say what each `&` in `root` is where the variables equal the numbers that they are tested for.
+    pub fn masks_at_constants(&mut self, root: Term) -> Vec<Term> {
+        let (mut substitution, mut equations, mut facts) = (Substitution::default(), BTreeMap::new(), Vec::new());
+        for node in self.terms.nodes(&[root]) {
+            let Some([a, b]) = self.terms.matching(node, Op::Int(IntOp::Eq)) else { continue };
+            for (variable, number) in [(a, b), (b, a)] {
+                if matches!(self.terms.op(variable), Some(Op::Var(_))) && self.terms.integer_value(number).is_some() {
+                    equations.entry(variable).or_insert((number, node));
+                }
+            }
+        }
+        equations.iter().for_each(|(&variable, &(number, _))| substitution.insert(variable, number));
+        let premise = self.terms.all(equations.values().map(|&(_, equation)| equation));
+        for (function, args) in self.applications(&[root]) {
+            if self.program.functions[function].is_bitwise_and {
+                let operands: Vec<Term> = args.iter().map(|&arg| substitution.apply(&mut self.terms, arg)).collect();
+                let Some(value) = masked(&mut self.terms, &operands) else { continue };
+                let call = self.call(function, &args);
+                let is_value = self.terms.eq(call, value);
+                facts.push(self.terms.implies(premise, is_value));
+                substitution.insert(call, value);
+            }
+        }
+        facts
     }
 
     /// A call of the prelude's `&`, whose number is `and`, in simpler terms.

@@ -126,6 +126,7 @@ impl Logic<'_> {
                 facts.extend(instances.into_iter().take(MOST_INSTANCES / 3));
             }
         }
+        facts.extend(self.masks_at_constants(claim.formula));
         if depth > 2 {
             facts.extend(self.unfoldings_at_constants(&[claim.formula]));
         }

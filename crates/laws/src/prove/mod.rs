@@ -90,8 +90,8 @@ impl<'p, 't> Prover<'p, 't> {
             (Logic::new(program, backend, budget.deadline), program.reached([&law.premise, &law.claim]));
         let (now, deadline) = (Instant::now(), budget.deadline);
         logic.solver.pacer = budget.limits().pacer;
-        termination::analyse(&mut logic, &functions, now + deadline.saturating_duration_since(now) / 2);
-        let (lemmas, satisfiable) = Default::default();
+        let sizes = termination::analyse(&mut logic, &functions, now + deadline.saturating_duration_since(now) / 2);
+        let (lemmas, satisfiable) = (sizes.into_iter().map(|lemma| (lemma, None)).collect(), BTreeSet::new());
         Prover { logic, law, functions, tester, deadline, lemmas, satisfiable, doubt: None }
     }
 

@@ -24,6 +24,9 @@ impl Logic<'_> {
         } else if definition.result.is_list() {
             let size = self.size(result);
             guesses.push(self.terms.int_le(size, given));
+            let one = self.terms.integer(1);
+            let (is_shorter, is_short) = (self.terms.int(IntOp::Lt, &[size, given]), self.terms.int_le(given, one));
+            guesses.push(self.terms.or(is_shorter, is_short));
             if let [count] = of_type(|ty| ty == Type::Int)[..] {
                 for most in [count, self.terms.int(IntOp::Sub, &[given, count])] {
                     let (is_within, is_empty) = (self.terms.int_le(size, most), self.terms.eq(size, zero));

@@ -22,9 +22,10 @@ pub fn groups(program: &Program, functions: &BTreeSet<usize>) -> Vec<Vec<usize>>
     tarjan_scc(&graph)
 }
 
-/// Fills in what is known about `functions`, which must include all that they call.
-pub fn analyse(logic: &mut Logic<'_>, functions: &BTreeSet<usize>, deadline: Instant) {
-    let program = logic.program;
+/// Fills in what is known about `functions`, which must include all that they call. Returns the lemmas on
+/// sizes that were proved on the way, which an induction along the same recursion needs too.
+pub fn analyse(logic: &mut Logic<'_>, functions: &BTreeSet<usize>, deadline: Instant) -> Vec<Claim> {
+    let (program, mut lemmas) = (logic.program, Vec::new());
     let measure = Some(vec![Op::Variable(1).of([])]);
     logic.recursion[POWER] = Recursion { is_recursive: true, may_fail: false, domain: None, measure };
     for group in groups(program, functions) {
@@ -39,8 +40,10 @@ pub fn analyse(logic: &mut Logic<'_>, functions: &BTreeSet<usize>, deadline: Ins
         if is_recursive {
             let mut search = Search { logic: &mut *logic, deadline, group: &group, sizes: None };
             search.run(may_trap);
+            lemmas.extend(search.sizes.into_iter().flatten());
         }
     }
+    lemmas
 }
 
 struct Call {
