@@ -47,7 +47,7 @@ contract CopiesTest {
     function check_bug_longNoteThroughConstructor(bytes calldata note) public { assert(new Shelf(note).note().length != 555); }
 
     /// Each word is written before it is read, so the first one spreads.
-    function check_undefined_overlappingCopy(uint256[] memory list) public pure {
+    function check_bug_overlappingCopy(uint256[] memory list) public pure {
         vm.assume(list.length > 300);
         uint256 before = list[299];
         assembly {
@@ -61,7 +61,7 @@ contract CopiesTest {
     function isUsual(uint256 y) private pure returns (bool) { unchecked { return y * y * y != 0xfeedface12345 ** 3; } }
 
     /// The offset wraps, and then the loop reads the selector.
-    function check_undefined_offsetWraps(bytes calldata note, uint256 y) public pure {
+    function check_bug_offsetWraps(bytes calldata note, uint256 y) public pure {
         uint256 found;
         assembly {
             let start := mload(64)

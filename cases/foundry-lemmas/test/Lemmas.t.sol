@@ -77,12 +77,12 @@ contract RefusedTest {
     /// @custom:everypath --lemma
     function test_ok_rejectingIsSmall(uint256 x) public pure { assert(Curve.rejecting(x) < 1009); }
 
-    function test_undefined_rejectingReturns(uint256 x, uint256 y) public view { try this.rejecting(x) {} catch { assert(isUsual(y)); } }
+    function test_bug_rejectingReturns(uint256 x, uint256 y) public view { try this.rejecting(x) {} catch { assert(isUsual(y)); } }
 
     /// @custom:everypath --lemma
     function test_ok_tagIsSmall(uint256 x) public pure { assert(Curve.tag(x, uint256(keccak256(abi.encode(x)))) < 1021); }
 
-    function test_undefined_tagOfPreimage(uint256 x, uint256 hash, uint256 y) public view {
+    function test_bug_tagOfPreimage(uint256 x, uint256 hash, uint256 y) public view {
         if (x == a * b && hash == Curve.HASH && Curve.tag(x, hash) >= 1021) assert(isUsual(y));
     }
 }

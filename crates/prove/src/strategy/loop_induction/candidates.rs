@@ -171,6 +171,28 @@ impl Proposal {
     }
 }
 
+/// Where each step copies one part to a second and computes a third from it alone, the third is that of the second.
+fn of_copies<C: Clone>(terms: &mut Terms, shape: &Shape<C>, steps: &[Step]) -> Vec<Term> {
+    let [Step { next, .. }] = steps else { return Vec::new() };
+    let mut claims = Vec::new();
+    for (copy, &original) in
+        shape.parts.iter().zip(next).filter(|(copy, _)| copy.gain.is_none() && copy.value.is_scalar())
+    {
+        for (part, &computed) in shape.parts.iter().zip(next).filter(|(part, _)| part.value.is_scalar()) {
+            let is_copy = original != copy.value && shape.values().contains(&original);
+            if is_copy
+                && computed != original
+                && is_nonlinear(terms, computed)
+                && shape.is_fixed(terms, computed, &[original])
+            {
+                let expected = Substitution::from_iter([(original, copy.value)]).apply(terms, computed);
+                claims.push(terms.eq(part.value, expected));
+            }
+        }
+    }
+    claims
+}
+
 /// If it `is_lean`, it leaves out what seldom helps and would slow the queries about other candidates.
 pub fn propose<C: Clone>(
     terms: &mut Terms,
@@ -186,6 +208,8 @@ pub fn propose<C: Clone>(
     }
     let seen = comparisons(terms, shape, &[&to_go_on[..], &dry_run.other_conditions].concat());
     proposal.add_values(terms, shape, &dry_run.steps, &seen, is_lean);
+    // They hold by their form, so they cost no query and go with the first candidates.
+    proposal.on_iterations.extend(of_copies(terms, shape, &dry_run.steps));
     let iterations_left: Vec<Term> = proposal.counts.iter().map(|&count| terms.sub(count, shape.iterations)).collect();
     proposal.measures = [iterations_left, proposal.measures, vec![terms.complement(shape.iterations)]].concat();
     proposal
