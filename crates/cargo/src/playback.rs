@@ -12,7 +12,6 @@ use everypath_wasm::{Kind, Module};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 use std::ops::RangeInclusive;
-use std::path::Path;
 
 /// What the module calls its locals, by the function's number in the program and the local's index.
 pub struct Names(FxHashMap<(u32, u32), String>);
@@ -78,20 +77,6 @@ impl Playback for Replay<'_> {
             Run::Failed => self.ending.clone(),
             _ => format!("the input {}", wording::run(&run)),
         })
-    }
-
-    /// A line without a file is one of the first file that the run comes to.
-    fn resolve(&self, place: &str) -> Result<Position, String> {
-        let (file, line) = place.rsplit_once(':').unwrap_or(("", place));
-        let (line, mut met) = (line.parse::<usize>().map_err(|_| "give LINE or FILE:LINE")?, Vec::new());
-        self.play(&mut |moment| {
-            let position =
-                moment.position().filter(|here| Path::new(&*here.file).ends_with(file) && !met.contains(here));
-            met.extend(position);
-            true
-        });
-        let later = met.iter().filter(|position| position.file == met[0].file && position.line >= line);
-        later.min_by_key(|it| it.line).cloned().ok_or_else(|| format!("this run comes to no line at or after {place}"))
     }
 }
 

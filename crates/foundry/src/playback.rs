@@ -74,25 +74,6 @@ impl Playback for Replay<'_> {
             _ => self.reason.clone(),
         })
     }
-
-    /// A line without a file is one of the first file that the run comes to.
-    fn resolve(&self, place: &str) -> Result<Position, String> {
-        let (file, line) = place.rsplit_once(':').unwrap_or(("", place));
-        let (line, mut found) = (line.parse::<usize>().map_err(|_| "give LINE or FILE:LINE")?, None::<Position>);
-        self.play(&mut |moment| {
-            let Some(here) = moment.position().filter(|here| Path::new(&*here.file).ends_with(file)) else {
-                return true;
-            };
-            let first = found.get_or_insert_with(|| Position { line: usize::MAX, ..here.clone() });
-            if here.file == first.file && (line..first.line).contains(&here.line) {
-                first.line = here.line;
-            }
-            first.line != line
-        });
-        found
-            .filter(|found| found.line != usize::MAX)
-            .ok_or_else(|| format!("this run comes to no line at or after {place}"))
-    }
 }
 
 struct Instant<'a, 'c> {

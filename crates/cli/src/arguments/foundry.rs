@@ -6,7 +6,7 @@ use std::path::PathBuf;
 #[derive(Args)]
 #[command(next_help_heading = "Foundry")]
 pub struct FoundryOptions {
-    /// Use a Foundry project's artifacts as they are
+    /// Use what Foundry, Maven or Gradle has built as it is
     #[arg(long)]
     pub no_build: bool,
     #[arg(skip)]

@@ -60,7 +60,8 @@ pub fn open(arguments: &Verify, session: &Session) -> Result<Suites, Error> {
     let mut groups = vec![Vec::new(); VERIFIERS.len()];
     for path in arguments.paths.iter().filter(|path| !wasm::is_code(path)).cloned().chain(here) {
         let taker = VERIFIERS.iter().position(|verifier| path.exists() && (verifier.takes)(&path));
-        let wanted = "a folder with a foundry.toml or a Cargo.toml, an IAM program, a law file, a WebAssembly module or Java code";
+        let wanted = "a folder with a foundry.toml, Cargo.toml, pom.xml or build.gradle, an IAM program, a law file, \
+                      a WebAssembly module or Java code";
         groups[taker.ok_or_else(|| unrecognised(&path, wanted))?].push(path);
     }
     check_takers(arguments, &groups, !suites.is_empty())?;

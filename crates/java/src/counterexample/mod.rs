@@ -2,8 +2,6 @@
 
 mod narrator;
 mod real;
-#[cfg(target_os = "linux")]
-mod sandbox;
 mod story;
 mod tests_in_java;
 

@@ -1,7 +1,5 @@
 //! Runs a counterexample on `java`, in a sandbox.
 
-#[cfg(target_os = "linux")]
-use super::sandbox::confine;
 use super::story::{Story, Target};
 use crate::input::{Codebase, QUICK_START, STAND_INS};
 use everypath_exec::Backend;
@@ -23,9 +21,14 @@ const DIVERGED: i32 = 70;
 const REPRODUCED: i32 = 71;
 const THREW_ANOTHER: i32 = 72;
 
-#[cfg(not(target_os = "linux"))]
-fn confine(_: &mut Command, _: &Path, _: &[PathBuf]) -> Result<(), Box<dyn Error>> {
-    Err("the sandbox for it needs Linux".into())
+/// Debian links parts of a JDK to elsewhere, and conda puts libraries beside it.
+fn parts_of(jdk: &Path) -> impl Iterator<Item = PathBuf> {
+    let within = ["lib", "conf"].into_iter().flat_map(|folder| walkdir::WalkDir::new(jdk.join(folder))).flatten();
+    let beside = jdk.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    let is_library = |name: &str| name.starts_with("lib") && name.contains(".so");
+    let libraries = beside.filter(move |entry| entry.file_name().to_str().is_some_and(is_library));
+    let links = within.filter(|entry| entry.path_is_symlink()).map(|entry| entry.into_path());
+    links.chain(libraries.map(|entry| entry.path())).chain([jdk.to_owned()])
 }
 
 /// In the form that `everypath.Replay` reads.
@@ -105,10 +108,8 @@ fn command(code: &Codebase, target: &Target, story: &Story, scratch: &Path) -> R
     java.args(QUICK_START).args(SETTINGS).args(stand_ins(code, story, scratch)?);
     java.arg("-cp").arg(std::env::join_paths(&roots)?).arg("everypath.Replay");
     java.arg(story.exception.dotted()).stdin(values).stdout(output).stderr(Stdio::null());
-    // The terminal's Ctrl-C is for us.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut java, 0);
-    confine(&mut java, &path.jdk.home.canonicalize()?, &[&roots[..], &code.files, &[scratch.into()]].concat())?;
+    let jdk: Vec<PathBuf> = parts_of(&path.jdk.home.canonicalize()?).collect();
+    everypath_sandbox::confine(&mut java, &[&jdk[..], &roots, &code.files, &[scratch.into()]].concat())?;
     Ok(java)
 }
 
