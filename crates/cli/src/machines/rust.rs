@@ -24,7 +24,7 @@ pub fn takes(path: &Path) -> bool {
 pub fn open(paths: &[PathBuf], arguments: &Verify, session: &Session) -> Result<Suites, Error> {
     let RustOptions { ref features, all_features, no_default_features } = arguments.rust;
     let features = features.iter().flat_map(|list| list.split_whitespace()).map(String::from).collect();
-    let selection = Selection { features, all_features, no_default_features, tests: false };
+    let selection = Selection { features, all_features, no_default_features, tests: arguments.java.tests };
     let (tests, mut suites) = (arguments.emit_tests.as_deref(), Suites::new());
     for folder in paths.iter().filter_map(|path| folder(path)) {
         suites.extend(rust::open(folder, &selection, tests, &session.backend, &session.options)?);

@@ -69,3 +69,10 @@ fn a_missing_tool_or_target_comes_with_the_way_to_get_it() {
     with_bare("verify").assert_refused("rustup target add wasm32-unknown-unknown");
     assert_has(&with_bare("doctor").out, &["rustup target add wasm32-unknown-unknown"]);
 }
+
+#[test]
+fn a_harness_in_a_test_module_needs_the_option_for_tests() {
+    let folder = library("tested", &format!("#[cfg(test)] mod tests {{ {HARNESS} }}"));
+    run(folder.path(), &["verify"]).assert_refused("--tests");
+    assert_eq!(run(folder.path(), &["verify", "--json", "--tests"]).verdicts()["tests::holds"], "proved");
+}
