@@ -2,7 +2,7 @@
 
 use crate::input::Codebase;
 use everypath_exec::{Refutation, Site};
-use everypath_jvm::machine::{Event, Jvm, Part, frames, is_in_program};
+use everypath_jvm::machine::{Event, Jvm, Part, frames, is_in_framework, is_in_program};
 use everypath_jvm::program::class::{Class, Method, Origin};
 use everypath_jvm::program::code::Member;
 use everypath_jvm::program::value::Value;
@@ -134,7 +134,9 @@ impl Codebase {
                     inputs.extend(assemble(&mut made, part).map(argument));
                 }
                 Event::Input { value, argument, sites } => {
-                    let call = frames(self.program, sites).into_iter().find(|site| is_in_program(site.routine));
+                    let call = frames(self.program, sites)
+                        .into_iter()
+                        .find(|site| is_in_program(site.routine) && !is_in_framework(&site.routine.class.name));
                     let variable = call
                         .as_ref()
                         .filter(|call| call.routine == sites[0].routine || sites[0].routine.class.name == FUZZED_DATA)

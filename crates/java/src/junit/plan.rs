@@ -65,8 +65,14 @@ impl Plan {
         }
         let has_any =
             |container: &&Container, names: &[&str]| container.methods.iter().any(|it| it.1.has_any(framework, names));
-        if containers.len() > 1 && containers.iter().any(|it| has_any(it, &["BeforeTry", "AfterTry"])) {
-            return Err(Unusable("@BeforeTry and @AfterTry are not supported with @Group".into()));
+        // jqwik runs all those of a property around all those of a try, and a plan goes class by class.
+        let of_property = ["BeforeProperty", "BeforeExample", "AfterProperty", "AfterExample"];
+        let is_for_try = |it: &&Container| has_any(it, &["BeforeTry", "AfterTry"]);
+        if containers.iter().skip_while(|it| !is_for_try(it)).skip(1).any(|it| has_any(it, &of_property)) {
+            return Err(Unusable(
+                "@BeforeProperty or @AfterProperty in a @Group, within @BeforeTry or @AfterTry, is not supported"
+                    .into(),
+            ));
         }
 
         let mut described = Vec::new();

@@ -84,7 +84,8 @@ impl<'c> Shapes<'c> {
 
     fn array(&mut self, component: &Type, constraints: &Constraints, is_set: bool) -> Result<Value, Unusable> {
         let size = size(constraints.size, if is_set { FEW_KEYS } else { FEW_ELEMENTS }, "elements");
-        let is_unique = is_set || constraints.is_unique;
+        // A set drops what is repeated, which matters only if it must have a least size.
+        let is_unique = if is_set { constraints.size[0] > 0 } else { constraints.is_unique };
         Ok(Value::tagged("array", [component.class[..].into(), self.of(component)?, size, is_unique.into()]))
     }
 

@@ -56,7 +56,7 @@ final class Any {
     }
     int count = size((Object[]) shape[3]);
     for (int i = 0; i < count; i++) use(object, (Object[]) changes[Vm.choose(0, changes.length - 1, changes.length, "")]);
-    if (object instanceof Map && !Vm.isInProgram(object.getClass())) Vm.assume(((Map<?, ?>) object).size() == count);
+    if (object instanceof Map && !Vm.isInProgram(object.getClass())) Vm.assume(((Map<?, ?>) object).size() >= (Integer) ((Object[]) shape[3])[0]);
     return object;
   }
 

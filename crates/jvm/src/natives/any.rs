@@ -12,7 +12,7 @@ use everypath_term::Term;
 /// A range of sizes that is no wider than this is explored to its end, if there is time.
 const NEAR: u64 = 32;
 /// The search goes so many times as far as a proof.
-const FURTHER: u64 = 5;
+const FURTHER: u64 = 3;
 
 pub fn find(name: &str) -> Option<Native> {
     Some(match name {
