@@ -93,8 +93,11 @@ impl Verifier {
 impl Search<'_> {
     pub fn survey(&self) -> Vec<Call> {
         let Verifier { surveyor, options, .. } = self.verifier;
-        let engine = surveyor.get_or_init(|| self.verifier.engine((self.jvm)(true), options.timeout));
-        engine.survey(&Start::empty(), &Script::Body(self.harness))
+        let new_engine = || self.verifier.engine((self.jvm)(true), options.timeout);
+        let survey = |engine: &Engine<Jvm>| engine.survey(&Start::empty(), &Script::Body(self.harness));
+        let calls = survey(surveyor.get_or_init(new_engine));
+        // All tests are called by one runner, so in a shared engine each would seem to call the others.
+        if matches!(self.target, Target::Test(..)) { survey(&new_engine()) } else { calls }
     }
 
     /// The models that approximate need no bound on strings. The exact ones join in if those leave it open.

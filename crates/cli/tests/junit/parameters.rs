@@ -82,6 +82,17 @@ fn the_shared_cases_get_their_verdicts() {
 }
 
 #[test]
+fn the_graph_keeps_tests_apart() {
+    let jar = crate::jar("junit-jupiter-params");
+    let ran = run(
+        &repository("cases/junit"),
+        &["graph", ".", &jar, "--tests", "--jobs", "1", "--match", "ok_plain|ok_withdrawal"],
+    );
+    let line = ran.out.lines().find(|line| line.contains("ArithmeticTest.ok_plain_example ->")).unwrap();
+    assert!(line.contains("Ranges.pages") && !line.contains("Account"), "{}", ran.out);
+}
+
+#[test]
 fn an_entry_point_takes_objects() {
     let source = "class Shop { record Line(int count, long price) { Line { assert count > 0; } }
         static void total(java.util.List<Line> lines, String[] unused) { assert lines.size() != 1 || lines.get(0).price() != -7; } }";

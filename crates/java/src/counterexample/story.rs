@@ -4,7 +4,7 @@ use crate::input::Codebase;
 use everypath_exec::{Refutation, Site};
 use everypath_jvm::machine::{Event, Jvm, Part, frames, is_in_framework, is_in_program};
 use everypath_jvm::program::class::{Class, Method, Origin};
-use everypath_jvm::program::code::Member;
+use everypath_jvm::program::code::{Instruction, Member};
 use everypath_jvm::program::value::Value;
 use everypath_jvm::program::{Argument, STRING};
 
@@ -120,6 +120,14 @@ fn assemble(made: &mut Vec<Value>, part: &Part) -> Option<(String, Value)> {
 }
 
 impl Codebase {
+    /// Whether the result of this call is one input of Jazzer's provider, as it is.
+    fn consumes_one(&self, site: &Site<Jvm>) -> bool {
+        let instruction = self.program.code(site.routine).map(|code| &code.instructions[site.pc as usize]);
+        let Some(Instruction::Invoke(call)) = instruction else { return false };
+        let Member { class, name, descriptor } = &call.method.name;
+        class.ends_with("/FuzzedDataProvider") && name.starts_with("consume") && !descriptor.contains(")[")
+    }
+
     pub fn story(&self, refutation: &Refutation<Jvm>) -> Story {
         let thrown = refutation.failure().exception;
         let exception = self.program.class_numbered(thrown.class_id()).expect("it was thrown");
@@ -139,7 +147,7 @@ impl Codebase {
                         .find(|site| is_in_program(site.routine) && !is_in_framework(&site.routine.class.name));
                     let variable = call
                         .as_ref()
-                        .filter(|call| call.routine == sites[0].routine || sites[0].routine.class.name == FUZZED_DATA)
+                        .filter(|call| call.routine == sites[0].routine || self.consumes_one(call))
                         .and_then(|call| Some(self.program.code(call.routine)?.assigned_at(call.pc + 1)?.to_owned()));
                     let place = || call.as_ref().map(|call| format!("{}:{}", call.routine.name, self.line_of(call)));
                     let seed = || operation(sites).filter(|it| it == SEED).map(|_| "seed".into());
