@@ -24,7 +24,9 @@ final class java_lang_AbstractStringBuilder {
     return Vm.length(self);
   }
 
+  /** After version 21, which lacks that interface, the JDK has other rules for growing. */
   static int capacity(Object self) {
+    if (Vm.findClass("java.util.stream.Gatherer") != null) throw Vm.unsupported("a builder's capacity is not modelled on this JDK");
     return Vm.capacity(self);
   }
 

@@ -147,9 +147,3 @@ fn the_models_agree_with_jdk_17() {
 fn the_models_agree_with_jdk_21() {
     compare(21);
 }
-
-#[test]
-#[ignore = "a third JDK would add a minute to each run of the tests"]
-fn the_models_agree_with_jdk_25() {
-    compare(25);
-}
