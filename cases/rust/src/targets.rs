@@ -49,6 +49,24 @@ fn unknown_variable() {
     assert!(std::env::var_os("ABSENT").is_none());
 }
 
+#[kani::proof]
+fn unknown_absolute_path() {
+    assert!(kani::any::<u32>() != 0x1234_5677 || !std::path::Path::new("/a").is_absolute());
+}
+
+#[kani::proof]
+fn unknown_range_of_time() {
+    kani::assume(kani::any::<u32>() == 0x1234_5677);
+    std::hint::black_box(std::time::UNIX_EPOCH + std::time::Duration::from_secs(u64::MAX));
+}
+
+#[kani::proof]
+fn unknown_aborts_only_natively() {
+    if !cfg!(target_family = "wasm") {
+        std::process::abort();
+    }
+}
+
 #[cfg(target_pointer_width = "64")]
 #[kani::proof]
 fn unknown_absent_from_wasm32() {}

@@ -30,9 +30,24 @@ const RUNTIME: [(&str, &[Kind], Model); 14] = [
     ("std::sys::random::unsupported::hashmap_random_keys", &[], Model::RandomKeys),
 ];
 
-/// On wasm32 these only fail or find nothing, and a proof must not rest on that.
-const OPERATING_SYSTEM: [(&str, &[&str]); 7] = [
+/// On wasm32 these fail, find nothing or have another range, and a proof must not rest on that.
+const OPERATING_SYSTEM: [(&str, &[&str]); 8] = [
     ("the file system", &["std::fs::", "std::sys::fs::"]),
+    (
+        "the operating system",
+        &[
+            "std::path::absolute",
+            "std::path::Path>::is_absolute",
+            "std::path::Path>::is_relative",
+            "std::path::Path::is_absolute",
+            "std::path::Path::is_relative",
+            "std::io::pipe::",
+            "std::sys::pipe::",
+            "std::backtrace::Backtrace",
+            "std::io::error::Error>::from_raw_os_error",
+            "std::io::error::Error::from_raw_os_error",
+        ],
+    ),
     ("the environment", &["std::env::", "std::sys::env::", "std::sys::args::"]),
     ("the network", &["std::net::tcp::", "std::net::udp::", "std::sys::net::"]),
     ("another process", &["std::process::Command", "std::sys::process::"]),
@@ -40,9 +55,10 @@ const OPERATING_SYSTEM: [(&str, &[&str]); 7] = [
         "the clock",
         &[
             "std::time::Instant>::now",
-            "std::time::SystemTime>::now",
             "std::time::Instant::now",
-            "std::time::SystemTime::now",
+            "std::time::SystemTime>::",
+            "std::time::SystemTime::",
+            "std::time::SystemTime as core::ops::",
         ],
     ),
     ("threads", &["std::sys::thread::", "std::thread::available_parallelism", "std::thread::functions::available_"]),
@@ -107,7 +123,8 @@ pub fn replace_runtime(program: &mut Program, instance: &Instance, debug: &Debug
         let fits =
             |&&(known, kinds, _): &&(&str, &[Kind], Model)| known == name && (kinds.is_empty() || kinds == parameters);
         let is_in = |paths: &[&str]| {
-            !name.contains(" as ") && paths.iter().any(|path| name.trim_start_matches('<').starts_with(path))
+            let mut paths = paths.iter().filter(|path| path.contains(" as ") == name.contains(" as "));
+            paths.any(|path| name.trim_start_matches('<').starts_with(path))
         };
         if let Some(&(.., model)) = RUNTIME.iter().find(fits) {
             if !debug.is_from_project(program.functions[number as usize].offsets[0]) {

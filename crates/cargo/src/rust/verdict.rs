@@ -13,6 +13,7 @@ use everypath_wasm::machine::{Event, Wasm};
 use std::time::{Duration, Instant};
 
 const ADDRESSES: &str = "nothing depends on the address that a value happens to have";
+const THREAD_LOCALS: &str = "the destructors of thread-local values, which are not run, do not fail";
 const NATIVE_TESTS: usize = 32;
 const TIME_FOR_TESTS: Duration = Duration::from_secs(1);
 const TIME_TO_REPEAT: Duration = Duration::from_secs(10);
@@ -157,7 +158,8 @@ impl Verifier<'_> {
     /// For a harness that no input fails on wasm32. With 64 bits there are more inputs, and `cfg` may give other code.
     fn compare_natively(&self, mut finding: Finding) -> Decision {
         let is_vacuous = finding.level() == Level::Vacuous;
-        match self.test_natively(|ending| ending == Ending::Panicked || (is_vacuous && ending == Ending::Passed)) {
+        let differs = |ending| Forbidden::Failure.is_met_by(ending) || (is_vacuous && ending == Ending::Passed);
+        match self.test_natively(differs) {
             Ok(None) => {}
             Err(why) => finding.warnings.push(format!("it was not tested natively: {why}")),
             Ok(Some(run)) => {
@@ -173,7 +175,8 @@ impl Verifier<'_> {
                     }
                     // The confinement may be the cause.
                     _ => format!(
-                        "no input fails on wasm32, where usize has 32 bits, but natively it {what}{}{}",
+                        "no input fails on wasm32, where usize has 32 bits, but natively {}{what}{}{}",
+                        if run.panic.is_some() { "it " } else { "" },
                         at(line.as_ref()),
                         with(&inputs)
                     ),
@@ -187,7 +190,8 @@ impl Verifier<'_> {
     fn attempt(&self, forbidden: Forbidden) -> (Report<Wasm>, Finding) {
         let report =
             self.subject.decide(&format!("{} {}", self.harness.path, forbidden as u8), self.harness.body(forbidden));
-        let mut finding = self.subject.narration().finding(&report, &[&COMPILED[..], &[ADDRESSES]].concat());
+        let mut finding =
+            self.subject.narration().finding(&report, &[&COMPILED[..], &[ADDRESSES, THREAD_LOCALS]].concat());
         if finding.level() >= Level::Bounded {
             finding.warnings.extend(unmet_covers(&report.coverage, finding.level() == Level::Bounded));
         }

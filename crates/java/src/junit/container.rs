@@ -134,7 +134,14 @@ impl Container {
                 self.check_hiding(method)?;
                 let fits_static =
                     if matches!(stage, 1 | 2) { !method.is_static() } else { method.is_static() || is_shared };
-                let is_visible = framework != Framework::Junit4 || method.flags.contains(AccessFlags::PUBLIC);
+                let is_visible = match framework {
+                    Framework::Junit4 => {
+                        method.flags.contains(AccessFlags::PUBLIC) && !marks.has_any(framework, &["Category"])
+                    }
+                    // Some versions reject a private one.
+                    Framework::Jupiter => !method.flags.contains(AccessFlags::PRIVATE),
+                    Framework::Jqwik => true,
+                };
                 if !method.signature().0.is_empty() {
                     return Err(self.refusal(method, "takes parameters, which is not supported"));
                 } else if !fits_static || !is_visible || method.result != Kind::Void {

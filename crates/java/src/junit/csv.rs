@@ -69,12 +69,15 @@ pub fn rows(source: &Annotation) -> Option<Vec<Vec<Value>>> {
     let is_clear = source.constants("value").chain(source.constants("textBlock")).all(is_whole)
         && letter("commentCharacter").is_none();
     let (listed, block) = (source.texts("value"), source.text("textBlock").unwrap_or_default());
+    let has = |name: &str| !source.list(name).is_empty();
+    if (has("value") && has("textBlock"))
+        || (has("delimiter") && has("delimiterString"))
+        || source.whole("maxCharsPerColumn").is_some_and(|most| most <= 0)
+    {
+        return None;
+    }
     let in_block = block.lines().filter(|line| !line.starts_with('#') && !line.is_empty());
-    let lines = listed
-        .iter()
-        .map(String::as_str)
-        .chain(in_block)
-        .skip(usize::from(source.flag("useHeadersInDisplayName") == Some(true)));
+    let lines = listed.iter().map(String::as_str).chain(in_block);
     let longest = source.whole("maxCharsPerColumn").map_or(LONGEST_COLUMN, |most| most as usize);
     let is_plain = |line: &&str| {
         let start = line.trim_start_matches(is_space);
@@ -84,5 +87,11 @@ pub fn rows(source: &Annotation) -> Option<Vec<Vec<Value>>> {
             && !start.starts_with('#')
             && !line.contains(['\n', '\r'])
     };
-    lines.map(|line| format.row(Some(line).filter(is_plain)?)).collect()
+    let mut rows: Vec<Vec<Value>> =
+        lines.map(|line| format.row(Some(line).filter(is_plain)?)).collect::<Option<_>>()?;
+    if source.flag("useHeadersInDisplayName") == Some(true) && !rows.is_empty() {
+        let headers = rows.remove(0);
+        (!headers.contains(&Value::Null) && rows.iter().all(|row| row.len() <= headers.len())).then_some(())?;
+    }
+    Some(rows)
 }

@@ -39,6 +39,14 @@ fn check_for_all(name: &str, marks: &Marks) -> Result<(), Unusable> {
     }
 }
 
+/// JUnit fails a test whose pattern for names is blank, or is no `MessageFormat`.
+fn is_plain_pattern(pattern: &str) -> bool {
+    const WORDS: [&str; 5] = ["index", "displayName", "arguments", "argumentsWithNames", "default_display_name"];
+    let is_known = |word: &str| WORDS.contains(&word) || word.parse::<u8>().is_ok();
+    let is_closed = |rest: &str| rest.split_once('}').is_some_and(|(word, _)| is_known(word));
+    !pattern.trim().is_empty() && pattern.split('{').skip(1).all(is_closed)
+}
+
 impl Plan {
     /// The test is a method of the last container, and each of those has its level.
     pub fn new(
@@ -62,6 +70,12 @@ impl Plan {
         }
         if test.1.find(framework, "ParameterizedTest").is_some_and(|it| it.text("argumentCountValidation").is_some()) {
             return Err(Unusable("argumentCountValidation is not supported".into()));
+        }
+        let pattern = |name: &str| test.1.find(framework, name).and_then(|it| it.text("name"));
+        if pattern("ParameterizedTest").is_some_and(|it| !is_plain_pattern(&it))
+            || pattern("RepeatedTest").is_some_and(|it| it.trim().is_empty())
+        {
+            return Err(container.refusal(method, "has a pattern for its name that is not supported"));
         }
         let has_any =
             |container: &&Container, names: &[&str]| container.methods.iter().any(|it| it.1.has_any(framework, names));

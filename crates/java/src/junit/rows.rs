@@ -49,19 +49,22 @@ fn constants(program: &Program, source: &Annotation, first: &str) -> Option<Sour
     let (names, mode) = (source.texts("names"), source.text("mode").unwrap_or("INCLUDE".into()));
     let is_plain = source.elements.iter().all(|(name, _)| ["value", "names", "mode"].contains(&&name[..]))
         && ["INCLUDE", "EXCLUDE"].contains(&&mode[..])
+        && names.iter().enumerate().all(|(at, name)| !names[..at].contains(name))
         && names.iter().all(|name| all.iter().any(|field| field.name == *name));
     let chosen = all.iter().filter(|field| names.is_empty() || names.contains(&field.name) == (mode == "INCLUDE"));
     is_plain.then(|| singly(chosen.map(|field| Value::Made(field.member(), Vec::new()))))
 }
 
 fn factory(program: &Program, container: &Container, is_shared: bool, name: &str) -> Option<Source> {
-    let name = name.trim_end_matches("()");
+    let name = name.strip_suffix("()").unwrap_or(name);
     let (class, name) = match name.split_once('#') {
         Some((class, name)) => (program.class(&class.replace('.', "/")).ok()?, name),
         None => (container.class, name),
     };
-    let mut methods = class.lineage().chain(class.all_interfaces()).flat_map(|class| class.methods());
-    let method = methods.find(|it| it.name == name && it.signature().0.is_empty() && it.result != Kind::Void)?;
+    let methods = class.lineage().chain(class.all_interfaces()).flat_map(|class| class.methods());
+    let found: Vec<&'static Method> = methods.filter(|it| it.name == name && it.result != Kind::Void).collect();
+    // Versions differ on overloads.
+    let method = *found.first().filter(|_| found.iter().all(|it| it.signature().0.is_empty()))?;
     (method.is_static() || (is_shared && class.id == container.class.id)).then_some(Source::Factory(method))
 }
 
@@ -86,7 +89,7 @@ pub fn sources(
             }
             "CsvSource" => csv::rows(source).map(|rows| vec![Source::Listed(rows)]),
             "EnumSource" => constants(program, source, first).map(|only| vec![only]),
-            "NullSource" => Some(vec![singly([Value::Null])]),
+            "NullSource" => (first != "V").then(|| vec![singly([Value::Null])]),
             "EmptySource" => empty(first).map(|empty| vec![singly([empty])]),
             "NullAndEmptySource" => empty(first).map(|empty| vec![singly([Value::Null, empty])]),
             "MethodSource" => {
@@ -102,6 +105,8 @@ pub fn sources(
                 .map(|count| vec![Source::Listed(vec![Vec::new(); count.clamp(0, 1 << 20) as usize])]),
             _ => continue,
         };
+        // Versions differ on a source that is there twice, once by way of another annotation.
+        let found = found.filter(|_| marks.all(Framework::Jupiter).filter(|other| other.0 == name).count() == 1);
         sources.extend(found.ok_or_else(|| Unusable(format!("this form of {} is not supported", source.title())))?);
     }
     Ok(sources)

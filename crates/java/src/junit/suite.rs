@@ -17,6 +17,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 const ALONE: &str = "each test runs by itself, and sees nothing that another test or another try has left behind";
+const NAMING: &str = "what names a test, such as toString of an argument, changes nothing and does not fail";
 const ONLY_ROWS: &str = "on its listed rows only; --all-values, or the tag all-values, makes its parameters symbolic";
 
 pub struct TestSuite {
@@ -89,7 +90,7 @@ impl TestSuite {
                 "no failure was found, but a time limit (@Timeout, or timeout in @Test) is not supported".into(),
             );
         } else if finding.level() >= Level::Bounded {
-            finding.assumptions.push(ALONE.into());
+            finding.assumptions.extend([ALONE, NAMING].map(String::from));
             if plan.is_only_on_rows() {
                 finding.reason = "holds on its listed rows".into();
                 finding.method.push(ONLY_ROWS.into());

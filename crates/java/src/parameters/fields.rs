@@ -31,7 +31,11 @@ fn is_immutable(code: &Codebase, descriptor: &str, depth: usize) -> bool {
     let is_value = |class: &'static Class| {
         let is_concrete = class.origin == Origin::Program && !class.flags.contains(AccessFlags::ABSTRACT);
         let is_closed = is_concrete && (class.flags.contains(AccessFlags::FINAL) || code.subclasses(class).is_empty());
-        class.flags.contains(AccessFlags::ENUM) || (is_closed && class.lineage().flat_map(Class::fields).all(is_frozen))
+        match class.flags.contains(AccessFlags::ENUM) {
+            true if class.origin != Origin::Program => true,
+            true => code.subclasses(class).into_iter().chain([class]).flat_map(Class::fields).all(is_frozen),
+            false => is_closed && class.lineage().flat_map(Class::fields).all(is_frozen),
+        }
     };
     Kind::of(descriptor) != Kind::Reference
         || name == STRING
@@ -77,6 +81,9 @@ pub fn is_made_from_statics(code: &Codebase, class: &'static Class) -> bool {
     let mut next = 0;
     while let Some(&method) = reached.get(next) {
         next += 1;
+        let lambdas = method.class.methods().iter().filter(|it| it.name.starts_with("lambda$"));
+        let lambdas: Vec<&'static Method> = lambdas.filter(|it| !reached.contains(it)).collect();
+        reached.extend(lambdas);
         for instruction in instructions(code, method) {
             match instruction {
                 Instruction::Get(link) => {
@@ -88,6 +95,17 @@ pub fn is_made_from_statics(code: &Codebase, class: &'static Class) -> bool {
                 }
                 Instruction::Invoke(call) => {
                     let callee = code.program.link_method(&call.method).ok();
+                    let may_be_overridden = |it: &Method| {
+                        let is_own = it.class.origin == Origin::Program && it.is_virtual() && it.name != "<init>";
+                        let overrides = |below: &&'static Class| below.declared(&it.name, &it.descriptor).is_some();
+                        it.flags.contains(AccessFlags::ABSTRACT)
+                            || (is_own
+                                && (code.subclasses(it.class).iter().any(overrides)
+                                    || overrides(&class) && it.class.id != class.id))
+                    };
+                    if callee.is_some_and(may_be_overridden) {
+                        return true;
+                    }
                     reached.extend(callee.filter(|it| it.class.origin == Origin::Program && !reached.contains(it)));
                 }
                 _ => {}

@@ -15,7 +15,7 @@ use everypath_jvm::program::value::Value;
 use everypath_jvm::program::{Argument, STRING, STRINGS};
 use shapes::{Shapes, noted};
 
-const NO_NULLS: &str = "no parameter is null or holds null, unless its class holds itself, and no two share an object";
+const NO_NULLS: &str = "no parameter is null or holds null, unless its class holds itself, and none shares an object with another or with a literal";
 
 /// With their names. `method` is called on an object of `class`.
 pub fn parameters(

@@ -82,11 +82,12 @@ impl Shapes<'_> {
             let components: String =
                 class.fields().iter().filter(|it| !it.is_static()).map(|it| &it.descriptor[..]).collect();
             let canonical = class.declared("<init>", &format!("({components})V"));
-            return self.call(
-                declared,
-                class,
-                canonical.ok_or_else(|| Unusable("a record has no constructor".into()))?,
-            );
+            let canonical = canonical.ok_or_else(|| Unusable("a record has no constructor".into()))?;
+            let shape = self.call(declared, class, canonical)?;
+            return Ok(match fields::is_made_from_statics(self.code, class) {
+                true => bounded(&format!("the first objects of class {} that are made", class.simple_name()), shape),
+                false => shape,
+            });
         }
         let nesting = class.nesting();
         if nesting.as_ref().is_some_and(|nesting| nesting.outer.is_none()) {
@@ -116,6 +117,8 @@ impl Shapes<'_> {
                 Reach::Assignment => declared
                     .of_field(class, field)
                     .and_then(|it| Some(made(&field.member(), [self.operand(&it).ok()?]))),
+                // An override may refuse a value, or change it.
+                Reach::Setter(setter) if class.select(setter) != Some(setter) => None,
                 Reach::Setter(setter) => self.call(declared, class, setter).ok(),
                 Reach::Methods => None,
             };

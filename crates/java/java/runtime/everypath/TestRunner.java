@@ -2,7 +2,9 @@ package everypath;
 
 import java.util.Arrays;
 import java.util.Iterator;
+import java.util.function.Consumer;
 import java.util.stream.BaseStream;
+import java.util.stream.Stream;
 
 /**
  * Runs one test as its framework would, both under verification and on a real JVM. The plan is data that the front end
@@ -113,10 +115,50 @@ public final class TestRunner {
     for (Object each : sources) {
       Object[] source = (Object[]) each;
       boolean isListed = source[0].equals("rows");
-      Iterator<?> rows = iterate(isListed ? source[1] : invoke(source[1], shared.length == 0 ? null : shared[shared.length - 1]));
-      for (; rows.hasNext(); hasRow = true) invokeOnce(row(isListed ? Recipes.make(rows.next()) : rows.next()));
+      Object items = isListed ? source[1] : invoke(source[1], shared.length == 0 ? null : shared[shared.length - 1]);
+      hasRow |= new Visit() {
+        @Override boolean take(Object item) throws Throwable {
+          invokeOnce(row(isListed ? Recipes.make(item) : item));
+          return true;
+        }
+      }.push(items);
     }
     if (!hasRow) throw Members.unsupported("a parameterized test without rows");
+  }
+
+  /** Each way of going through the items closes a stream, and tells whether `take` was true of any. */
+  private abstract static class Visit implements Consumer<Object> {
+    private boolean isAnyTrue;
+
+    abstract boolean take(Object item) throws Throwable;
+
+    @Override
+    public void accept(Object item) {
+      try {
+        isAnyTrue |= take(item);
+      } catch (Throwable thrown) {
+        Visit.<RuntimeException>rethrow(thrown);
+      }
+    }
+
+    @SuppressWarnings("unchecked")
+    private static <T extends Throwable> void rethrow(Throwable thrown) throws T {
+      throw (T) thrown;
+    }
+
+    /** A stream's iterator works ahead within a `flatMap`. */
+    boolean pull(Object items) throws Throwable {
+      for (Iterator<?> each = iterate(items); each.hasNext(); ) isAnyTrue |= take(each.next());
+      if (items instanceof BaseStream) ((BaseStream<?, ?>) items).close();
+      return isAnyTrue;
+    }
+
+    boolean push(Object items) throws Throwable {
+      if (!(items instanceof Stream)) return pull(items);
+      ((Stream<?>) items).sequential().forEach(this);
+      ((Stream<?>) items).close();
+      return isAnyTrue;
+    }
   }
 
   private static Iterator<?> iterate(Object items) {
@@ -194,12 +236,14 @@ public final class TestRunner {
 
   /** Returns whether any test in there passed. */
   private boolean runDynamic(Object node) throws Throwable {
-    if (isA(node, JUPITER + "api/DynamicContainer")) return runDynamic(call(node, "api/DynamicContainer", "getChildren", "()Ljava/util/stream/Stream;"));
-    boolean hasAnyPassed = false;
-    if (!isA(node, JUPITER + "api/DynamicTest")) {
-      for (Iterator<?> nodes = iterate(node); nodes.hasNext(); ) hasAnyPassed |= runDynamic(nodes.next());
-      return hasAnyPassed;
-    }
+    Visit children = new Visit() {
+      @Override boolean take(Object child) throws Throwable {
+        if (!isA(child, JUPITER + "api/DynamicNode")) throw Members.unsupported("a factory's item that is no DynamicNode");
+        return runDynamic(child);
+      }
+    };
+    if (isA(node, JUPITER + "api/DynamicContainer")) return children.push(call(node, "api/DynamicContainer", "getChildren", "()Ljava/util/stream/Stream;"));
+    if (!isA(node, JUPITER + "api/DynamicTest")) return children.pull(node);
     try {
       call(call(node, "api/DynamicTest", "getExecutable", "()L" + JUPITER + "api/function/Executable;"), "api/function/Executable", "execute", "()V");
       return true;
