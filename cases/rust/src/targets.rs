@@ -61,6 +61,12 @@ fn unknown_range_of_time() {
 }
 
 #[kani::proof]
+fn unknown_time_before_the_epoch() {
+    kani::assume(kani::any::<u32>() == 0x1234_5677);
+    assert!(std::time::UNIX_EPOCH.checked_sub(std::time::Duration::from_secs(1)).is_none());
+}
+
+#[kani::proof]
 fn unknown_aborts_only_natively() {
     if !cfg!(target_family = "wasm") {
         std::process::abort();

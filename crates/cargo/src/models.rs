@@ -54,8 +54,10 @@ const OPERATING_SYSTEM: [(&str, &[&str]); 8] = [
     (
         "the clock",
         &[
-            "std::time::Instant>::now",
-            "std::time::Instant::now",
+            // Those of `SystemTime` that have the same code go by these names.
+            "std::time::Instant>::",
+            "std::time::Instant::",
+            "std::time::Instant as core::ops::",
             "std::time::SystemTime>::",
             "std::time::SystemTime::",
             "std::time::SystemTime as core::ops::",
