@@ -157,7 +157,7 @@ fn solver_replies() {
             *check-sat*) echo sat;;
             *echo*) echo everypath-end;;
         esac; done"#;
-    let program = "free a, b in 1..1000\nhalt\nlaw a * a != 2 * b * b";
+    let program = "free a, b in 1..1000000\nhalt\nlaw a * a != 2 * b * b";
     let law = "law a * a != 2\nlaw xs == [] or first(xs) ^ 2 != 2\nlaw:\n for f: float\n not (f * f < 0.0)";
     let folder = folder_with(&[("z3", script), ("a.iam", program), ("a.wasp", law)]);
     fs::set_permissions(folder.path().join("z3"), PermissionsExt::from_mode(0o755)).unwrap();
