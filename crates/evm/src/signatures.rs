@@ -4,8 +4,8 @@
 
 use crate::Code;
 use crate::opcode::*;
-use crate::open_stack::{self, OpenStack};
-use crate::subroutines::label_at;
+use crate::open_stack::OpenStack;
+use crate::subroutines::{Item, label_at};
 use everypath_exec::Pc;
 use everypath_term::U256;
 use rustc_hash::FxHashSet;
@@ -21,19 +21,6 @@ pub struct Signature {
     /// The return address lies under them.
     pub arguments: usize,
     pub results: usize,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Item {
-    Label(Pc),
-    Given(usize),
-    Other,
-}
-
-impl open_stack::Item for Item {
-    fn given(depth: usize) -> Item {
-        Item::Given(depth)
-    }
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]

@@ -20,7 +20,7 @@ const MOST_UNKNOWN_RESULTS: usize = 3;
 const MOST_NESTING: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Item {
+pub enum Item {
     Label(Pc),
     /// What the caller left at this depth.
     Given(usize),

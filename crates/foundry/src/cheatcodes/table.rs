@@ -10,9 +10,10 @@ use rustc_hash::FxHashMap;
 
 pub type Handler = Box<dyn Fn(&Evm, &Arguments, &mut Cx<'_>) -> Step + Send + Sync>;
 
-/// A title in the manual, and what adds its cheatcodes.
 /// For calldata of symbolic length. With `None`, that gets a path for each value.
 pub type OpenHandler = Box<dyn Fn(&Evm, &mut Cx<'_>) -> Option<Step> + Send + Sync>;
+
+/// A title in the manual, and what adds its cheatcodes.
 pub type Group = (&'static str, fn(&mut Table));
 
 pub struct Cheatcode {

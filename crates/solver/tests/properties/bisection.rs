@@ -1,24 +1,14 @@
 //! Bisection agrees with trying every input.
 
+use crate::deciders::is_satisfiable_by;
 use crate::formula::Formula;
 use crate::rounds;
-use everypath_solver::{Outcome, decide_by_bisection};
-use everypath_term::{Evaluator, Facts, Op, Role, Sort, Term, Terms, U256, interesting_value};
+use everypath_solver::decide_by_bisection;
+use everypath_term::{Op, Role, Sort, Term, Terms, U256, interesting_value};
 use rand::Rng;
 
 fn is_satisfiable(terms: &mut Terms, conditions: &[Term]) -> Option<bool> {
-    let mut facts = Facts::default();
-    if !conditions.iter().all(|&condition| facts.assume(terms, condition)) {
-        facts = Facts::default();
-    }
-    Some(match decide_by_bisection(terms, conditions, &facts, 1 << 24, &mut || true)? {
-        Outcome::Sat(model) => {
-            assert!(conditions.iter().all(|&condition| Evaluator::default().holds(terms, &model, condition)));
-            true
-        }
-        Outcome::Unsat => false,
-        Outcome::Unknown(doubt) => panic!("{doubt}"),
-    })
+    is_satisfiable_by(decide_by_bisection, terms, conditions, 1 << 24)
 }
 
 /// The first input lies in a window of 64 values, anywhere in a word of any width.

@@ -1,27 +1,16 @@
 //! Decision diagrams agree with running the formula.
 
+use crate::deciders::is_satisfiable_by;
 use crate::formula::{Formula, VARIABLES};
 use crate::rounds;
-use everypath_solver::{Answer, Backend, Outcome, Solver, decide_by_diagrams};
-use everypath_term::{Evaluator, Facts, Op, Role, Sort, Term, Terms, U256, mask};
+use everypath_solver::{Answer, Backend, Solver, decide_by_diagrams};
+use everypath_term::{Facts, Op, Role, Sort, Term, Terms, U256, mask};
 use rand::Rng;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// `None` if the steps run out.
 fn is_satisfiable(terms: &mut Terms, conditions: &[Term], steps: usize) -> Option<bool> {
-    let mut facts = Facts::default();
-    if !conditions.iter().all(|&condition| facts.assume(terms, condition)) {
-        facts = Facts::default();
-    }
-    Some(match decide_by_diagrams(terms, conditions, &facts, steps, &mut || true)? {
-        Outcome::Sat(model) => {
-            assert!(conditions.iter().all(|&condition| Evaluator::default().holds(terms, &model, condition)));
-            true
-        }
-        Outcome::Unsat => false,
-        Outcome::Unknown(doubt) => panic!("{doubt}"),
-    })
+    is_satisfiable_by(decide_by_diagrams, terms, conditions, steps)
 }
 
 /// Two bits of each input are open, at any places, so that every input can be tried at any width.

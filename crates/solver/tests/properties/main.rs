@@ -2,6 +2,7 @@
 
 mod bisection;
 mod contracts;
+mod deciders;
 mod declared;
 mod diagrams;
 mod encodings;
