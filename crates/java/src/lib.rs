@@ -6,6 +6,7 @@ mod counterexample;
 mod declarations;
 mod error;
 mod files;
+mod identity;
 mod input;
 mod junit;
 mod parameters;

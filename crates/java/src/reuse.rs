@@ -20,14 +20,11 @@ fn named(kind: &str, method: &Method) -> String {
 pub fn depends_on(code: &Codebase, target: &Target, touched: &Dependencies, quoted: &[(&Class, usize)]) -> Vec<String> {
     let mut names: BTreeSet<String> =
         quoted.iter().map(|(class, line)| format!("line {}.{line}", class.name)).collect();
-    let mut methods = Vec::new();
+    let mut methods: Vec<&Method> = code.methods_in(touched).collect();
     for dependency in touched {
         match dependency {
-            Dependency::Code(class, number) => {
-                methods.extend(code.program.class_numbered(class.to()).map(|class| &class.methods()[*number as usize]));
-            }
             Dependency::Named(name) => _ = names.insert(name.clone()),
-            Dependency::Preimage(_) => {}
+            Dependency::Code(..) | Dependency::Preimage(_) => {}
         }
     }
     match target {
@@ -89,8 +86,15 @@ impl Digests {
 }
 
 impl Codebase {
+    pub fn methods_in(&self, touched: &Dependencies) -> impl Iterator<Item = &'static Method> {
+        touched.iter().filter_map(|dependency| {
+            let Dependency::Code(class, number) = dependency else { return None };
+            self.program.class_numbered(class.to()).map(|class| &class.methods()[*number as usize])
+        })
+    }
+
     /// Of a property that is given by `description`, on this JDK.
-    pub fn fingerprint(&self, description: &impl std::fmt::Debug) -> Option<Digest> {
-        Some(blake3::hash(format!("{:?}", (self.class_path.jdk.identity()?, description)).as_bytes()).into())
+    pub fn fingerprint(&self, description: &impl std::fmt::Debug) -> Digest {
+        blake3::hash(format!("{:?}", (&self.class_path.jdk.identity, description)).as_bytes()).into()
     }
 }

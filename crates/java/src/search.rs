@@ -1,6 +1,7 @@
 //! From a harness to a finding: the engines that work on it, and the replay on `java`.
 
 use crate::counterexample::{Narrator, Story, Target, replay_on_java};
+use crate::identity::may_be_observed;
 use crate::input::Codebase;
 use crate::reuse::{Digests, depends_on};
 use everypath_exec::{
@@ -19,6 +20,7 @@ use std::time::Duration;
 
 const UNLIMITED: &str = "the heap and the stack never run out";
 const ONE_ORDER: &str = "one order of the entries in each hash table whose keys have identity hashes";
+const NEW_STRINGS: &str = "strings in parameters that are not `==` to a literal, or to each other";
 /// In a test, all the other orders get one part in so many of the time.
 const PARTS_FOR_ORDERS: u32 = 20;
 
@@ -100,9 +102,24 @@ impl Search<'_> {
         if matches!(self.target, Target::Test(..)) { survey(&new_engine()) } else { calls }
     }
 
+    /// Each string in a parameter is a new object. If the code can tell, a proof is made again on `with_shared_strings`.
+    /// That cannot be the only search, since it lets strings be `==` that are not equal.
+    pub fn run(&self, timeout: Duration, with_shared_strings: Option<&Search>) -> Outcome {
+        let budget = Budget::new(timeout);
+        let report = self.decide(timeout, &budget, true).and_then(|report| {
+            let can_tell = || report.proof().is_some() && may_be_observed(self.code, &report.code);
+            let Some(search) = with_shared_strings.filter(|_| can_tell()) else { return Ok(report) };
+            let is_whole = |report: &Report<Jvm>| matches!(report.verdict(), Verdict::Proved(_));
+            let time = budget.time_left();
+            let wider = is_whole(&report).then(|| search.decide(time, &Budget::new(time), false)).transpose()?;
+            Ok(wider.filter(is_whole).unwrap_or_else(|| report.within(Bound::Stated(NEW_STRINGS.into()))))
+        });
+        report.map_or_else(Outcome::unknown, |report| self.conclude(&report, &budget))
+    }
+
     /// The models that approximate need no bound on strings. The exact ones join in if those leave it open.
     /// Likewise, estimates of `Math` find failures, and a proof that has met one is made again without them.
-    pub fn run(&self, timeout: Duration) -> Outcome {
+    fn decide(&self, timeout: Duration, budget: &Budget, wants_tests: bool) -> Result<Report<Jvm>, String> {
         let (start, script) = (Start::empty(), Script::Body(self.harness));
         let engines = [(true, true), (true, false), (false, true), (false, false)].map(|(approximates, estimates)| {
             self.verifier.engine(Jvm { estimates, ..(self.jvm)(approximates) }, timeout)
@@ -115,6 +132,7 @@ impl Search<'_> {
             // On constants the engines differ little, so one search serves all.
             let is_first = std::ptr::eq(engine, &engines[0]);
             let obligation = if is_first { obligation.telling(is_stuck) } else { obligation.with_tests(0) };
+            let obligation = if wants_tests { obligation } else { obligation.with_tests(0) };
             let obligation = obligation.estimating(&engine.machine.has_estimated);
             let is_sound = move |report: &Report<Jvm>| report.proof().is_none() || !has_estimated(engine);
             let run = move |budget: Budget| {
@@ -142,11 +160,11 @@ impl Search<'_> {
                     )
             })
         });
-        let (budget, lost_before) = (Budget::new(timeout), lost_answers());
-        let mut report = decide(&budget, strategies);
-        if !is_tested.get() {
+        let lost_before = lost_answers();
+        let mut report = decide(budget, strategies);
+        if wants_tests && !is_tested.get() {
             let obligation = Obligation::new(&engines[0], &start, &script);
-            report = obligation.estimating(&engines[0].machine.has_estimated).test_beyond(report, &budget);
+            report = obligation.estimating(&engines[0].machine.has_estimated).test_beyond(report, budget);
         }
         let mut summaries = self.verifier.summaries.lock().expect("nothing here panics");
         for used in engines.iter().flat_map(|engine| engine.summary_uses(|key| engine.machine.name_of_subject(key))) {
@@ -157,9 +175,9 @@ impl Search<'_> {
 
         let has_asked = |engine: &Engine<Jvm>| engine.machine.has_used_strict_math.load(Ordering::Relaxed);
         if lost_answers() != lost_before && engines.iter().any(has_asked) {
-            return Outcome::unknown("the JVM that computes StrictMath ended in the middle of the work".into());
+            return Err("the JVM that computes StrictMath ended in the middle of the work".into());
         }
-        self.conclude(&report, &budget)
+        Ok(report)
     }
 
     /// Replays a counterexample on `java`, and returns the message of the failure there.

@@ -63,7 +63,7 @@ impl JavaSuite {
 
     pub(crate) fn decide(&self, property: Property, guide: Option<Arc<dyn Monitor>>, timeout: Duration) -> Outcome {
         let (subject, search) = (&self.subject, self.search(property, guide));
-        let mut outcome = search.map_or_else(|Unusable(why)| Outcome::unknown(why), |search| search.run(timeout));
+        let mut outcome = search.map_or_else(|Unusable(why)| Outcome::unknown(why), |search| search.run(timeout, None));
         let finding = &mut outcome.finding;
         finding.entry = Some(subject.entry_name());
         if finding.level() >= Level::Bounded {
@@ -179,10 +179,8 @@ impl Suite for JavaSuite {
         let start =
             (&class.name, entry.member(), self.arguments().ok()?, has_no_arguments, reads_strings, is_in_the_middle);
         let description = (start, self.subject.entry_name(), property, self.discards(property), follows_causes);
-        self.subject
-            .code
-            .fingerprint(&description)
-            .filter(|_| self.outputs.tests.is_none() && self.outputs.witness.is_none())
+        let writes_nothing = self.outputs.tests.is_none() && self.outputs.witness.is_none();
+        writes_nothing.then(|| self.subject.code.fingerprint(&description))
     }
 
     fn digest(&self, _: usize, dependency: &str) -> Option<[u8; 32]> {

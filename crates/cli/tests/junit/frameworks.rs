@@ -108,6 +108,8 @@ fn settings_of_the_platform_are_heeded_or_refused() {
     let test = "import org.junit.jupiter.api.*; class A { int n; @BeforeAll void start() { n = 1; } @Test void t() { assert n == 1; } }";
     for (settings, expected) in [
         ("\u{feff}junit.jupiter.testinstance.lifecycle.default : Per_Class\r\n", "holds"),
+        ("# a comment \\\rjunit.jupiter.testinstance.\\\r  lifecycle.default=per_class\r", "holds"),
+        ("junit.jupiter.displayname.generator.default=a.B", "generator.default in junit-platform.properties"),
         ("# none\n", "A.start is not a valid @BeforeAll method"),
         ("junit.jupiter.extensions.autodetection.enabled=true", "autodetection.enabled in junit-platform.properties"),
     ] {

@@ -80,7 +80,7 @@ fn stand_ins(code: &Codebase, story: &Story, folder: &Path) -> io::Result<Vec<Os
     let assertion = format!("-Deverypath.assertion={class} {} {line}", site.routine.name);
     let package = regex::bytes::Regex::new("mock/").expect("it is well formed");
     for (source, _) in STAND_INS {
-        let class = std::fs::read(code.class_path.support.join(source).with_extension("class"))?;
+        let class = code.class_path.support.class(source.trim_end_matches(".java")).ok_or(io::ErrorKind::NotFound)?;
         let file = folder.join(source.replace("mock/", "java/")).with_extension("class");
         std::fs::create_dir_all(file.parent().unwrap_or(folder))?;
         // The two names are equally long, so the class file stays well formed.
@@ -101,7 +101,7 @@ fn command(code: &Codebase, target: &Target, story: &Story, scratch: &Path) -> R
     [story.recipes(target), inputs, called].iter().for_each(|list| encode(list.iter(), &mut bytes));
     values.write_all(&bytes)?;
     values.rewind()?;
-    let roots: Vec<PathBuf> = [&path.support].into_iter().chain(&path.roots).cloned().collect();
+    let roots: Vec<PathBuf> = [&path.support.root].into_iter().chain(&path.roots).cloned().collect();
     let mut java = path.jdk.tool("java");
     // Variables may hold secrets, or options that load agents. The locale lets names be other than ASCII.
     java.env_clear().env("LC_ALL", "C.UTF-8");

@@ -2,7 +2,7 @@
 
 use super::javac::Compiler;
 use super::jdk::Jdk;
-use super::library::{Library, MOST_UNPACKED};
+use super::library::{Library, MOST_BYTES, MOST_UNPACKED};
 use crate::Error;
 use crate::files::files_under;
 use everypath_exec::{Store, has_extension};
@@ -13,14 +13,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-/// Of a class or a resource that is read on demand.
-const MOST_BYTES: u64 = 32 << 20;
-
 pub const MAIN: &str = "([Ljava/lang/String;)V";
 
 pub struct ClassPath {
     pub jdk: Jdk,
-    pub support: PathBuf,
+    pub support: Library,
     /// The program's classes, as `java` would be given them.
     pub roots: Vec<PathBuf>,
     /// What the manifests name, each with its jar.
@@ -96,7 +93,7 @@ impl ClassPath {
             // javac sees all of a root, and copies constants out of classes that we were not given.
             let was_read = |root: &PathBuf| root.is_file() || code.whole_folders.iter().any(|it| root.starts_with(it));
             let digest = path.digest.take().filter(|_| path.roots.iter().all(was_read)).map(|all| all.finalize());
-            let libraries = [&path.roots[..], std::slice::from_ref(&path.support)].concat();
+            let libraries = [&path.roots[..], std::slice::from_ref(&path.support.root)].concat();
             let compiled = Compiler { jdk: &path.jdk, cache, scratch }.compile(&code.sources, &libraries, digest)?;
             // The sources come first.
             let (classes, roots) = (std::mem::take(&mut path.program), std::mem::take(&mut path.roots));
@@ -191,7 +188,7 @@ impl ClassPath {
     }
 
     pub fn bytes_of(&self, class: &str) -> Option<Cow<'static, [u8]>> {
-        let of_library = || self.library_with(class).and_then(|it| it.read(&it.classes[class], MOST_BYTES).ok()?);
+        let of_library = || self.library_with(class)?.class(class);
         self.program.get(class).map(|class| Cow::Borrowed(class.bytes)).or_else(|| of_library().map(Cow::Owned))
     }
 
@@ -216,18 +213,11 @@ impl ClassPath {
         names.retain(|name| !name.ends_with("-info") && !is_in_framework(name));
         names
     }
-
-    fn model_file(&self, name: &str) -> PathBuf {
-        self.support.join(format!("{name}.class"))
-    }
 }
 
 impl ClassSource for ClassPath {
     fn find(&self, name: &str) -> Option<(Origin, &'static [u8])> {
-        let ours = || {
-            let bytes = std::fs::read(self.model_file(name)).ok().filter(|_| !name.contains('.'))?;
-            Some((Origin::Model, &*bytes.leak()))
-        };
+        let ours = || Some((Origin::Model, &*self.support.class(name)?.leak()));
         let of_library = || Some((Origin::Library, &*self.jdk.library_file(&format!("{name}.class"))?.leak()));
         let of_program = || match self.bytes_of(name)? {
             Cow::Borrowed(bytes) => Some((Origin::Program, bytes)),
@@ -243,7 +233,7 @@ impl ClassSource for ClassPath {
     }
 
     fn has_model(&self, name: &str) -> bool {
-        self.model_file(name).is_file()
+        self.support.classes.contains_key(name)
     }
 
     fn resources(&self, name: &str) -> Vec<Vec<u8>> {
@@ -258,7 +248,7 @@ impl ClassSource for ClassPath {
 
     fn java(&self) -> std::process::Command {
         let mut java = self.jdk.tool("java");
-        java.args(super::QUICK_START).arg("-cp").arg(&self.support);
+        java.args(super::QUICK_START).arg("-cp").arg(&self.support.root);
         java
     }
 

@@ -1,6 +1,7 @@
 //! `javac`, and the cache of what it made.
 
 use super::jdk::{FOR_JAZZER, FOR_MAVEN, GET_JDK, Jdk, QUICK_START, RUNTIME, STAND_INS, STUBS};
+use super::library::Library;
 use crate::Error;
 use crate::files::{files_under, read_bytes};
 use everypath_exec::Store;
@@ -23,8 +24,8 @@ pub struct Compiler<'a> {
 }
 
 impl Compiler<'_> {
-    /// The folder of the compiled models, which has the runtime's classes too.
-    pub fn support(&self) -> Result<PathBuf, Error> {
+    /// The jar of the compiled models, which has the runtime's classes too.
+    pub fn support(&self) -> Result<Library, Error> {
         let (texts, output) = (
             [MODELS, RUNTIME, STAND_INS, FOR_JAZZER, FOR_MAVEN, STUBS].into_iter().flatten(),
             self.scratch.join("support"),
@@ -34,7 +35,7 @@ impl Compiler<'_> {
         let (key, mut last) = (key.finalize().into(), SUPPORT.lock().expect("nothing here panics"));
         let known = last.take().filter(|last| last.0 == key).map(|last| last.1).or_else(|| self.cache?.load(&key));
         let archive = match known {
-            Some(archive) => unpack(&archive, &output).map(|()| archive)?,
+            Some(archive) => archive,
             None => {
                 let write = |(name, text): &(&str, &str)| {
                     let file = self.scratch.join("models").join(name);
@@ -51,8 +52,10 @@ impl Compiler<'_> {
                 archive
             }
         };
+        let jar = output.with_extension("jar");
+        std::fs::write(&jar, &archive).map_err(|cause| Error::at(&jar, cause))?;
         *last = Some((key, archive));
-        Ok(output)
+        Library::open(&jar, self.jdk.major())
     }
 
     /// `libraries` is a digest of all that javac can find on `class_path`. Without one, nothing is cached.
@@ -90,7 +93,7 @@ impl Compiler<'_> {
 
     fn key(&self, purpose: &str) -> blake3::Hasher {
         let mut key = blake3::Hasher::new();
-        key.update(format!("{:?}", ("javac", purpose, &self.jdk.release, self.jdk.identity())).as_bytes());
+        key.update(format!("{:?}", ("javac", purpose, &self.jdk.identity)).as_bytes());
         key
     }
 

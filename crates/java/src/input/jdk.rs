@@ -21,6 +21,7 @@ pub const RUNTIME: &[(&str, &str)] = sources!(
     "everypath/Conversions.java",
     "everypath/Inputs.java",
     "everypath/Members.java",
+    "everypath/Names.java",
     "everypath/Peer.java",
     "everypath/Recipes.java",
     "everypath/Replay.java",
@@ -50,7 +51,9 @@ pub const STAND_INS: &[(&str, &str)] =
 pub struct Jdk {
     pub home: PathBuf,
     /// The text of its `release` file.
-    pub release: String,
+    release: String,
+    /// Tells this build of the JDK from any other, without reading its 100 MB of classes.
+    pub identity: String,
     image: Image,
 }
 
@@ -67,7 +70,9 @@ impl Jdk {
         let broken = |cause: String| Error(format!("{} is no usable JDK: {cause}. {GET_JDK}", home.display()));
         let release = std::fs::read_to_string(home.join("release")).map_err(|cause| broken(cause.to_string()))?;
         let image = Image::from_file(&home.join("lib/modules")).map_err(|cause| broken(cause.to_string()))?;
-        let jdk = Jdk { home: home.clone(), release, image };
+        let stamp = std::fs::metadata(home.join("lib/modules")).and_then(|it| Ok((it.len(), it.modified()?)));
+        let identity = format!("{:?}", (&release, stamp.map_err(|cause| broken(cause.to_string()))?));
+        let jdk = Jdk { home: home.clone(), release, identity, image };
         match jdk.major() {
             LEAST_VERSION.. => Ok(jdk),
             _ => Err(broken(format!("its version is {}", jdk.version()))),
@@ -85,12 +90,6 @@ impl Jdk {
     /// Zero if the release does not say.
     pub fn major(&self) -> u32 {
         self.version().split(['.', '-']).next().and_then(|major| major.parse().ok()).unwrap_or(0)
-    }
-
-    /// Tells this build of the JDK from any other, without reading its 100 MB of classes.
-    pub fn identity(&self) -> Option<String> {
-        let modules = std::fs::metadata(self.home.join("lib/modules")).ok()?;
-        Some(format!("{:?}", (&self.release, modules.len(), modules.modified().ok()?)))
     }
 
     pub fn tool(&self, name: &str) -> Command {

@@ -5,20 +5,49 @@ use crate::files::{files_under, read_bytes};
 use everypath_exec::at_most;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
 use zip::ZipArchive;
 
 /// The most bytes that a jar's classes may unpack to.
 pub const MOST_UNPACKED: u64 = 1 << 30;
+/// Of a class or a resource that is read on demand.
+pub const MOST_BYTES: u64 = 32 << 20;
 
 pub struct Library {
     pub root: PathBuf,
-    archive: Option<Mutex<ZipArchive<BufReader<File>>>>,
+    archive: Option<Mutex<ZipArchive<Buffered>>>,
     /// By the name of each class, the file that has it for this JDK.
     pub classes: BTreeMap<String, String>,
     manifest: String,
+}
+
+/// `zip` seeks for each entry of a jar, and a bare `BufReader` would then drop its buffer.
+struct Buffered {
+    reader: BufReader<File>,
+    position: u64,
+}
+
+impl Read for Buffered {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.reader.read(buffer).inspect(|&count| self.position += count as u64)
+    }
+}
+
+impl Seek for Buffered {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let offset = match to {
+            SeekFrom::Start(position) => position.checked_signed_diff(self.position),
+            SeekFrom::Current(offset) => Some(offset),
+            SeekFrom::End(_) => None,
+        };
+        self.position = match offset.and_then(|it| Some((it, self.position.checked_add_signed(it)?))) {
+            Some((offset, position)) => self.reader.seek_relative(offset).map(|()| position)?,
+            None => self.reader.seek(to)?,
+        };
+        Ok(self.position)
+    }
 }
 
 impl Library {
@@ -36,7 +65,8 @@ impl Library {
         } else {
             let file =
                 at_most(MOST_UNPACKED >> 20, path).and_then(File::open).map_err(|cause| Error::at(path, cause))?;
-            let archive = ZipArchive::new(BufReader::new(file)).map_err(|cause| broken(path, &cause))?;
+            let archive = ZipArchive::new(Buffered { reader: BufReader::new(file), position: 0 })
+                .map_err(|cause| broken(path, &cause))?;
             let names = archive.file_names().map(String::from).collect();
             library.archive = Some(Mutex::new(archive));
             let manifest = library.read("META-INF/MANIFEST.MF", MOST_UNPACKED)?.unwrap_or_default();
@@ -78,6 +108,10 @@ impl Library {
         let paths =
             names.map(move |name| real.with_file_name("").join(name.trim_start_matches("file:").replace("%20", " ")));
         paths.filter(|path| path.is_file())
+    }
+
+    pub fn class(&self, name: &str) -> Option<Vec<u8>> {
+        self.read(self.classes.get(name)?, MOST_BYTES).ok()?
     }
 
     /// At most `most` bytes of a file in it.

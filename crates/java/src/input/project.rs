@@ -1,6 +1,7 @@
 //! Builds a Maven or Gradle project with its own tool, which then tells where its classes are.
 
 use super::jdk::Jdk;
+use super::library::Library;
 use crate::Error;
 use crate::files::read_text;
 use std::path::{Path, PathBuf};
@@ -57,7 +58,7 @@ impl Tool {
     }
 
     /// `support` has our compiled classes, and `scratch` is a folder to write to.
-    fn command(self, root: &Path, support: &Path, scratch: &Path) -> Result<Command, Error> {
+    fn command(self, root: &Path, support: &Library, scratch: &Path) -> Result<Command, Error> {
         let mut command = Command::new(self.program(root)?);
         let write = |name: &str, bytes: &[u8]| {
             let file = scratch.join("extension").join(name);
@@ -67,7 +68,10 @@ impl Tool {
         };
         if self == Tool::Maven {
             write("META-INF/plexus/components.xml", include_bytes!("../../java/builds/components.xml"))?;
-            write("everypath/MavenSpy.class", &std::fs::read(support.join("everypath/MavenSpy.class"))?)?;
+            write(
+                "everypath/MavenSpy.class",
+                &support.class("everypath/MavenSpy").ok_or_else(|| Error::at(&support.root, "it lacks MavenSpy"))?,
+            )?;
             let extension = format!("-Dmaven.ext.class.path={}", scratch.join("extension").display());
             command.args(["--batch-mode", "--quiet", &extension, "test-compile"]);
         } else {
@@ -77,7 +81,7 @@ impl Tool {
         Ok(command)
     }
 
-    pub fn build(self, root: &Path, jdk: &Jdk, support: &Path, scratch: &Path) -> Result<(), Error> {
+    pub fn build(self, root: &Path, jdk: &Jdk, support: &Library, scratch: &Path) -> Result<(), Error> {
         let (root, draft) = (std::path::absolute(root)?, scratch.join(RECORD));
         let mut command = self.command(&root, support, scratch)?;
         command.current_dir(&root).env("JAVA_HOME", &jdk.home).env("EVERYPATH_MODULES", &draft).stdin(Stdio::null());

@@ -3,23 +3,12 @@
 use super::container::{Container, Level, TEST_CASE};
 use super::marks::{Framework, Marks};
 use super::plan::Plan;
+use super::settings::Settings;
 use crate::input::{Codebase, parameters_of};
-use everypath_jvm::program::ClassSource;
 use everypath_jvm::program::class::{Class, Method};
 use everypath_jvm::program::pool::Unusable;
 use noak::AccessFlags;
 use std::collections::BTreeMap;
-
-/// The settings of JUnit 5 that change what a test does.
-const SETTINGS: [&str; 6] = [
-    "junit.jupiter.conditions.",
-    "junit.jupiter.execution.timeout.",
-    "junit.jupiter.extensions.",
-    "junit.jupiter.params.arguments.conversion.",
-    "junit.jupiter.testclass.order.",
-    "junit.jupiter.testmethod.order.",
-];
-const LIFE_CYCLE: &str = "junit.jupiter.testinstance.lifecycle.default";
 
 pub struct Test {
     /// Of the outermost class.
@@ -38,23 +27,8 @@ pub struct Discovery {
 struct Finder<'c> {
     code: &'c Codebase,
     wants_all_values: bool,
-    /// Whether an instance serves all tests of its class by default, unless a setting is not supported.
-    settings: Result<bool, Unusable>,
+    settings: Result<Settings, Unusable>,
     found: Discovery,
-}
-
-fn settings(code: &Codebase) -> Result<bool, Unusable> {
-    let text = code.class_path.resources("junit-platform.properties").into_iter().next().unwrap_or_default();
-    let mut is_shared = false;
-    for line in String::from_utf8_lossy(&text).lines().map(|line| line.trim_start_matches('\u{feff}').trim()) {
-        let (key, value) = line.split_once(['=', ':', ' ', '\t']).unwrap_or((line, ""));
-        let value = value.trim_matches(['=', ':', ' ', '\t']);
-        is_shared |= key == LIFE_CYCLE && value.eq_ignore_ascii_case("per_class");
-        if SETTINGS.iter().any(|prefix| key.starts_with(prefix)) && !value.eq_ignore_ascii_case("false") {
-            return Err(Unusable(format!("the setting {key} in junit-platform.properties is not supported")));
-        }
-    }
-    Ok(is_shared)
 }
 
 /// With the classes around it.
@@ -76,8 +50,8 @@ impl Finder<'_> {
         tests.sort_by_key(|(method, _)| {
             (std::cmp::Reverse(method.class.ancestors.len()), &method.class.name, method.number)
         });
-        let settings = if framework == Framework::Jupiter { self.settings.clone() } else { Ok(false) };
-        let level = |(depth, it): (usize, &&Container)| it.level(program, depth > 0, settings.clone()?);
+        let settings = if framework == Framework::Jupiter { self.settings.clone() } else { Ok(Settings::default()) };
+        let level = |(depth, it): (usize, &&Container)| it.level(program, depth > 0, settings.clone()?.is_shared);
         let levels: Result<Vec<Level>, _> = chain.iter().enumerate().filter(|_| !tests.is_empty()).map(level).collect();
         for &test in &tests {
             if is_disabled || test.1.has_any(framework, &["Disabled", "Ignore"]) {
@@ -86,8 +60,9 @@ impl Finder<'_> {
             }
             let is_overloaded = tests.iter().filter(|other| other.0.name == test.0.name).count() > 1;
             let parameters = if is_overloaded { format!("({})", parameters_of(test.0)) } else { String::new() };
-            let plan =
-                levels.clone().and_then(|levels| Plan::new(self.code, (&chain, levels), test, self.wants_all_values));
+            let plan = levels.clone().and_then(|levels| {
+                Plan::new(self.code, (&chain, levels), test, &settings.clone()?, self.wants_all_values)
+            });
             self.add(&chain[0].class.name, &format!("{path}.{}{parameters}", test.0.name), plan);
         }
         for owner in container.class.lineage().filter(|_| framework != Framework::Junit4) {
@@ -154,7 +129,7 @@ impl Finder<'_> {
 }
 
 pub fn discover(code: &Codebase, wants_all_values: bool) -> Discovery {
-    let mut finder = Finder { code, wants_all_values, settings: settings(code), found: Discovery::default() };
+    let mut finder = Finder { code, wants_all_values, settings: Settings::of(code), found: Discovery::default() };
     for name in code.class_path.candidates() {
         if let Err(cause) = code.program.class(name).and_then(|class| finder.search_class(class)) {
             // A library may have classes that need what is optional.

@@ -4,10 +4,10 @@
 use super::container::Level;
 use super::marks::Framework;
 use super::plan::Plan;
-use super::rows;
 use crate::counterexample::{Story, Target, feed_inputs, replay_on_java, runtime_for};
 use crate::input::Codebase;
 use everypath_exec::Backend;
+use everypath_jvm::program::STRING;
 use everypath_jvm::program::class::{Class, Method, Origin};
 use everypath_jvm::program::code::Member;
 use everypath_jvm::program::types::{Kind, class_name};
@@ -176,12 +176,22 @@ impl Source<'_> {
     }
 }
 
-/// A row may fail only after those before it.
-fn fails_alone(code: &Codebase, plan: &Plan, story: &Story, backend: &Backend) -> bool {
-    story.row.as_ref().is_none_or(|row| {
-        let target = Target::Test(plan.test, plan.data_with(&[rows::Source::Listed(vec![row.clone()])]));
-        replay_on_java(code, &target, story, Duration::ZERO, backend).is_ok()
-    })
+/// A row may fail only after those before it, or once it has been named. Its strings become literals.
+fn fails_alone(code: &Codebase, plan: &Plan, row: &[Value], story: &Story, backend: &Backend) -> bool {
+    let target = Target::Test(plan.test, plan.on_row(row).data());
+    replay_on_java(code, &target, story, Duration::ZERO, backend).is_ok()
+}
+
+/// With each string a new object, as it was in the failing run.
+fn without_literals(value: &Value) -> Value {
+    let all = |values: &[Value]| values.iter().map(without_literals).collect();
+    match value {
+        Value::Text(_) => Value::Made(Member::new(STRING, "<init>", "(Ljava/lang/String;)V"), vec![value.clone()]),
+        Value::Objects(component, elements) if component != STRING => Value::Objects(component.clone(), all(elements)),
+        Value::Made(member, operands) => Value::Made(member.clone(), all(operands)),
+        Value::Changed(member, operands) => Value::Changed(member.clone(), all(operands)),
+        plain => plain.clone(),
+    }
 }
 
 pub fn write_test(
@@ -191,7 +201,11 @@ pub fn write_test(
     folder: &Path,
     backend: &Backend,
 ) -> std::io::Result<()> {
-    let (package, [arguments, others, script]) = (plan.levels[0].class.package(), story.values());
+    let (package, [mut arguments, others, script]) = (plan.levels[0].class.package(), story.values());
+    let copies: Vec<Value> = arguments.iter().map(without_literals).collect();
+    if copies != arguments && !fails_alone(code, plan, &arguments, story, backend) {
+        arguments = copies;
+    }
     let given = story.row.clone().unwrap_or(arguments.clone());
     let is_plain = others.is_empty()
         && script.is_empty()
@@ -199,7 +213,7 @@ pub fn write_test(
         && given.len() == plan.test.signature().0.len();
     let direct =
         is_plain.then(|| Source { code, package, lines: Vec::new(), variables: 0 }.test(plan, &given)).flatten();
-    let direct = direct.filter(|_| fails_alone(code, plan, story, backend));
+    let direct = direct.filter(|_| story.row.as_ref().is_none_or(|row| fails_alone(code, plan, row, story, backend)));
     let mut files = if direct.is_some() { Vec::new() } else { runtime_for(&arguments) };
     let lines = direct.unwrap_or_else(|| {
         let recipes = Value::list(arguments.iter().map(Value::recipe));

@@ -107,6 +107,21 @@ fn is_known(annotation: &Annotation) -> bool {
     KNOWN.iter().any(|(_, package, names)| is_in(package) && names.split_whitespace().any(|known| known == name))
 }
 
+/// Any other would be given reflection's view of a test, and could fail it.
+pub fn is_junits_generator(class: &str) -> bool {
+    let name = class.strip_prefix("org/junit/jupiter/api/DisplayNameGenerator$");
+    matches!(name, Some("Standard" | "Simple" | "ReplaceUnderscores" | "IndicativeSentences"))
+}
+
+fn has_own_generator(annotation: &Annotation) -> bool {
+    let generator = match simple(annotation) {
+        "DisplayNameGeneration" => annotation.text("value"),
+        "IndicativeSentencesGeneration" => annotation.text("generator"),
+        _ => None,
+    };
+    generator.is_some_and(|class| !is_junits_generator(&class))
+}
+
 /// The annotations of one declaration, with those that stand on them. Each has the title of the one that was written.
 #[derive(Clone, Default)]
 pub struct Marks(Vec<(Annotation, String)>);
@@ -157,13 +172,15 @@ impl Marks {
             simple(annotation) == "RunWith"
                 && annotation.text("value").is_some_and(|runner| plain.contains(&&runner[..]))
         };
-        let is_foreign =
-            |it: &Annotation| Framework::of(&it.class) == Some(framework) && !is_known(it) && !is_plain_runner(it);
+        let is_foreign = |it: &Annotation| {
+            let is_supported = (is_known(it) && !has_own_generator(it)) || is_plain_runner(it);
+            Framework::of(&it.class) == Some(framework) && !is_supported
+        };
         let Some((annotation, title)) = self.0.iter().find(|(annotation, _)| is_foreign(annotation)) else {
             return Ok(());
         };
-        Err(Unusable(match annotation.list("value") {
-            [Element::Class(class), ..] if *title == annotation.title() => {
+        Err(Unusable(match annotation.list("value").iter().chain(annotation.list("generator")).next() {
+            Some(Element::Class(class)) if *title == annotation.title() => {
                 format!("{title}({}.class) is not supported", short_name(class))
             }
             _ => format!("{title} is not supported"),

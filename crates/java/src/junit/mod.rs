@@ -5,8 +5,10 @@ mod csv;
 mod discovery;
 mod emit;
 mod marks;
+mod names;
 mod plan;
 mod rows;
+mod settings;
 mod suite;
 
 pub use suite::TestSuite;

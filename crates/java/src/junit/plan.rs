@@ -2,9 +2,11 @@
 
 use super::container::{Container, Level};
 use super::marks::{Framework, Marks};
+use super::names::Naming;
 use super::rows::{self, Source};
+use super::settings::Settings;
 use crate::input::Codebase;
-use crate::parameters::{describe, parameters};
+use crate::parameters::{describe, parameters, with_shared_strings};
 use everypath_jvm::program::class::Method;
 use everypath_jvm::program::pool::Unusable;
 use everypath_jvm::program::types::class_name;
@@ -12,12 +14,15 @@ use everypath_jvm::program::value::{Value, short_name};
 
 const ALL_VALUES: &str = "all-values";
 
+#[derive(Clone)]
 pub struct Plan {
     pub framework: Framework,
     /// The outermost class first.
     pub levels: Vec<Level>,
     pub test: &'static Method,
     pub sources: Vec<Source>,
+    /// Of its rows.
+    pub naming: Option<Naming>,
     /// Their descriptions, if they are symbolic.
     pub parameters: Option<Vec<Value>>,
     /// What JUnit 4's `expected` names.
@@ -39,20 +44,13 @@ fn check_for_all(name: &str, marks: &Marks) -> Result<(), Unusable> {
     }
 }
 
-/// JUnit fails a test whose pattern for names is blank, or is no `MessageFormat`.
-fn is_plain_pattern(pattern: &str) -> bool {
-    const WORDS: [&str; 5] = ["index", "displayName", "arguments", "argumentsWithNames", "default_display_name"];
-    let is_known = |word: &str| WORDS.contains(&word) || word.parse::<u8>().is_ok();
-    let is_closed = |rest: &str| rest.split_once('}').is_some_and(|(word, _)| is_known(word));
-    !pattern.trim().is_empty() && pattern.split('{').skip(1).all(is_closed)
-}
-
 impl Plan {
     /// The test is a method of the last container, and each of those has its level.
     pub fn new(
         code: &Codebase,
         (containers, levels): (&[&Container], Vec<Level>),
         test: &(&'static Method, Marks),
+        settings: &Settings,
         wants_all_values: bool,
     ) -> Result<Plan, Unusable> {
         let (container, is_shared) = (containers[levels.len() - 1], levels[levels.len() - 1].is_shared);
@@ -71,11 +69,11 @@ impl Plan {
         if test.1.find(framework, "ParameterizedTest").is_some_and(|it| it.text("argumentCountValidation").is_some()) {
             return Err(Unusable("argumentCountValidation is not supported".into()));
         }
-        let pattern = |name: &str| test.1.find(framework, name).and_then(|it| it.text("name"));
-        if pattern("ParameterizedTest").is_some_and(|it| !is_plain_pattern(&it))
-            || pattern("RepeatedTest").is_some_and(|it| it.trim().is_empty())
+        let unsupported_name = || container.refusal(method, "has a pattern for its name that is not supported");
+        let naming = is_table.then(|| Naming::of(test, settings).ok_or_else(unsupported_name)).transpose()?;
+        if test.1.find(framework, "RepeatedTest").and_then(|it| it.text("name")).is_some_and(|it| it.trim().is_empty())
         {
-            return Err(container.refusal(method, "has a pattern for its name that is not supported"));
+            return Err(unsupported_name());
         }
         let has_any =
             |container: &&Container, names: &[&str]| container.methods.iter().any(|it| it.1.has_any(framework, names));
@@ -116,6 +114,7 @@ impl Plan {
             levels,
             test: method,
             sources,
+            naming,
             parameters: is_symbolic.then_some(described),
             expected,
             has_time_limit,
@@ -126,20 +125,27 @@ impl Plan {
         self.parameters.is_none() && !self.test.signature().0.is_empty()
     }
 
-    pub fn data(&self) -> Value {
-        self.data_with(&self.sources)
+    /// One call of the test, as source code would make it.
+    pub fn on_row(&self, row: &[Value]) -> Plan {
+        Plan { sources: vec![Source::Listed(vec![row.into()])], naming: None, parameters: None, ..self.clone() }
     }
 
-    pub fn data_with(&self, sources: &[Source]) -> Value {
-        let Plan { framework, levels, test, sources: _, parameters, expected, has_time_limit: _ } = self;
+    /// `None` if no parameter holds a symbolic string.
+    pub fn with_shared_strings(&self) -> Option<Plan> {
+        let parameters = Some(self.parameters.as_ref()?.iter().map(with_shared_strings).collect());
+        (parameters != self.parameters).then(|| Plan { parameters, ..self.clone() })
+    }
+
+    pub fn data(&self) -> Value {
+        let Plan { framework, levels, test, sources, naming, parameters, expected, has_time_limit: _ } = self;
         let level = |Level { constructor, is_shared, calls, class: _, has_time_limit: _ }: &Level| {
             let calls = calls.iter().map(|calls| Value::list(calls.iter().map(|method| call(method))));
             Value::list([(&constructor.member()).into(), (*is_shared).into()].into_iter().chain(calls))
         };
+        let recipes = |rows: &[Vec<Value>]| [Value::list(rows.iter().map(|row| Value::list(row.clone()).recipe()))];
         let source = |source: &Source| match source {
-            Source::Listed(rows) => {
-                Value::tagged("rows", [Value::list(rows.iter().map(|row| Value::list(row.clone()).recipe()))])
-            }
+            Source::Listed(rows) => Value::tagged("rows", recipes(rows)),
+            Source::Annotated(rows) => Value::tagged("annotated", recipes(rows)),
             Source::Factory(method) => Value::tagged("factory", [call(method)]),
         };
         Value::list([
@@ -151,6 +157,7 @@ impl Plan {
             Value::list(sources.iter().map(source)),
             parameters.clone().map_or(Value::Null, Value::list),
             expected.as_deref().map_or(Value::Null, Value::from),
+            naming.as_ref().map_or(Value::Null, Naming::data),
         ])
     }
 }

@@ -12,8 +12,11 @@ use everypath_jvm::program::value::Value;
 use everypath_jvm::program::{MEMBERS, Program, STRING};
 use noak::AccessFlags;
 
+#[derive(Clone)]
 pub enum Source {
     Listed(Vec<Vec<Value>>),
+    /// Its strings were read from an annotation, so each is a new object.
+    Annotated(Vec<Vec<Value>>),
     Factory(&'static Method),
 }
 
@@ -85,9 +88,9 @@ pub fn sources(
                     _ => None,
                 };
                 let values = source.elements.iter().flat_map(|(_, values)| values).filter_map(value);
-                (source.elements.len() == 1).then(|| vec![singly(values)])
+                (source.elements.len() == 1).then(|| vec![Source::Annotated(values.map(|value| vec![value]).collect())])
             }
-            "CsvSource" => csv::rows(source).map(|rows| vec![Source::Listed(rows)]),
+            "CsvSource" => csv::rows(source).map(|rows| vec![Source::Annotated(rows)]),
             "EnumSource" => constants(program, source, first).map(|only| vec![only]),
             "NullSource" => (first != "V").then(|| vec![singly([Value::Null])]),
             "EmptySource" => empty(first).map(|empty| vec![singly([empty])]),

@@ -17,7 +17,6 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 const ALONE: &str = "each test runs by itself, and sees nothing that another test or another try has left behind";
-const NAMING: &str = "what names a test, such as toString of an argument, changes nothing and does not fail";
 const ONLY_ROWS: &str = "on its listed rows only; --all-values, or the tag all-values, makes its parameters symbolic";
 
 pub struct TestSuite {
@@ -77,20 +76,22 @@ impl TestSuite {
 
     fn decide(&self, index: usize) -> (Outcome, Option<Search<'_>>) {
         let test = &self.tests[index];
-        let prepared =
-            test.plan.as_ref().map_err(Unusable::clone).and_then(|plan| Ok((plan, self.search(test, plan)?)));
-        let (plan, search) = match prepared {
+        let prepared = test.plan.as_ref().map_err(Unusable::clone).and_then(|plan| {
+            let with_shared_strings = plan.with_shared_strings().map(|plan| self.search(test, &plan)).transpose()?;
+            Ok((plan, self.search(test, plan)?, with_shared_strings))
+        });
+        let (plan, search, with_shared_strings) = match prepared {
             Ok(prepared) => prepared,
             Err(Unusable(why)) => return (Outcome::unknown(why), None),
         };
-        let mut outcome = search.run(self.verifier.options.timeout);
+        let mut outcome = search.run(self.verifier.options.timeout, with_shared_strings.as_ref());
         let finding = &mut outcome.finding;
         if finding.level() >= Level::Tested && plan.has_time_limit {
             outcome = Outcome::unknown(
                 "no failure was found, but a time limit (@Timeout, or timeout in @Test) is not supported".into(),
             );
         } else if finding.level() >= Level::Bounded {
-            finding.assumptions.extend([ALONE, NAMING].map(String::from));
+            finding.assumptions.push(ALONE.into());
             if plan.is_only_on_rows() {
                 finding.reason = "holds on its listed rows".into();
                 finding.method.push(ONLY_ROWS.into());
@@ -132,7 +133,7 @@ impl Suite for TestSuite {
     /// A run that must write files is not served from the cache.
     fn fingerprint(&self, index: usize) -> Option<[u8; 32]> {
         let plan = self.tests[index].plan.as_ref().ok().filter(|_| self.folder.is_none())?;
-        self.code.fingerprint(&(plan.data(), plan.has_time_limit))
+        Some(self.code.fingerprint(&(plan.data(), plan.has_time_limit)))
     }
 
     fn digest(&self, _: usize, dependency: &str) -> Option<[u8; 32]> {

@@ -18,11 +18,11 @@ pub enum Reach {
     Methods,
 }
 
-fn instructions(code: &Codebase, method: &'static Method) -> &'static [Instruction] {
+pub fn instructions(code: &Codebase, method: &'static Method) -> &'static [Instruction] {
     code.program.code(method).map_or(&[], |code| &code.instructions)
 }
 
-fn is_immutable(code: &Codebase, descriptor: &str, depth: usize) -> bool {
+pub fn is_immutable(code: &Codebase, descriptor: &str, depth: usize) -> bool {
     let name = class_name(descriptor);
     let is_frozen = |field: &Field| {
         field.is_static()
@@ -73,46 +73,6 @@ pub fn reach(code: &Codebase, field: &'static Field) -> Reach {
     };
     let is_frozen = is_immutable(code, &field.descriptor, 0) && nest.flat_map(Class::methods).all(is_settled);
     if is_frozen { Reach::Constructor } else { Reach::Methods }
-}
-
-/// Whether a constructor uses a static variable or object, such as a counter, so that a later object may differ.
-pub fn is_made_from_statics(code: &Codebase, class: &'static Class) -> bool {
-    let mut reached: Vec<&'static Method> = class.methods().iter().filter(|method| method.name == "<init>").collect();
-    let mut next = 0;
-    while let Some(&method) = reached.get(next) {
-        next += 1;
-        let lambdas = method.class.methods().iter().filter(|it| it.name.starts_with("lambda$"));
-        let lambdas: Vec<&'static Method> = lambdas.filter(|it| !reached.contains(it)).collect();
-        reached.extend(lambdas);
-        for instruction in instructions(code, method) {
-            match instruction {
-                Instruction::Get(link) => {
-                    let Ok(field) = code.program.link_field(link) else { continue };
-                    let is_fixed = field.flags.contains(AccessFlags::FINAL) && is_immutable(code, &field.descriptor, 0);
-                    if field.is_static() && field.class.origin == Origin::Program && !is_fixed {
-                        return true;
-                    }
-                }
-                Instruction::Invoke(call) => {
-                    let callee = code.program.link_method(&call.method).ok();
-                    let may_be_overridden = |it: &Method| {
-                        let is_own = it.class.origin == Origin::Program && it.is_virtual() && it.name != "<init>";
-                        let overrides = |below: &&'static Class| below.declared(&it.name, &it.descriptor).is_some();
-                        it.flags.contains(AccessFlags::ABSTRACT)
-                            || (is_own
-                                && (code.subclasses(it.class).iter().any(overrides)
-                                    || overrides(&class) && it.class.id != class.id))
-                    };
-                    if callee.is_some_and(may_be_overridden) {
-                        return true;
-                    }
-                    reached.extend(callee.filter(|it| it.class.origin == Origin::Program && !reached.contains(it)));
-                }
-                _ => {}
-            }
-        }
-    }
-    false
 }
 
 /// A guess at the methods that change an object.

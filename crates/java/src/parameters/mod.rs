@@ -4,6 +4,7 @@ mod constraints;
 mod fields;
 mod objects;
 mod shapes;
+mod statics;
 
 use crate::declarations::{Type, parameter_types};
 use crate::input::Codebase;
@@ -13,9 +14,10 @@ use everypath_jvm::program::pool::Unusable;
 use everypath_jvm::program::types::Kind;
 use everypath_jvm::program::value::Value;
 use everypath_jvm::program::{Argument, STRING, STRINGS};
+pub use shapes::with_shared_strings;
 use shapes::{Shapes, noted};
 
-const NO_NULLS: &str = "no parameter is null or holds null, unless its class holds itself, and none shares an object with another or with a literal";
+const NO_NULLS: &str = "no parameter is null or holds null, unless its class holds itself, and none shares an array or an object with another";
 
 /// With their names. `method` is called on an object of `class`.
 pub fn parameters(

@@ -3,6 +3,7 @@
 
 use super::fields::{self, Reach};
 use super::shapes::{Shapes, bounded, either, made, noted, or_null, size};
+use super::statics;
 use crate::declarations::{Type, parameter_types, permitted_subclasses};
 use everypath_jvm::program::class::{Class, Method, Origin};
 use everypath_jvm::program::pool::Unusable;
@@ -76,6 +77,12 @@ impl Shapes<'_> {
         Ok(made(&method.member(), types.iter().map(|it| self.operand(it)).collect::<Result<Vec<Value>, _>>()?))
     }
 
+    /// Once the operands of its constructors have their shapes.
+    fn is_made_from_statics(&self, class: &'static Class) -> bool {
+        let operands = self.classes.iter().filter_map(|(declared, _)| self.code.program.class(&declared.class).ok());
+        statics::are_used_to_make(self.code, class, operands.collect())
+    }
+
     /// The objects of this very class.
     fn exactly(&mut self, declared: &Type, class: &'static Class) -> Result<Value, Unusable> {
         if class.parent.is_some_and(|parent| parent.name == "java/lang/Record") {
@@ -84,7 +91,7 @@ impl Shapes<'_> {
             let canonical = class.declared("<init>", &format!("({components})V"));
             let canonical = canonical.ok_or_else(|| Unusable("a record has no constructor".into()))?;
             let shape = self.call(declared, class, canonical)?;
-            return Ok(match fields::is_made_from_statics(self.code, class) {
+            return Ok(match self.is_made_from_statics(class) {
                 true => bounded(&format!("the first objects of class {} that are made", class.simple_name()), shape),
                 false => shape,
             });
@@ -108,7 +115,7 @@ impl Shapes<'_> {
         }
         attempts.extend(makers.into_iter().map(|maker| self.call(declared, class, maker)));
         let (shape, mut is_whole) = some_of(attempts, || format!("{} has no constructor to call", class.dotted()))?;
-        is_whole &= hidden.is_empty() && !fields::is_made_from_statics(self.code, class);
+        is_whole &= hidden.is_empty() && !self.is_made_from_statics(class);
 
         let mut changes = Vec::new();
         for field in class.lineage().flat_map(Class::fields).filter(|field| !field.is_static()) {

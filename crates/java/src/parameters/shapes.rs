@@ -71,6 +71,17 @@ fn sequence(class: &str, Constraints { size, characters, bytes, may_be_blank, ..
     Value::tagged("sequence", [class.into(), least, most, ranges(characters), (*may_be_blank).into(), ranges(bytes)])
 }
 
+/// The same shape, but `==` may find each of its strings to be a literal, or any other string.
+pub fn with_shared_strings(shape: &Value) -> Value {
+    match shape {
+        Value::Objects(_, parts) if parts.starts_with(&["sequence".into(), STRING.into()]) => {
+            Value::tagged("shared", [shape.clone()])
+        }
+        Value::Objects(_, parts) => Value::list(parts.iter().map(with_shared_strings)),
+        plain => plain.clone(),
+    }
+}
+
 impl<'c> Shapes<'c> {
     pub fn new(code: &'c Codebase) -> Shapes<'c> {
         Shapes { code, classes: Vec::new() }

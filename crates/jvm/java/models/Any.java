@@ -40,6 +40,7 @@ final class Any {
       return make(shape[2]);
     }
     if (kind == "sequence") return plain(sequence(shape));
+    if (kind == "shared") return Vm.looseCopy(make(shape[1]));
     if (kind == "either") return make(shape[Vm.choose(1, shape.length - 1, shape.length, "")]);
     if (kind == "made") return use(null, shape);
     if (kind == "array") return array(shape);
@@ -189,6 +190,10 @@ final class everypath_Members {
 
   static Object any(Object[] parameter) {
     return Any.argument(parameter);
+  }
+
+  static boolean isInProgram(Object value) {
+    return Vm.isInProgram(value.getClass());
   }
 
   static boolean takesRows() {

@@ -65,6 +65,11 @@ final class Members {
     return Recipes.make(arguments[made++]);
   }
 
+  /** Whether its class is one that the program declares, as that of a lambda is not. */
+  static boolean isInProgram(Object value) {
+    return value.getClass().getClassLoader() == Members.class.getClassLoader() && !value.getClass().isSynthetic();
+  }
+
   /** For a test that has both rows and symbolic parameters. */
   static boolean takesRows() {
     return arguments.length == 0;

@@ -61,6 +61,7 @@ public final class Replay {
     Object[] arguments = readAll(in);
     Inputs.give(readAll(in));
     Object[] target = readAll(in);
+    intern(target);
     boolean isTest = target[1] instanceof Object[];
     PrintStream out = System.out;
     if (isTest) System.setOut(new PrintStream(new OutputStream() { @Override public void write(int lost) {} }));
@@ -84,6 +85,14 @@ public final class Replay {
       }
     }
     Runtime.getRuntime().halt(0);
+  }
+
+  /** The strings of a plan are literals, under verification and in an emitted test. */
+  private static void intern(Object[] values) {
+    for (int i = 0; i < values.length; i++) {
+      if (values[i] instanceof String) values[i] = ((String) values[i]).intern();
+      else if (values[i] instanceof Object[]) intern((Object[]) values[i]);
+    }
   }
 
   private static Object[] readAll(DataInputStream in) throws IOException {

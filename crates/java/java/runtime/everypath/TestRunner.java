@@ -11,10 +11,10 @@ import java.util.stream.Stream;
  * writes. Nothing can undo a failure, so the first one ends the run.
  */
 public final class TestRunner {
-  private static final int FRAMEWORK = 0, ABORTS = 1, LEVELS = 2, TEST = 3, TYPES = 4, SOURCES = 5, PARAMETERS = 6, EXPECTED = 7;
+  private static final int FRAMEWORK = 0, ABORTS = 1, LEVELS = 2, TEST = 3, TYPES = 4, SOURCES = 5, PARAMETERS = 6, EXPECTED = 7, NAMING = 8;
   /** Of a level, which is a test class. Each level but the first is nested in the one before. */
   private static final int CONSTRUCTOR = 0, IS_SHARED = 1, BEFORE_ALL = 2, BEFORE_EACH = 3, AFTER_EACH = 4, AFTER_ALL = 5;
-  private static final String JUPITER = "org/junit/jupiter/";
+  static final String JUPITER = "org/junit/jupiter/";
 
   private final Object[] plan, levels;
   /** The instances of the outer levels that serve all invocations. */
@@ -43,12 +43,12 @@ public final class TestRunner {
     if (!runner.hasPassed) Members.discard();
   }
 
-  private static boolean isA(Object value, String name) {
+  static boolean isA(Object value, String name) {
     Class<?> type = Members.type(name);
     return type != null && type.isInstance(value);
   }
 
-  private static Object call(Object receiver, String owner, String name, String descriptor) throws Throwable {
+  static Object call(Object receiver, String owner, String name, String descriptor) throws Throwable {
     return Members.use(new Object[] {JUPITER.concat(owner), name, descriptor}, new Object[] {receiver});
   }
 
@@ -104,7 +104,7 @@ public final class TestRunner {
     cleanUp(part(depth, AFTER_ALL), receiver);
   }
 
-  /** A source is either recipes of rows, or a call that returns rows. */
+  /** A source is recipes of rows, the same whose strings were read from an annotation, or a call that returns rows. */
   private void invokeAll() throws Throwable {
     Object[] sources = (Object[]) plan[SOURCES];
     if (sources.length == 0 || plan[PARAMETERS] != null && !Members.takesRows()) {
@@ -114,11 +114,14 @@ public final class TestRunner {
     boolean hasRow = false;
     for (Object each : sources) {
       Object[] source = (Object[]) each;
-      boolean isListed = source[0].equals("rows");
+      boolean isListed = !source[0].equals("factory");
       Object items = isListed ? source[1] : invoke(source[1], shared.length == 0 ? null : shared[shared.length - 1]);
       hasRow |= new Visit() {
         @Override boolean take(Object item) throws Throwable {
-          invokeOnce(row(isListed ? Recipes.make(item) : item));
+          Object[] row = row(isListed ? Recipes.make(item) : item);
+          if (source[0].equals("annotated")) copyStrings(row);
+          if (plan[NAMING] != null) Names.give((Object[]) plan[NAMING], item, row);
+          invokeOnce(row);
           return true;
         }
       }.push(items);
@@ -175,6 +178,13 @@ public final class TestRunner {
   private static Object[] row(Object item) throws Throwable {
     if (isA(item, JUPITER + "params/provider/Arguments")) return (Object[]) call(item, "params/provider/Arguments", "get", "()[Ljava/lang/Object;");
     return item instanceof Object[] && !item.getClass().getComponentType().isArray() ? (Object[]) item : new Object[] {item};
+  }
+
+  /** A string in an annotation is not the object that the same literal gives. */
+  private static void copyStrings(Object[] row) {
+    for (int i = 0; i < row.length; i++) {
+      if (row[i] instanceof String) row[i] = new String((String) row[i]);
+    }
   }
 
   private void invokeOnce(Object[] row) throws Throwable {
