@@ -8,12 +8,6 @@ fn two() -> u8 {
     2
 }
 
-#[kani::requires(n > 0)]
-#[kani::ensures(|result| *result < n)]
-fn previous(n: u8) -> u8 {
-    n.wrapping_sub(1)
-}
-
 #[kani::should_panic]
 #[kani::proof]
 fn ok_one_input_panics() {
@@ -75,16 +69,6 @@ fn unknown_stub_would_fail() {
 #[kani::proof]
 fn unknown_stub_would_pass() {
     assert_eq!(one(), two());
-}
-
-#[kani::proof]
-fn unknown_broken_precondition() {
-    previous(0);
-}
-
-#[kani::proof_for_contract(previous)]
-fn unknown_contract() {
-    previous(kani::any());
 }
 
 #[kani::proof]

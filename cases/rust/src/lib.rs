@@ -9,8 +9,12 @@ pub mod varint;
 #[cfg(kani)]
 mod attributes;
 #[cfg(kani)]
+mod contracts;
+#[cfg(kani)]
 mod library;
 #[cfg(kani)]
 mod targets;
+#[cfg(kani)]
+mod thread_locals;
 #[cfg(kani)]
 mod values;

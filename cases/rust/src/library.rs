@@ -103,3 +103,47 @@ fn ok_loop_of_any_length() {
     }
     assert_eq!(up, n);
 }
+
+#[kani::proof]
+fn ok_paths_and_streams_in_memory() {
+    use std::io::{BufRead, Cursor, ErrorKind, Read, Write};
+    let path = std::path::Path::new(black_box("/a")).join("b.txt");
+    assert!(path.extension().is_some_and(|it| it == "txt") && path.components().count() == 3);
+    let (mut written, mut read, byte) = (Vec::new(), [0; 2], kani::any::<u8>());
+    written.write_all(&[byte]).unwrap();
+    assert_eq!(Cursor::new(&written).read_exact(&mut read).unwrap_err().kind(), ErrorKind::UnexpectedEof);
+    assert_eq!(black_box(&b"a\nb"[..]).lines().count(), 2);
+    assert_eq!(std::io::Error::other("mine").to_string(), "mine");
+    assert!(black_box(None::<std::time::Instant>).is_none());
+}
+
+#[kani::proof]
+fn ok_locks_and_channels() {
+    let (item, (sender, receiver)) = (kani::any::<u8>(), std::sync::mpsc::sync_channel(1));
+    sender.send(item).unwrap();
+    let shared = std::sync::Mutex::new(receiver.try_recv().unwrap());
+    assert_eq!(*std::sync::OnceLock::new().get_or_init(|| *shared.lock().unwrap()), item);
+}
+
+#[derive(PartialEq, kani::Arbitrary)]
+struct Opaque(u8);
+
+fn assert_differ<T: PartialEq>(a: T, b: T) {
+    assert_ne!(a, b, "of {}", 2);
+}
+
+#[kani::proof]
+fn ok_operands_need_no_debug() {
+    assert_eq!(Opaque(1), Opaque(1));
+    assert_differ(Opaque(1), Opaque(2));
+}
+
+#[kani::proof]
+fn bug_operands_without_debug() {
+    assert_differ(Opaque(1), kani::any());
+}
+
+#[kani::proof]
+fn bug_operands_are_shown() {
+    debug_assert_eq!(kani::any::<u8>() / 255, 0, "of {}", 2);
+}

@@ -49,21 +49,22 @@ fn unknown_variable() {
     assert!(std::env::var_os("ABSENT").is_none());
 }
 
+/// So that no native test gives a stub away.
+const IS_NATIVE: bool = !cfg!(target_family = "wasm");
+
 #[kani::proof]
 fn unknown_absolute_path() {
-    assert!(kani::any::<u32>() != 0x1234_5677 || !std::path::Path::new("/a").is_absolute());
+    assert!(IS_NATIVE || !std::path::Path::new("/a").is_absolute());
 }
 
 #[kani::proof]
 fn unknown_range_of_time() {
-    kani::assume(kani::any::<u32>() == 0x1234_5677);
-    std::hint::black_box(std::time::UNIX_EPOCH + std::time::Duration::from_secs(u64::MAX));
+    assert!(IS_NATIVE || std::time::UNIX_EPOCH.checked_add(std::time::Duration::from_secs(u64::MAX)).is_some());
 }
 
 #[kani::proof]
 fn unknown_time_before_the_epoch() {
-    kani::assume(kani::any::<u32>() == 0x1234_5677);
-    assert!(std::time::UNIX_EPOCH.checked_sub(std::time::Duration::from_secs(1)).is_none());
+    assert!(IS_NATIVE || std::time::UNIX_EPOCH.checked_sub(std::time::Duration::from_secs(1)).is_none());
 }
 
 #[kani::proof]
@@ -76,3 +77,50 @@ fn unknown_aborts_only_natively() {
 #[cfg(target_pointer_width = "64")]
 #[kani::proof]
 fn unknown_absent_from_wasm32() {}
+
+#[kani::proof]
+fn unknown_path_is_a_folder() {
+    assert!(IS_NATIVE || !std::path::Path::new("/").is_dir());
+}
+
+#[kani::proof]
+fn unknown_terminal() {
+    assert!(IS_NATIVE || !std::io::IsTerminal::is_terminal(&std::io::stdout()));
+}
+
+#[kani::proof]
+fn unknown_name_of_the_thread() {
+    assert!(IS_NATIVE || std::thread::current().name().is_none());
+}
+
+#[kani::proof]
+fn unknown_last_error() {
+    assert!(IS_NATIVE || std::io::Error::last_os_error().raw_os_error() == Some(0));
+}
+
+fn random_bit() -> bool {
+    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 1) % 2 == 1
+}
+
+/// Whichever bit the fixed keys give, one of these two fails on wasm32, and the other only natively.
+#[kani::proof]
+fn bug_with_some_keys() {
+    assert!(random_bit());
+}
+
+#[kani::proof]
+fn bug_with_the_other_keys() {
+    assert!(!random_bit());
+}
+
+#[kani::proof]
+fn ok_sine_as_rounded_here() {
+    assert!(std::hint::black_box(1f64).sin() < 0.9);
+}
+
+#[kani::proof]
+fn ok_equal_functions_differ() {
+    fn nothing<T>() {}
+    let [first, second]: [fn(); 2] = std::hint::black_box([nothing::<u8>, nothing::<i8>]);
+    assert!(!std::ptr::fn_addr_eq(first, second));
+}

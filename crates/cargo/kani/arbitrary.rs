@@ -81,6 +81,13 @@ macro_rules! scalars {
                 record(|| $value, Self::__show)
             }
 
+            /// A record of each item would make a native run several times as slow.
+            #[track_caller]
+            #[inline]
+            fn any_array<const N: usize>() -> [Self; N] {
+                record(|| std::array::from_fn(|_| $value), |items| show_list(items))
+            }
+
             fn __show(&self) -> Option<String> {
                 Some(format!("{self:?}"))
             }

@@ -1,10 +1,13 @@
 //! The `kani` crate that harnesses are built against. On wasm32 the verifier chooses the inputs, and natively they are
 //! read from standard input. Both take them in the same order.
+#![feature(core_intrinsics, const_eval_select)]
 
 extern crate self as kani;
 
 mod arbitrary;
 mod bounded;
+#[doc(hidden)]
+pub mod contract;
 #[cfg_attr(target_family = "wasm", path = "wasm.rs")]
 #[cfg_attr(not(target_family = "wasm"), path = "native.rs")]
 #[doc(hidden)]
@@ -94,11 +97,6 @@ pub fn unsupported<T>(what: &'static str) -> T {
     host::refuse(what)
 }
 
-/// A constant function can call no import, so the verifier knows this one by its name.
-#[doc(hidden)]
-#[inline(never)]
-pub const fn unsupported_in_const_fn() {}
-
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     struct Idle;
     impl Wake for Idle {
@@ -155,7 +153,11 @@ macro_rules! __export {
 #[macro_export]
 macro_rules! __harness {
     ($name:expr, $body:block) => {
-        $crate::__export!("proof", $name, $body);
+        $crate::__export!("proof", $name, {
+            $body;
+            $crate::host::end_thread();
+            $crate::contract::finish()
+        });
         #[cfg(not(target_family = "wasm"))]
         const _: () = {
             extern "C" fn __offer() {

@@ -2,31 +2,16 @@
 
 extern crate proc_macro;
 
+mod clauses;
 mod derive;
 mod tokens;
 
 use proc_macro::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
-use tokens::{error, fill, is_word, text};
-
-/// The name of a function, and the words before `fn`.
-fn signature(item: &TokenStream) -> Option<(Ident, Vec<String>)> {
-    let (mut tokens, mut words) = (tokens::flat(item.clone()).into_iter(), Vec::new());
-    while let Some(token) = tokens.next() {
-        match (is_word(&token, "fn"), token) {
-            (true, _) => return tokens::ident(&tokens.next()?).map(|name| (name, words)),
-            (_, word) => words.push(word.to_string()),
-        }
-    }
-    None
-}
+use tokens::{error, fill, is_word, moved, signature, text};
 
 /// An expression for the number of the line there.
 fn line(span: Span) -> TokenStream {
-    let moved = |mut token: TokenTree| {
-        token.set_span(span);
-        token
-    };
-    fill("line!()", &[]).into_iter().map(moved).collect()
+    moved(fill("line!()", &[]), span)
 }
 
 /// With its line, since functions may each hold a harness of one name.
@@ -49,43 +34,49 @@ fn declare_covers(code: TokenStream) -> TokenStream {
     declarations
 }
 
-fn harness(item: TokenStream, refusal: Option<&str>) -> TokenStream {
+/// `first` runs before it.
+fn harness(item: TokenStream, first: TokenStream) -> TokenStream {
     let Some((name, words)) = signature(&item) else { return error("a harness must be a function") };
-    let has = |word: &str| words.iter().any(|it| it == word);
     let mut call = fill("#0()", &[TokenTree::from(name.clone()).into()]);
-    if let Some(what) = refusal {
-        call = fill("::kani::unsupported::<()>(#0)", &[text(what)]);
-    } else if has("async") {
+    if words.iter().any(|word| word == "async") {
         call = fill("::kani::block_on(#0)", &[call]);
     }
-    let parts = [item.clone(), placed(&name), declare_covers(item), call];
-    fill("#0 ::kani::__harness!(#1, { #2 let _ = unsafe { #3 }; });", &parts)
+    let parts = [item.clone(), placed(&name), first, declare_covers(item), call];
+    fill("#0 ::kani::__harness!(#1, { #2 #3 let _ = unsafe { #4 }; });", &parts)
+}
+
+/// No run gets past this, even in a constant function.
+fn refusal(what: &str) -> TokenStream {
+    fill("::kani::contract::at_run_time(|| { ::kani::unsupported::<()>(#0) });", &[text(what)])
 }
 
 /// Whatever reaches the function is left unknown.
 fn refuse(what: &str, item: TokenStream) -> TokenStream {
-    let is_const = signature(&item).is_some_and(|(_, words)| words.iter().any(|word| word == "const"));
     let mut tokens = tokens::flat(item);
     let body = match tokens.pop() {
         Some(TokenTree::Group(body)) if body.delimiter() == Delimiter::Brace => body,
         _ => return error(&format!("{what} needs a function with a body")),
     };
-    let refusal = match is_const {
-        true => fill("::kani::unsupported_in_const_fn();", &[]),
-        false => fill("::kani::unsupported::<()>(#0);", &[text(what)]),
-    };
-    tokens.push(Group::new(Delimiter::Brace, fill("#0 #1", &[refusal, TokenTree::from(body).into()])).into());
+    tokens.push(Group::new(Delimiter::Brace, fill("#0 #1", &[refusal(what), TokenTree::from(body).into()])).into());
     tokens.into_iter().collect()
 }
 
 #[proc_macro_attribute]
 pub fn proof(options: TokenStream, item: TokenStream) -> TokenStream {
-    harness(item, (!options.is_empty()).then_some("a schedule in #[kani::proof]"))
+    harness(item, if options.is_empty() { options } else { refusal("a schedule in #[kani::proof]") })
 }
 
 #[proc_macro_attribute]
-pub fn proof_for_contract(_: TokenStream, item: TokenStream) -> TokenStream {
-    harness(item, Some("#[kani::proof_for_contract]"))
+pub fn proof_for_contract(path: TokenStream, item: TokenStream) -> TokenStream {
+    let path = tokens::flat(path);
+    let outside_brackets = |&at: &usize| tokens::find(&path, |token| std::ptr::eq(token, &path[at])).is_some();
+    let target = (0..path.len()).rev().filter(outside_brackets).find_map(|at| tokens::ident(&path[at]));
+    let (Some(target), Some((name, _))) = (target, signature(&item)) else {
+        return error("#[kani::proof_for_contract] needs the path of a function, and must be on a function");
+    };
+    let harness = harness(item, fill("::kani::contract::aim(#0);", &[clauses::hash(&target)]));
+    let path = text(&tokens::stream(&path).to_string().replace(" ::", "::").replace(":: ", "::"));
+    fill("#0 ::kani::__export!(\"contract\", concat!(#1, \" \", #2), {});", &[harness, placed(&name), path])
 }
 
 #[proc_macro_attribute]
@@ -95,20 +86,21 @@ pub fn should_panic(_: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 macro_rules! attributes {
-    ($($name:ident)* => |$what:ident, $item:ident| $expansion:expr) => {$(
+    ($($name:ident)* => |$kind:ident, $arguments:ident, $item:ident| $expansion:expr) => {$(
         #[proc_macro_attribute]
-        pub fn $name(_: TokenStream, $item: TokenStream) -> TokenStream {
-            let $what = concat!("#[kani::", stringify!($name), "]");
+        pub fn $name($arguments: TokenStream, $item: TokenStream) -> TokenStream {
+            let $kind = stringify!($name);
             $expansion
         }
     )*};
 }
 
-// Loops are unrolled as far as they need, and the solver is ours, so these can change no verdict.
-attributes!(unwind solver => |_what, item| item);
-attributes!(stub stub_verified use_stub_set requires ensures modifies recursion => |what, item| refuse(what, item));
-attributes!(loop_invariant loop_modifies loop_decreases => |what, item| {
-    fill("{ ::kani::unsupported::<()>(#0); #1 }", &[text(what), item])
+// These only spare Kani work. Here loops are unrolled as far as they need, bodies are run, and the solver is ours.
+attributes!(unwind solver recursion stub_verified => |_kind, _arguments, item| item);
+attributes!(requires ensures modifies => |kind, arguments, item| clauses::expand(kind, arguments, item));
+attributes!(stub use_stub_set => |kind, _arguments, item| refuse(&format!("#[kani::{kind}]"), item));
+attributes!(loop_invariant loop_modifies loop_decreases => |kind, _arguments, item| {
+    fill("{ #0 #1 }", &[refusal(&format!("#[kani::{kind}]")), item])
 });
 
 #[proc_macro_derive(Arbitrary, attributes(safety_constraint))]

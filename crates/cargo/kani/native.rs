@@ -53,7 +53,10 @@ pub fn offer(label: &str, harness: fn()) {
     say(format_args!("started"));
     let thread = std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(harness);
     match thread.map(|thread| thread.join()) {
-        Ok(Ok(())) => end("passed", 0),
+        Ok(Ok(())) => {
+            crate::contract::finish();
+            end("passed", 0)
+        }
         Ok(Err(_)) => end("panicked", 101),
         Err(_) => end("refused", 0),
     }

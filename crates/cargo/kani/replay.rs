@@ -9,14 +9,15 @@ const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/everypath");
 
 fn rustc(arguments: &[&str]) -> String {
     let mut command = Command::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
-    let output = command.args(arguments).current_dir(FOLDER).stderr(Stdio::inherit()).output().expect("rustc runs");
+    command.args(arguments).current_dir(FOLDER).env("RUSTC_BOOTSTRAP", "1");
+    let output = command.stderr(Stdio::inherit()).output().expect("rustc runs");
     assert!(output.status.success(), "rustc {:?} failed", arguments);
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
 /// Returns the triple of this machine.
 fn build_kani(sources: &[(&str, &str)]) -> String {
-    let library = Path::new(FOLDER).join("libkani.rlib");
+    let library = Path::new(FOLDER).join("libkani_std.rlib");
     std::fs::create_dir_all(FOLDER).unwrap();
     let version = rustc(&["-vV"]);
     for (name, text) in sources.iter().chain(&[("version", version.as_str())]) {
@@ -30,23 +31,26 @@ fn build_kani(sources: &[(&str, &str)]) -> String {
         let common = ["--edition=2021", "--cap-lints=allow", "-L."];
         rustc(&[&common[..], &["macros.rs", "--crate-type=proc-macro", "--crate-name=kani_macros"]].concat());
         rustc(&[&common[..], &["lib.rs", "--crate-type=rlib", "--crate-name=kani", "--extern=kani_macros"]].concat());
+        rustc(&[&common[..], &["std.rs", "--crate-type=rlib", "--crate-name=kani_std", "--extern=kani"]].concat());
     }
     version.lines().find_map(|line| line.strip_prefix("host: ")).expect("rustc names its host").into()
 }
 
 macro_rules! sources {
-    ($($name:literal),*) => { [$(($name, include_str!($name))),*] };
+    ($($name:literal),*) => { [$((concat!($name, ".rs"), include_str!(concat!($name, ".rs")))),*] };
 }
 
 /// Fails if the harness does on `inputs`. It passes if an assumption now excludes them.
 pub fn replay(target: &[&str], harness: &str, should_panic: bool, inputs: &[u64]) {
     static HOST: OnceLock<String> = OnceLock::new();
-    let sources = sources!("lib.rs", "arbitrary.rs", "bounded.rs", "native.rs", "macros.rs", "derive.rs", "tokens.rs");
+    let sources =
+        sources!("lib", "arbitrary", "bounded", "contract", "native", "std", "macros", "clauses", "derive", "tokens");
     let host = HOST.get_or_init(|| build_kani(&sources));
     let (own, search) = (std::env::var("RUSTFLAGS").unwrap_or_default(), format!("-Lcrate={}", FOLDER));
     let dependencies = format!("-Ldependency={}", FOLDER);
     let checks = ["-Coverflow-checks=on", "-Cdebug-assertions=on", "--cap-lints=warn", "-Awarnings"];
-    let ours = ["--cfg=kani", "--extern=kani", &search, &dependencies];
+    let library = format!("--extern=noprelude:std={}/libkani_std.rlib", FOLDER);
+    let ours = ["--cfg=kani", "--extern=kani", "-Zunstable-options", &library, &search, &dependencies];
     let flags: Vec<&str> = own.split_whitespace().chain(checks.iter().chain(&ours).copied()).collect();
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["test", "--quiet", "--target", host, "--target-dir", FOLDER]).args(target).args(["--", "--list"]);

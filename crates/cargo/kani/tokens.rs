@@ -1,6 +1,6 @@
 //! Reads and writes tokens.
 
-use proc_macro::{Delimiter, Group, Ident, Literal, TokenStream, TokenTree};
+use proc_macro::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
 
 /// `template`, with each `#N` replaced by that part. Unlike text, the parts keep their places and their hygiene.
 pub fn fill(template: &str, parts: &[TokenStream]) -> TokenStream {
@@ -83,4 +83,25 @@ pub fn items(mut tokens: &[TokenTree]) -> Vec<&[TokenTree]> {
 
 pub fn stream(tokens: &[TokenTree]) -> TokenStream {
     tokens.iter().cloned().collect()
+}
+
+/// The name of a function, and the words before `fn`.
+pub fn signature(item: &TokenStream) -> Option<(Ident, Vec<String>)> {
+    let (mut tokens, mut words) = (flat(item.clone()).into_iter(), Vec::new());
+    while let Some(token) = tokens.next() {
+        match (is_word(&token, "fn"), token) {
+            (true, _) => return ident(&tokens.next()?).map(|name| (name, words)),
+            (_, word) => words.push(word.to_string()),
+        }
+    }
+    None
+}
+
+/// As if the user had written it at `span`. What is inside brackets stays where it is.
+pub fn moved(code: TokenStream, span: Span) -> TokenStream {
+    let place = |mut token: TokenTree| {
+        token.set_span(span);
+        token
+    };
+    code.into_iter().map(place).collect()
 }

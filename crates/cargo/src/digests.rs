@@ -8,7 +8,7 @@ use everypath_wasm::instruction::{Access, Instruction};
 use everypath_wasm::program::{Extern, Instance, Program};
 use everypath_wasm::symbols::{Reference, Symbol, Symbols};
 use everypath_wasm::{Kind, Module};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::io::Write;
 use std::sync::{Arc, Mutex};
 
@@ -90,7 +90,7 @@ impl Digests {
                     write!(text, "call;")
                 }
                 Instruction::Model(model, original) => {
-                    edges.push(Node::Function(original));
+                    edges.extend(model.may_run_original().then_some(Node::Function(original)));
                     write!(text, "{model:?};")
                 }
                 Instruction::CallIndirect { table, signature } => {
@@ -182,9 +182,10 @@ impl Digests {
         Some((digest, nodes))
     }
 
-    pub fn may_call(&self, program: &Program, body: u32, functions: &[u32]) -> bool {
-        let calls = |nodes: Vec<Node>| functions.iter().any(|&function| nodes.contains(&Node::Function(function)));
-        !functions.is_empty() && self.walk(program, body).is_none_or(|(_, nodes)| calls(nodes))
+    /// Tells whether `body` may reach a function, by its number in the program, or data.
+    pub fn reach(&self, program: &Program, body: u32) -> impl Fn(Symbol) -> bool + use<> {
+        let nodes = self.walk(program, body).map(|(_, nodes)| FxHashSet::from_iter(nodes));
+        move |node| nodes.as_ref().is_none_or(|nodes| nodes.contains(&node))
     }
 
     pub fn of_code(&self, program: &Program, body: u32) -> Option<[u8; 32]> {

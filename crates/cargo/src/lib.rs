@@ -12,6 +12,7 @@ mod linked;
 mod models;
 mod narrate;
 mod playback;
+mod portable;
 pub mod rust;
 mod sources;
 mod subject;

@@ -1,10 +1,12 @@
 //! Which functions of Rust's library are replaced, and by what.
 
 use crate::dwarf::DebugInfo;
+use crate::portable;
 use everypath_term::Op;
 use everypath_wasm::Kind::{I32, I64};
-use everypath_wasm::instruction::{Access, Binary, Branch, Host, Instruction, Model, PARAMETERS};
+use everypath_wasm::instruction::{Access, Binary, Branch, Host, Instruction, Model, PARAMETERS, Variation};
 use everypath_wasm::program::{Instance, Program};
+use everypath_wasm::symbols::Symbols;
 use everypath_wasm::{Kind, Signature, Trap};
 
 const PAGE: u64 = 1 << 16;
@@ -27,45 +29,12 @@ const RUNTIME: [(&str, &[Kind], Model); 14] = [
     ("__muloti4", &[I32, I64, I64, I64, I64, I32], Model::WideCheckedMul),
     ("std::io::stdio::_print", &[], Model::Print),
     ("std::io::stdio::_eprint", &[], Model::Print),
-    ("std::sys::random::unsupported::hashmap_random_keys", &[], Model::RandomKeys),
+    ("std::sys::random::unsupported::hashmap_random_keys", &[], Model::Varying(Variation::HashKeys)),
 ];
 
-/// On wasm32 these fail, find nothing or have another range, and a proof must not rest on that.
-const OPERATING_SYSTEM: [(&str, &[&str]); 8] = [
-    ("the file system", &["std::fs::", "std::sys::fs::"]),
-    (
-        "the operating system",
-        &[
-            "std::path::absolute",
-            "std::path::Path>::is_absolute",
-            "std::path::Path>::is_relative",
-            "std::path::Path::is_absolute",
-            "std::path::Path::is_relative",
-            "std::io::pipe::",
-            "std::sys::pipe::",
-            "std::backtrace::Backtrace",
-            "std::io::error::Error>::from_raw_os_error",
-            "std::io::error::Error::from_raw_os_error",
-        ],
-    ),
-    ("the environment", &["std::env::", "std::sys::env::", "std::sys::args::"]),
-    ("the network", &["std::net::tcp::", "std::net::udp::", "std::sys::net::"]),
-    ("another process", &["std::process::Command", "std::sys::process::"]),
-    (
-        "the clock",
-        &[
-            // Those of `SystemTime` that have the same code go by these names.
-            "std::time::Instant>::",
-            "std::time::Instant::",
-            "std::time::Instant as core::ops::",
-            "std::time::SystemTime>::",
-            "std::time::SystemTime::",
-            "std::time::SystemTime as core::ops::",
-        ],
-    ),
-    ("threads", &["std::sys::thread::", "std::thread::available_parallelism", "std::thread::functions::available_"]),
-    ("standard input", &["std::io::stdio::stdin"]),
-];
+/// Rust leaves their rounding to the platform. Each is there for `f32` too, with an `f` at its end.
+const INEXACT: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 hypot \
+    lgamma_r lgammaf_r log log10 log1p log2 pow sin sincos sinh tan tanh tgamma";
 
 fn named_functions(program: &Program, instance: &Instance) -> Vec<(u32, String)> {
     let named = |&number: &u32| Some((number, program.functions[number as usize].name.clone()?));
@@ -113,32 +82,30 @@ pub fn read_panics(program: &mut Program, instance: &Instance) {
     }
 }
 
+fn model(name: &str, parameters: &[Kind]) -> Option<Model> {
+    let name = name.trim_start_matches("__rustc::");
+    let exact = RUNTIME.iter().find(|&&(known, kinds, _)| known == name && (kinds.is_empty() || kinds == parameters));
+    let is_inexact = INEXACT.split(' ').any(|known| matches!(name.strip_prefix(known), Some("" | "f")));
+    exact.map(|&(.., model)| model).or(is_inexact.then_some(Model::Varying(Variation::Precision)))
+}
+
 /// For a module that we have built, where `debug` tells the library from a function of the same name. Returns the
 /// functions that no run gets past.
-pub fn replace_runtime(program: &mut Program, instance: &Instance, debug: &DebugInfo) -> Vec<u32> {
+pub fn replace_runtime(program: &mut Program, instance: &Instance, symbols: &Symbols, debug: &DebugInfo) -> Vec<u32> {
     let mut unsupported = Vec::new();
     let pages = &mut program.memories[0].initial;
     program.heap = *pages * PAGE..(*pages + HEAP_PAGES).min(u16::MAX.into()) * PAGE;
     *pages = program.heap.end / PAGE;
-    for (number, name) in named_functions(program, instance) {
-        let (name, parameters) = (name.trim_start_matches("__rustc::"), &program.signature(number).parameters);
-        let fits =
-            |&&(known, kinds, _): &&(&str, &[Kind], Model)| known == name && (kinds.is_empty() || kinds == parameters);
-        let is_in = |paths: &[&str]| {
-            let mut paths = paths.iter().filter(|path| path.contains(" as ") == name.contains(" as "));
-            paths.any(|path| name.trim_start_matches('<').starts_with(path))
-        };
-        if let Some(&(.., model)) = RUNTIME.iter().find(fits) {
-            if !debug.is_from_project(program.functions[number as usize].offsets[0]) {
-                program.replace(number, |original| Instruction::Model(model, original));
-            }
-        } else if name == "kani::unsupported_in_const_fn" {
-            program.replace(number, |_| Instruction::Unsupported("the contract of a const fn is not supported".into()));
-            unsupported.push(number);
-        } else if let Some((what, _)) = OPERATING_SYSTEM.iter().find(|(_, paths)| is_in(paths)) {
-            program.replace(number, |_| {
-                Instruction::Unsupported(format!("{name} uses {what}, which is not modelled").into())
-            });
+    for (index, &number) in (0..).zip(&instance.functions) {
+        let function = &program.functions[number as usize];
+        // LLVM merges functions of the library that have the same code, and the module names only one of them.
+        let Some(names) = symbols.names.get(&index) else { continue };
+        let model = names.iter().find_map(|name| model(name, &program.signature(number).parameters));
+        let is_toolchains = || function.offsets.first().is_some_and(|&offset| !debug.is_from_project(offset));
+        if let Some(model) = model.filter(|_| is_toolchains()) {
+            program.replace(number, |original| Instruction::Model(model, original));
+        } else if let Some(why) = portable::objection(names) {
+            program.replace(number, |_| Instruction::Unsupported(why.into()));
             unsupported.push(number);
         }
     }

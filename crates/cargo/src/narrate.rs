@@ -72,7 +72,7 @@ impl Narration<'_> {
                     lines.push(heading.clone());
                 }
                 Event::Panicking => break,
-                Event::Input(..) | Event::Any(..) | Event::Panic { .. } => {}
+                Event::Input(..) | Event::Any(..) | Event::Varied(_) | Event::Panic { .. } => {}
             }
         }
         if lines.len() > MOST_TRACE_LINES {

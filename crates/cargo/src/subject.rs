@@ -12,11 +12,11 @@ use everypath_wasm::machine::{Exit, Purpose, Routine, Wasm};
 use everypath_wasm::program::{Instance, Program};
 use everypath_wasm::{Module, Signature};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 /// What a finding can depend on.
 const CODE: &str = "code";
 pub const LINES: &str = "lines";
-const MOST_WATCHED_STEPS: u32 = 5_000_000;
 
 pub struct Subject {
     pub engine: Engine<Wasm>,
@@ -47,9 +47,8 @@ impl Subject {
     }
 
     /// Its search goes on from the last one under this `name`.
-    pub fn decide(&self, name: &str, body: u32) -> Report<Wasm> {
-        let budget = Budget::new(self.engine.options.timeout);
-        Obligation::new(&self.engine, self.start(), &Script::Body(Routine::Function(body))).resume(name, &budget)
+    pub fn decide(&self, name: &str, body: u32, budget: &Budget) -> Report<Wasm> {
+        Obligation::new(&self.engine, self.start(), &Script::Body(Routine::Function(body))).resume(name, budget)
     }
 
     pub fn narration(&self) -> Narration<'_> {
@@ -71,10 +70,10 @@ impl Subject {
         }
     }
 
-    /// Where the run on `inputs` fails, unless it is long.
-    pub fn sites_of_failure(&self, body: u32, inputs: &Assignment) -> Option<Vec<Site<Wasm>>> {
-        let (script, mut steps) = (Script::Body(Routine::Function(body)), 0..MOST_WATCHED_STEPS);
-        Some(self.engine.watch(self.start(), &script, inputs, |_, _| steps.next().is_some()).1?.sites)
+    /// Where the run on `inputs` fails, unless that takes more than `time`.
+    pub fn sites_of_failure(&self, body: u32, inputs: &Assignment, time: Duration) -> Option<Vec<Site<Wasm>>> {
+        let (start, script, deadline) = (self.start(), Script::Body(Routine::Function(body)), Instant::now() + time);
+        Some(self.engine.watch(start, &script, inputs, |_, _| Instant::now() < deadline).1?.sites)
     }
 
     pub fn survey(&self, body: u32) -> Vec<Call> {

@@ -4,7 +4,7 @@ use crate::dwarf::DebugInfo;
 use crate::subject::Subject;
 use crate::{models, narrate};
 use everypath_exec::{Backend, Call, Options, Rules, Scheduled, SummaryUse};
-use everypath_prove::{Report, Verdict};
+use everypath_prove::{Budget, Report, Verdict};
 use everypath_report::{Finding, Level, Playback, Suite};
 use everypath_wasm::host::is_owi;
 use everypath_wasm::instruction::Instruction;
@@ -87,7 +87,7 @@ impl ModuleSuite {
 
     fn decide(&self, index: usize) -> (Report<Wasm>, Finding) {
         let Property { ref name, body, is_untyped } = self.properties[index];
-        let report = self.subject.decide(name, body);
+        let report = self.subject.decide(name, body, &Budget::new(self.subject.engine.options.timeout));
         let mut finding = self.subject.narration().finding(&report, &self.assumptions);
         finding.warnings.extend((is_untyped && finding.level() == Level::Refuted).then(|| HAS_NO_TYPES.into()));
         finding.depends_on = self.subject.dependencies(&finding);

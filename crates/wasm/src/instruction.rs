@@ -240,11 +240,18 @@ pub enum Model {
     Reallocate,
     Free,
     Print,
-    RandomKeys,
+    /// The function's own code runs, but natively it may give something else.
+    Varying(Variation),
     CompareBytes,
     /// On 128 bits.
     Wide(Op),
     WideCheckedMul,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variation {
+    HashKeys,
+    Precision,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

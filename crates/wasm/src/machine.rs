@@ -1,6 +1,6 @@
 //! The state of the machine, its failures and its events.
 
-use crate::instruction::{PARAMETERS, Trap, Width};
+use crate::instruction::{PARAMETERS, Trap, Variation, Width};
 use crate::program::Program;
 use crate::{Kind, Value};
 use everypath_exec::{Callee, Cx, Flow, Machine, Pc, Site, Step, Stop};
@@ -85,6 +85,7 @@ pub enum Event {
     Restart(String),
     /// An input of a harness.
     Any(u64, Width),
+    Varied(Variation),
     /// The calls that follow only report a panic.
     Panicking,
     Panic {

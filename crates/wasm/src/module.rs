@@ -121,7 +121,6 @@ impl Module {
         match names {
             Name::Function(names) => {
                 let names = names.into_iter().map_while(Result::ok);
-                let demangled = |name| format!("{:#}", rustc_demangle::demangle(name));
                 self.function_names.extend(names.map(|naming| (naming.index, demangled(naming.name))));
             }
             Name::Local(functions) => {
@@ -222,4 +221,8 @@ fn missing_proposal(bytes: &[u8]) -> Option<&'static str> {
         Validator::new_with_features(features).validate_all(bytes).is_ok()
     });
     enough.map(|&(name, _)| name)
+}
+
+pub(crate) fn demangled(name: &str) -> String {
+    format!("{:#}", rustc_demangle::demangle(name))
 }

@@ -1,6 +1,6 @@
 //! Stands in for the parts of Rust's runtime that are hopeless as code: panics, the allocator and wide arithmetic.
 
-use crate::instruction::Model;
+use crate::instruction::{Model, Variation};
 use crate::instructions::memory::{read_all, require_in_memory, write_all};
 use crate::machine::{Cell, Context, Event, Fault, expects_panic, operands};
 use crate::program::Program;
@@ -16,7 +16,6 @@ const FEW_BYTES: u64 = 256;
 const LONGEST_MESSAGE: u64 = 2000;
 const ALLOCATION: &str = "allocation succeeds";
 const PRINTING: &str = "what is printed can be formatted without a panic or an effect";
-const FIXED_KEYS: &str = "nothing depends on the random keys of a HashMap, such as on its order";
 
 fn address(number: u64) -> Term {
     Term::small(32, number)
@@ -120,7 +119,22 @@ fn wide_operands(cx: Context<'_, '_>) -> [Term; 3] {
     [result, cx.terms.concat(&[a_high, a_low]), cx.terms.concat(&[b_high, b_low])]
 }
 
+impl Variation {
+    pub const ALL: [Variation; 2] = [Variation::HashKeys, Variation::Precision];
+
+    pub fn assumption(self) -> &'static str {
+        match self {
+            Variation::HashKeys => "nothing depends on the random keys of a HashMap, such as on its order",
+            Variation::Precision => "nothing depends on how sin, powf and their kin round, which varies by platform",
+        }
+    }
+}
+
 impl Model {
+    pub fn may_run_original(self) -> bool {
+        matches!(self, Model::Panic(_) | Model::Varying(_) | Model::CompareBytes)
+    }
+
     /// Returns false, with the operands as they were, if the function's own code is to run.
     pub(crate) fn run(self, program: &Program, cx: Context<'_, '_>) -> Result<bool, Fault> {
         match self {
@@ -148,8 +162,9 @@ impl Model {
                 free(cx, block, size)?;
             }
             Model::Print => cx.note(PRINTING),
-            Model::RandomKeys => {
-                cx.note(FIXED_KEYS);
+            Model::Varying(variation) => {
+                cx.note(variation.assumption());
+                cx.observe(|_| Event::Varied(variation));
                 return Ok(false);
             }
             Model::CompareBytes => return compare_bytes(cx),

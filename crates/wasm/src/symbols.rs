@@ -1,7 +1,7 @@
 //! What refers to what in a module that was linked with `--emit-relocs`.
 
-use crate::Module;
-use std::collections::BTreeMap;
+use crate::module::{Module, demangled};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use wasmparser::{DataKind, KnownCustom, Linking, Operator, Parser, Payload, RelocationType, SymbolInfo};
 
@@ -26,6 +26,10 @@ pub struct Symbols {
     pub in_data: BTreeMap<u64, Reference>,
     /// Each with its address, if it is active, and its offset in the data section.
     pub segments: Vec<(Option<u64>, u64, Vec<u8>)>,
+    /// For each function, by its index in the module, the names by which code and data refer to it.
+    pub names: BTreeMap<u32, BTreeSet<String>>,
+    /// The data that can be written to, with its names.
+    pub variables: Vec<(Symbol, String)>,
     /// Whether the module says what its addresses stand for.
     pub is_known: bool,
 }
@@ -38,7 +42,7 @@ impl Symbols {
     }
 
     fn read(&mut self, module: &Module) -> wasmparser::Result<bool> {
-        let mut table = Vec::new();
+        let (mut table, mut is_read_only) = (Vec::new(), Vec::new());
         for payload in Parser::new(0).parse_all(module.bytes()) {
             match payload? {
                 Payload::DataSection(segments) => {
@@ -59,12 +63,15 @@ impl Symbols {
                 Payload::CustomSection(section) => match (section.name(), section.as_known()) {
                     (_, KnownCustom::Linking(linking)) => {
                         for part in linking.subsections() {
-                            let Linking::SymbolTable(entries) = part? else { continue };
-                            table = entries.into_iter().map(|entry| Ok(self.symbol(entry?))).collect::<Result<
-                                _,
-                                wasmparser::Error,
-                            >>(
-                            )?;
+                            match part? {
+                                Linking::SymbolTable(entries) => {
+                                    table = entries.into_iter().collect::<Result<_, _>>()?
+                                }
+                                Linking::SegmentInfo(segments) => {
+                                    is_read_only.extend(segments.into_iter().flatten().map(|it| it.name == ".rodata"))
+                                }
+                                _ => {}
+                            }
                         }
                     }
                     (name @ ("reloc.CODE" | "reloc.DATA"), KnownCustom::Reloc(relocations)) => {
@@ -73,7 +80,8 @@ impl Symbols {
                             if entry.ty == RelocationType::TypeIndexLeb {
                                 continue;
                             }
-                            let Some(&Some(symbol)) = table.get(entry.index as usize) else { return Ok(false) };
+                            let found = table.get_mut(entry.index as usize).and_then(|it| self.refer_to(it));
+                            let Some(symbol) = found else { return Ok(false) };
                             let (offset, reference) = (u64::from(entry.offset), (symbol, entry.addend));
                             if name == "reloc.CODE" {
                                 self.in_code.insert(offset, reference);
@@ -89,12 +97,23 @@ impl Symbols {
                 _ => {}
             }
         }
+        for entry in &mut table {
+            if let SymbolInfo::Data { name, symbol: Some(data), .. } = *entry
+                && is_read_only.get(data.index as usize) != Some(&true)
+            {
+                let symbol = self.refer_to(entry).filter(|&symbol| symbol != Symbol::Other);
+                self.variables.extend(symbol.map(|symbol| (symbol, demangled(name))));
+            }
+        }
         Ok(!table.is_empty())
     }
 
-    fn symbol(&self, entry: SymbolInfo<'_>) -> Option<Symbol> {
+    fn refer_to(&mut self, entry: &mut SymbolInfo<'_>) -> Option<Symbol> {
         Some(match entry {
-            SymbolInfo::Func { index, .. } => Symbol::Function(index),
+            SymbolInfo::Func { index, name, .. } => {
+                self.names.entry(*index).or_default().extend(name.take().map(demangled));
+                Symbol::Function(*index)
+            }
             SymbolInfo::Data { symbol: Some(data), .. } if data.size > 0 => {
                 Symbol::Data(self.segments.get(data.index as usize)?.0? + u64::from(data.offset), data.size.into())
             }

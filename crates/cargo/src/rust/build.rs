@@ -8,9 +8,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
-/// Whatever the project's profile says.
-const CHECKS: [&str; 5] =
-    ["-Coverflow-checks=on", "-Cdebug-assertions=on", "-Cstrip=none", "--cap-lints=warn", "-Awarnings"];
+/// Whatever the project's profile says. With warnings off, an older Cargo cannot tell which kinds of crate wasm32 lacks.
+const CHECKS: [&str; 4] = ["-Coverflow-checks=on", "-Cdebug-assertions=on", "-Cstrip=none", "--cap-lints=warn"];
 /// A foreign function becomes an import. The stack is as large as a native main thread's.
 const LINKING: [&str; 3] =
     ["-Clink-arg=--import-undefined", "-Clink-arg=--emit-relocs", "-Clink-arg=-zstack-size=8388608"];
@@ -61,8 +60,11 @@ impl Builder {
 
     fn flags(&self, purpose: Purpose) -> Vec<String> {
         // Optimised code keeps its variables out of memory, where induction finds them. "s" unrolls few loops.
+        // Merged functions would have equal addresses.
         let (own, linking): (&[&str], &[&str]) = match purpose {
-            Purpose::Prove => (&["-Copt-level=s", "-Cdebuginfo=1", "-Ccodegen-units=1"], &LINKING),
+            Purpose::Prove => {
+                (&["-Copt-level=s", "-Cdebuginfo=1", "-Ccodegen-units=1", "-Zmerge-functions=disabled"], &LINKING)
+            }
             Purpose::Inspect => (&["-Copt-level=0", "-Cdebuginfo=2"], &LINKING),
             Purpose::RunNatively => (&["-Copt-level=0", "-Cdebuginfo=0", "-Cpanic=unwind"], &[]),
         };

@@ -5,15 +5,20 @@ use super::error::Error;
 use super::workspace::Target;
 use crate::dwarf::DebugInfo;
 use crate::models;
+use crate::portable::without_generics;
 use crate::sources::Sources;
 use crate::subject::Subject;
 use everypath_exec::{Backend, Options};
 use everypath_wasm::instruction::{HarnessOp, Host, Instruction};
 use everypath_wasm::link::Provided;
 use everypath_wasm::program::Program;
+use everypath_wasm::symbols::{Symbol, Symbols};
 use everypath_wasm::{Module, Signature, Trap};
 use std::collections::BTreeSet;
 use std::sync::Arc;
+
+/// A function with a contract has one by this name and its own inside it, which it calls.
+const MARK: &str = "::__kani_contract_of_";
 
 /// What must not happen in a run of a harness.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +33,8 @@ pub struct Harness {
     /// It begins with the crate's name. If another has the same, it ends with `@` and the line.
     pub path: String,
     pub should_panic: bool,
+    /// The path of the function whose contract it checks, as it is written.
+    pub contract: Option<String>,
     bodies: [u32; 3],
 }
 
@@ -36,12 +43,21 @@ pub struct Harnesses {
     pub list: Vec<Harness>,
     /// The functions that no run gets past, and whose calls the optimiser may remove.
     unsupported: Vec<u32>,
+    /// Those that can change, but for the library's and ours.
+    statics: Vec<(Symbol, String)>,
 }
 
 impl Harness {
     pub fn body(&self, forbidden: Forbidden) -> u32 {
         self.bodies[forbidden as usize]
     }
+}
+
+/// The names in a path.
+fn words(path: &str) -> Vec<&str> {
+    let words = path.split(|letter: char| !letter.is_alphanumeric() && letter != '_' && letter != '#');
+    let names = words.filter(|word| !["", "crate", "self", "super", "Self", "as"].contains(word));
+    names.map(|name| name.trim_start_matches("r#")).collect()
 }
 
 fn provide(module: &str, name: &str) -> Option<Provided> {
@@ -61,7 +77,11 @@ impl Harnesses {
         let (debug, mut program) =
             (DebugInfo::new(&module, Sources::within(builder.workspace.folders())), Program::default());
         let instance = program.instantiate(&module, &provide)?;
-        let unsupported = models::replace_runtime(&mut program, &instance, &debug);
+        let symbols = Symbols::of(&module);
+        if !symbols.is_known {
+            return Err(Error::Failed(format!("read the module of {}", target.package), "it has no symbols".into()));
+        }
+        let unsupported = models::replace_runtime(&mut program, &instance, &symbols, &debug);
         let exported = |kind: &'static str| {
             instance.exports.keys().filter_map(move |name| name.strip_prefix("everypath ")?.strip_prefix(kind))
         };
@@ -77,7 +97,9 @@ impl Harnesses {
             let bodies = codes.map(|code| program.add_function(Signature::default(), code));
             let namesakes = all.iter().filter(|other| other.rsplit_once('@').is_some_and(|it| it.0 == path));
             let path = if namesakes.count() > 1 { placed } else { path };
-            Some(Harness { path: path.into(), should_panic: exported("should_panic ").any(|it| it == placed), bodies })
+            let should_panic = exported("should_panic ").any(|it| it == placed);
+            let contract = exported("contract ").find_map(|it| it.strip_prefix(placed)?.strip_prefix(' '));
+            Some(Harness { path: path.into(), should_panic, contract: contract.map(String::from), bodies })
         };
         let own = all.iter().filter(|path| path.split("::").next() == Some(&target.name));
         let mut list = Vec::from_iter(own.filter_map(harness));
@@ -85,15 +107,40 @@ impl Harnesses {
         let set_up = instance.set_up(&program);
         let mut subject = Subject::new(&module, program, (&instance, set_up), debug, backend.clone(), options.clone());
         subject.digests.ignore_addresses(builder.reads_locations);
-        Ok(Harnesses { subject, list, unsupported })
+        let is_users =
+            |name: &str| !["std::", "__rust", "kani::"].iter().any(|it| name.trim_start_matches('<').starts_with(it));
+        let statics = symbols.variables.into_iter().filter(|(_, name)| is_users(name)).collect();
+        Ok(Harnesses { subject, list, unsupported, statics })
     }
 
     pub fn find(&self, path: &str) -> Option<&Harness> {
         self.list.iter().find(|harness| harness.path == path)
     }
 
+    fn reach(&self, harness: &Harness) -> impl Fn(Symbol) -> bool {
+        self.subject.digests.reach(&self.subject.engine.machine.program, harness.body(Forbidden::Failure))
+    }
+
     pub fn may_call_unsupported(&self, harness: &Harness) -> bool {
-        let Subject { engine, digests, .. } = &self.subject;
-        digests.may_call(&engine.machine.program, harness.body(Forbidden::Failure), &self.unsupported)
+        self.unsupported.iter().copied().map(Symbol::Function).any(self.reach(harness))
+    }
+
+    /// Says why a run of the harness would be no check of its contract. It needs a build without optimisation.
+    pub fn admit_contract(&self, harness: &Harness) -> Result<(), String> {
+        let Some(target) = &harness.contract else { return Ok(()) };
+        let (path, reaches) = (without_generics(target), self.reach(harness));
+        if let Some((_, name)) = self.statics.iter().find(|&&(symbol, _)| reaches(symbol)) {
+            return Err(format!("a contract must hold for any value of {name}, which is not supported"));
+        }
+        // A run assumes the precondition of the first function that has the target's name.
+        let wanted = words(&path);
+        let mark = format!("{MARK}{}", wanted.last().unwrap_or(&""));
+        let functions = (0..).zip(&self.subject.engine.machine.program.functions);
+        let reached = functions.filter(|&(number, _)| reaches(Symbol::Function(number)));
+        match Vec::from_iter(reached.filter_map(|(_, function)| function.name.as_ref()?.strip_suffix(&mark)))[..] {
+            [] => Err(format!("the harness reaches no contract of {target}")),
+            [only] if wanted.iter().all(|word| words(only).contains(word)) => Ok(()),
+            ref owners => Err(format!("it is not clear that {target} is {}", owners.join(" and not "))),
+        }
     }
 }

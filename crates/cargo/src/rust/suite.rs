@@ -8,6 +8,7 @@ use super::{emit, native};
 use crate::narrate;
 use crate::subject::{LINES, Subject};
 use everypath_exec::{Call, Rules, Scheduled, SummaryUse};
+use everypath_prove::Budget;
 use everypath_report::{Finding, Playback, Suite};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -60,6 +61,7 @@ impl HarnessSuite {
     /// may make one is verified without optimisation.
     fn choose(&self, index: usize) -> Result<(&Subject, &Harness), Box<Finding>> {
         let (all, same) = self.unoptimised(index)?;
+        all.admit_contract(same).map_err(Finding::unknown)?;
         Ok(if all.may_call_unsupported(same) {
             (&all.subject, same)
         } else {
@@ -69,12 +71,14 @@ impl HarnessSuite {
 
     fn decide(&self, index: usize) -> Result<Decision, Box<Finding>> {
         let (subject, harness) = self.choose(index)?;
+        // Building takes none of the harness's time.
+        let (program, budget) = (self.program(), &Budget::new(subject.engine.options.timeout));
         let run = |numbers: &[u64], time| {
-            native::run(self.program()?, &harness.path, numbers, time, &subject.engine.backend)
+            native::run(program.clone()?, &harness.path, numbers, time, &subject.engine.backend)
                 .map_err(|it| it.to_string())
         };
         let (all, same) = self.unoptimised(index)?;
-        let mut decision = Verifier { subject, harness, unoptimised: (&all.subject, same), run: &run }.decide();
+        let mut decision = Verifier { subject, harness, unoptimised: (&all.subject, same), run: &run, budget }.decide();
         decision.finding.depends_on = subject.dependencies(&decision.finding);
         Ok(decision)
     }
@@ -127,8 +131,8 @@ impl Suite for HarnessSuite {
     }
 
     fn fingerprint(&self, index: usize) -> Option<[u8; 32]> {
-        let Harness { path, should_panic, .. } = &self.harnesses.list[index];
-        let what = format!("{:?}", (path, should_panic, &self.target.options));
+        let Harness { path, should_panic, contract, .. } = &self.harnesses.list[index];
+        let what = format!("{:?}", (path, should_panic, contract, &self.target.options));
         self.test_folder.is_none().then(|| blake3::derive_key("everypath harness", what.as_bytes()))
     }
 

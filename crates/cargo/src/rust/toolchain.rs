@@ -1,4 +1,4 @@
-//! Runs `cargo` and `rustc`, and builds our `kani` crate with them.
+//! Runs `cargo` and `rustc`, and builds our `kani` crate and our `std` with them.
 
 use super::error::Error;
 use std::path::{Path, PathBuf};
@@ -8,11 +8,22 @@ pub const WASM: &str = "wasm32-unknown-unknown";
 const MOST_LINES: usize = 80;
 
 macro_rules! sources {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../kani/", $name)))),*] };
+    ($($name:literal),*) => { &[$((concat!($name, ".rs"), include_str!(concat!("../../kani/", $name, ".rs")))),*] };
 }
 
-pub const KANI: &[(&str, &str)] =
-    sources!("lib.rs", "arbitrary.rs", "bounded.rs", "wasm.rs", "native.rs", "macros.rs", "derive.rs", "tokens.rs");
+pub const KANI: &[(&str, &str)] = sources!(
+    "lib",
+    "arbitrary",
+    "bounded",
+    "contract",
+    "wasm",
+    "native",
+    "std",
+    "macros",
+    "clauses",
+    "derive",
+    "tokens"
+);
 
 /// It runs in `folder`, which may choose the toolchain.
 pub fn tool(name: &str, folder: &Path) -> Command {
@@ -47,7 +58,7 @@ pub fn has_target(folder: &Path) -> Result<bool, Error> {
 pub struct Toolchain {
     /// The triple of this machine.
     pub host: String,
-    /// Has the macros, and the crate for each triple in a folder of that name.
+    /// Has the macros, and the crates for each triple in a folder of that name.
     kani: PathBuf,
 }
 
@@ -82,15 +93,25 @@ impl Toolchain {
             run(rustc.arg("-L").arg(folder).arg("--out-dir").arg(output), "build the kani crate").map(drop)
         };
         rustc("macros.rs", folder, &["--crate-name=kani_macros", "--crate-type=proc-macro"])?;
-        let library = ["--crate-name=kani", "--crate-type=rlib", "--extern=kani_macros", "--target"];
-        rustc("lib.rs", &folder.join(WASM), &[&library[..], &[WASM, "-Copt-level=s"]].concat())?;
-        rustc("lib.rs", &folder.join(&self.host), &[&library[..], &[&self.host]].concat())
+        for (triple, level) in [(WASM, "-Copt-level=s"), (&self.host, "-Copt-level=0")] {
+            let (output, common) = (folder.join(triple), ["--crate-type=rlib", "--target", triple, level]);
+            let kani = format!("--extern=kani={}/libkani.rlib", output.display());
+            rustc("lib.rs", &output, &[&common[..], &["--crate-name=kani", "--extern=kani_macros"]].concat())?;
+            rustc("std.rs", &output, &[&common[..], &["--crate-name=kani_std", &kani]].concat())?;
+        }
+        Ok(())
     }
 
     /// What lets a crate for `triple` use ours.
-    pub fn kani_flags(&self, triple: &str) -> [String; 4] {
+    pub fn kani_flags(&self, triple: &str) -> [String; 6] {
         let folder = self.kani.display();
-        let [macros, library] = [format!("-Ldependency={folder}"), format!("-Ldependency={folder}/{triple}")];
-        ["--cfg=kani".into(), format!("--extern=kani={folder}/{triple}/libkani.rlib"), macros, library]
+        [
+            "--cfg=kani".into(),
+            format!("--extern=kani={folder}/{triple}/libkani.rlib"),
+            "-Zunstable-options".into(),
+            format!("--extern=noprelude:std={folder}/{triple}/libkani_std.rlib"),
+            format!("-Ldependency={folder}"),
+            format!("-Ldependency={folder}/{triple}"),
+        ]
     }
 }

@@ -5,18 +5,21 @@ use super::inputs;
 use super::native::{Ending, NativeRun};
 use crate::narrate::{COMPILED, panicked};
 use crate::subject::Subject;
-use everypath_exec::{Assignment, Coverage, Refutation};
-use everypath_prove::{Report, Verdict};
+use everypath_exec::{Assignment, Coverage, OVERTIME, Refutation};
+use everypath_prove::{Budget, Report, Verdict};
 use everypath_report::{Counterexample, Finding, Level, Narrated, Narrator, SourceLine};
 use everypath_wasm::Trap;
+use everypath_wasm::instruction::Variation;
 use everypath_wasm::machine::{Event, Wasm};
 use std::time::{Duration, Instant};
 
 const ADDRESSES: &str = "nothing depends on the address that a value happens to have";
-const THREAD_LOCALS: &str = "the destructors of thread-local values, which are not run, do not fail";
+const FRAME: &str = "the function whose contract is checked modifies nothing of its caller's, which is not checked";
+const RANDOM_KEYS: &str = "it makes random keys, as for a HashMap, so it may not fail on every run";
 const NATIVE_TESTS: usize = 32;
 const TIME_FOR_TESTS: Duration = Duration::from_secs(1);
 const TIME_TO_REPEAT: Duration = Duration::from_secs(10);
+const TIME_TO_TRACE: Duration = Duration::from_secs(3);
 
 /// The error says why there was no run.
 pub type RunNatively<'a> = &'a dyn Fn(&[u64], Duration) -> Result<NativeRun, String>;
@@ -27,6 +30,8 @@ pub struct Verifier<'a> {
     /// The same, where no functions or calls were merged.
     pub unoptimised: (&'a Subject, &'a Harness),
     pub run: RunNatively<'a>,
+    /// For all that is done for the harness.
+    pub budget: &'a Budget,
 }
 
 pub struct Decision {
@@ -82,7 +87,21 @@ fn unmet_covers(coverage: &Coverage, is_bounded: bool) -> impl Iterator<Item = S
     })
 }
 
+/// How wasm32 differs from this machine, in a run or a proof that has met such variations.
+fn differences(has_met: impl Fn(Variation) -> bool) -> String {
+    let met = Variation::ALL.into_iter().filter(|&it| has_met(it)).map(|variation| match variation {
+        Variation::HashKeys => "the keys of a HashMap are not random",
+        Variation::Precision => "sin, powf and their kin may round otherwise",
+    });
+    Vec::from_iter(met.chain(["usize has 32 bits"])).join(" and ")
+}
+
 impl Verifier<'_> {
+    /// At most `most`, and nothing once the harness's time and overtime have passed.
+    fn time(&self, most: Duration) -> Duration {
+        most.min((self.budget.deadline + OVERTIME).saturating_duration_since(Instant::now()))
+    }
+
     /// How a native run ended, where, and on which inputs.
     fn tell(&self, run: &NativeRun) -> (String, Option<SourceLine>, Vec<(String, String)>) {
         let sources = &self.subject.debug.sources;
@@ -101,14 +120,21 @@ impl Verifier<'_> {
             Event::Any(value, width) => Some((value, width)),
             _ => None,
         });
-        let mut first = None;
-        for numbers in inputs::widenings(&Vec::from_iter(taken)) {
-            match (self.run)(&numbers, TIME_TO_REPEAT) {
+        let has_met =
+            |variation| refutation.events().iter().any(|it| matches!(*it, Event::Varied(it) if it == variation));
+        let (widenings, mut first) = (inputs::widenings(&Vec::from_iter(taken)), None);
+        // Each native run has other keys.
+        let rounds = if has_met(Variation::HashKeys) { NATIVE_TESTS } else { 1 };
+        for (tried, numbers) in widenings.iter().cycle().take(rounds * widenings.len()).enumerate() {
+            if tried > 0 && self.time(TIME_TO_REPEAT).is_zero() {
+                break;
+            }
+            match (self.run)(numbers, self.time(TIME_TO_REPEAT).max(OVERTIME)) {
                 Ok(run) if forbidden.is_met_by(run.ending) => {
                     let (what, line, inputs) = self.tell(&run);
                     let (exact, harness) = self.unoptimised;
-                    let (narration, sites) = match exact.sites_of_failure(harness.body(forbidden), refutation.inputs())
-                    {
+                    let (body, time) = (harness.body(forbidden), self.time(TIME_TO_TRACE));
+                    let (narration, sites) = match exact.sites_of_failure(body, refutation.inputs(), time) {
                         Some(sites) => (exact.narration(), sites),
                         None => (self.subject.narration(), refutation.failure().sites.clone()),
                     };
@@ -116,6 +142,7 @@ impl Verifier<'_> {
                     finding.reason = format!("{what}{}", at(finding.line.as_ref()));
                     let trace = narration.backtrace(&sites);
                     finding.counterexample = Some(Counterexample { inputs, trace });
+                    finding.warnings.extend(has_met(Variation::HashKeys).then(|| RANDOM_KEYS.into()));
                     return Decision {
                         finding,
                         run: Some(run),
@@ -132,7 +159,7 @@ impl Verifier<'_> {
             }
             Ok(run) => {
                 let inputs = with(&self.tell(&run).2);
-                let cause = if run.panic.is_some() { "a panic cannot be caught" } else { "usize has 32 bits" };
+                let cause = if run.panic.is_some() { "a panic cannot be caught".into() } else { differences(has_met) };
                 format!("only on wasm32, where {cause}: {}{inputs}", finding.reason)
             }
         };
@@ -140,42 +167,50 @@ impl Verifier<'_> {
     }
 
     /// The first of a few generated inputs whose native run ends in a way that `is_wanted`.
-    fn test_natively(&self, is_wanted: impl Fn(Ending) -> bool) -> Result<Option<NativeRun>, String> {
-        let mut deadline = None;
+    fn test_natively(&self, is_random: bool, is_wanted: impl Fn(Ending) -> bool) -> Result<Option<NativeRun>, String> {
+        let deadline = Instant::now() + self.time(TIME_FOR_TESTS);
         for numbers in inputs::generated(self.subject.engine.options.seed).take(NATIVE_TESTS) {
             let run = (self.run)(&numbers, TIME_FOR_TESTS)?;
             if is_wanted(run.ending) {
                 return Ok(Some(run));
-            } else if run.numbers.is_empty()
-                || Instant::now() > *deadline.get_or_insert(Instant::now() + TIME_FOR_TESTS)
-            {
+            } else if (run.numbers.is_empty() && !is_random) || Instant::now() > deadline {
                 break;
             }
         }
         Ok(None)
     }
 
+    fn passes_sometimes(&self, numbers: &[u64]) -> bool {
+        let times = (0..NATIVE_TESTS).map(|_| self.time(TIME_FOR_TESTS)).take_while(|time| !time.is_zero());
+        times.flat_map(|time| (self.run)(numbers, time)).any(|run| run.ending == Ending::Passed)
+    }
+
     /// For a harness that no input fails on wasm32. With 64 bits there are more inputs, and `cfg` may give other code.
     fn compare_natively(&self, mut finding: Finding) -> Decision {
         let is_vacuous = finding.level() == Level::Vacuous;
         let differs = |ending| Forbidden::Failure.is_met_by(ending) || (is_vacuous && ending == Ending::Passed);
-        match self.test_natively(differs) {
+        let has_met = |variation: Variation| finding.assumptions.iter().any(|it| it == variation.assumption());
+        let (is_random, differences) = (has_met(Variation::HashKeys), differences(has_met));
+        match self.test_natively(is_random, differs) {
             Ok(None) => {}
             Err(why) => finding.warnings.push(format!("it was not tested natively: {why}")),
             Ok(Some(run)) => {
                 let (what, line, inputs) = self.tell(&run);
+                let is_by_chance = is_random && self.passes_sometimes(&run.numbers);
                 let reason = match run.ending {
                     Ending::Passed => format!(
-                        "every input is discarded on wasm32, where usize has 32 bits, but not natively{}",
+                        "every input is discarded on wasm32, where {differences}, but not natively{}",
                         with(&inputs)
                     ),
-                    _ if run.is_wide && !self.harness.should_panic => {
+                    _ if (run.is_wide || is_by_chance) && !self.harness.should_panic => {
                         let report = Report::refuted((what, line, Counterexample { inputs, trace: Vec::new() }));
-                        return Decision { run: Some(run), ..Finding::of(&report, &Narrated).into() };
+                        let mut finding = Finding::of(&report, &Narrated);
+                        finding.warnings.extend(is_by_chance.then(|| RANDOM_KEYS.into()));
+                        return Decision { run: Some(run), ..finding.into() };
                     }
                     // The confinement may be the cause.
                     _ => format!(
-                        "no input fails on wasm32, where usize has 32 bits, but natively {}{what}{}{}",
+                        "no input fails on wasm32, where {differences}, but natively {}{what}{}{}",
                         if run.panic.is_some() { "it " } else { "" },
                         at(line.as_ref()),
                         with(&inputs)
@@ -188,10 +223,10 @@ impl Verifier<'_> {
     }
 
     fn attempt(&self, forbidden: Forbidden) -> (Report<Wasm>, Finding) {
-        let report =
-            self.subject.decide(&format!("{} {}", self.harness.path, forbidden as u8), self.harness.body(forbidden));
-        let mut finding =
-            self.subject.narration().finding(&report, &[&COMPILED[..], &[ADDRESSES, THREAD_LOCALS]].concat());
+        let name = format!("{} {}", self.harness.path, forbidden as u8);
+        let report = self.subject.decide(&name, self.harness.body(forbidden), self.budget);
+        let assumptions = COMPILED.into_iter().chain([ADDRESSES]).chain(self.harness.contract.as_ref().map(|_| FRAME));
+        let mut finding = self.subject.narration().finding(&report, &Vec::from_iter(assumptions));
         if finding.level() >= Level::Bounded {
             finding.warnings.extend(unmet_covers(&report.coverage, finding.level() == Level::Bounded));
         }

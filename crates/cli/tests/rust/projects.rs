@@ -8,6 +8,9 @@ const HARNESS: &str = "#[cfg(kani)] #[kani::proof] fn holds() { assert!(kani::an
 fn every_kind_of_crate_in_a_workspace_is_verified() {
     let bare = "\u{feff}#![no_std]\r\n#![deny(warnings)]\r\n#[cfg_attr(kani, derive(kani::Arbitrary))] pub struct Id(pub u8);\r\n\
         #[cfg(all(kani, feature = \"extra\"))] #[kani::proof] fn extra() {\r\n let id: Id = kani::any(); id.0 + 1; }";
+    // Its prelude and that of `std` both have `assert_eq!`.
+    let both = "extern crate std; use std::prelude::v1::*; pub fn f() { assert_eq!(Vec::from([1]), [1]) }";
+    let bare = &format!("{bare}\r\n{both}");
     let program =
         "fn main() {}\n#[cfg(kani)] #[kani::proof] fn uses() { let id: bare_ids::Id = kani::any(); id.0 - 1; }";
     let folder = folder_with(&[

@@ -44,11 +44,21 @@ fn each_harness_gets_the_verdict_in_its_name_and_a_report_in_terms_of_its_source
         ),
         ("targets::unknown_product_overflows_only_32_bits", &["where usize has 32 bits", "src/targets.rs:6"]),
         ("targets::unknown_file", &["the file system"]),
+        ("targets::bug_with_some_keys", &["may not fail on every run"]),
+        ("targets::bug_with_the_other_keys", &["may not fail on every run"]),
+        ("targets::ok_sine_as_rounded_here", &["how sin, powf and their kin round"]),
+        ("library::bug_operands_without_debug", &[r#"`left != right` failed: of 2\" at src/library.rs"#]),
+        ("library::bug_operands_are_shown", &["`left == right` failed: of 2, left: 1, right: 0"]),
+        ("contracts::bug_caller_breaks_the_precondition", &[r#"precondition failed: n > 0\" at src/contracts.rs:3"#]),
+        ("contracts::bug_early_return", &["postcondition failed: |result| *result != 7", "src/contracts.rs:27"]),
+        ("contracts::ok_precondition_is_assumed", &["modifies nothing"]),
+        ("contracts::unknown_any_state", &["any value of cases::contracts::COUNT"]),
+        ("contracts::unknown_namesake", &["it is not clear that Small::new is"]),
         ("attributes::unknown_stub_would_fail", &["#[kani::stub] is not supported"]),
         ("attributes::ok_one_input_panics", &["the one", "n = 3735928559"]),
         (
             "attributes::ok_covers",
-            &["no input satisfies cover!(n / 2 > 127)", "reaches the cover! at src/attributes.rs:52"],
+            &["no input satisfies cover!(n / 2 > 127)", "reaches the cover! at src/attributes.rs:46"],
         ),
     ] {
         assert_has(&results[name].to_string(), parts);
@@ -133,11 +143,7 @@ fn a_native_run_writes_no_file_and_sees_no_variable() {
 fn what_cannot_be_seen_in_compiled_code_leaves_a_harness_unknown() {
     let foreign = "unsafe extern \"C\" { fn checksum(n: i32) -> i32; }
         #[cfg(kani)] #[kani::proof] fn calls() { assert_eq!(unsafe { checksum(kani::any()) }, 0) }";
-    let constant = "#[cfg_attr(kani, kani::requires(false))] const fn one() -> u8 { 1 }
-        #[cfg(kani)] #[kani::proof] fn calls() { one(); }";
-    for (source, why) in [(foreign, "the foreign function checksum"), (constant, "the contract of a const fn")] {
-        let ran = run(library("unseen", source).path(), &["verify", "--timeout", "5"]);
-        assert_has(&ran.out, &["unknown", why]);
-        assert_eq!(ran.status, 3);
-    }
+    let ran = run(library("unseen", foreign).path(), &["verify", "--timeout", "5"]);
+    assert_has(&ran.out, &["unknown", "the foreign function checksum"]);
+    assert_eq!(ran.status, 3);
 }
