@@ -3,6 +3,7 @@ package everypath;
 import static everypath.TestRunner.JUPITER;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 
@@ -32,13 +33,22 @@ final class Names {
 
   /** In its `toString`. Other objects of the library are not printed, which spares a proof their formats. */
   private static boolean mayRunProgram(Object value, int depth) {
+    if (value == null || value instanceof String) return false;
+    if (isPlainList(value)) value = ((List<?>) value).toArray();
     if (value instanceof Object[]) {
       for (Object element : (Object[]) value) {
         if (depth == DEEPEST || mayRunProgram(element, depth + 1)) return true;
       }
       return false;
     }
-    return value != null && !(value instanceof String) && (Members.isInProgram(value) || isHolder(value));
+    return Members.isInProgram(value) || isHolder(value);
+  }
+
+  /** Any other list of the library may be a view of one of the program's. */
+  private static boolean isPlainList(Object value) {
+    if (!(value instanceof List) || Members.isInProgram(value)) return false;
+    String name = value.getClass().getName();
+    return name.equals("java.util.ArrayList") || name.equals("java.util.Arrays$ArrayList") || name.startsWith("java.util.ImmutableCollections$List");
   }
 
   private static boolean isHolder(Object value) {
