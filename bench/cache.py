@@ -1,10 +1,10 @@
 """Cold, warm and edited runs of a generated project with 50 contracts and 500 tests, and of one a tenth the size."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
-from _measure import EVERYPATH, Measurement, build, measure
+from _figures import CACHED_RUNS, Section, cached_row, parser_for, table
+from _measure import EVERYPATH, build, median_from
 
 HEADER = "// SPDX-License-Identifier: MIT\npragma solidity ^0.8.24;\n"
 POOL = """
@@ -43,6 +43,11 @@ CLAIMS = [
     "pool.deposit(a); pool.move(to, b); assert(pool.shares(to) <= pool.total());",
     "uint256 before = pool.total(); pool.deposit(a); pool.deposit(b); assert(pool.total() >= before);",
 ]
+SECTION = Section(
+    "The cache and cores",
+    "cache.py",
+    "50 generated contracts with ten Foundry tests each, which are all proved. Two jobs, and medians of five runs.",
+)
 
 
 def generate(project: Path, contracts: int) -> None:
@@ -60,38 +65,27 @@ def generate(project: Path, contracts: int) -> None:
     build(project)
 
 
-def run(title: str, project: Path, cache: Path | None, jobs: int = 2) -> Measurement:
-    """The median of three runs, each from its own copy of `cache`. The last leaves its cache in the project."""
-    costs, own = [], ["--cache-dir", ".everypath"]
-    for _ in range(3):
-        shutil.rmtree(project / ".everypath", ignore_errors=True)
-        if cache:
-            shutil.copytree(cache, project / ".everypath")
-        costs.append(measure([EVERYPATH, "verify", "--json", "--no-build", "--jobs", str(jobs), *own], project))
-    cost = sorted(costs, key=lambda cost: cost.wall)[1]
-    results = cost.results()
-    proved, cached = sum(each["verdict"] == "proved" for each in results), sum(each["cached"] for each in results)
-    print(f"{title}: {cost}: {proved} of {len(results)} proved, {cached} cached")
-    return cost
-
-
 def main() -> None:
+    options = parser_for(__doc__).parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        small, large, kept = (Path(folder, name) for name in ["small", "large", "kept"])
+        small, large, empty, full, spare = (Path(folder, name) for name in ["small", "large", "empty", "full", "spare"])
+        empty.mkdir()
         generate(small, 5)
         generate(large, 50)
-        tenth = run("a tenth, cold", small, None)
-        alone = run("cold, one job", large, None, jobs=1)
-        cold = run("cold", large, None)
-        shutil.copytree(large / ".everypath", kept)
-        warm = run("warm", large, kept)
+        command = [EVERYPATH, "verify", "--json", "--no-build", "--jobs"]
+        cold = median_from(empty, full, [*command, "2", large])
+        runs = {
+            "Cold": cold,
+            "Cold, one job": median_from(empty, spare, [*command, "1", large]),
+            "Cold, a tenth of the project": median_from(empty, spare, [*command, "2", small]),
+            "Warm": median_from(full, spare, [*command, "2", large]),
+        }
         source = large / "src/Pool7.sol"
         source.write_text(source.read_text().replace("/ 10000", "/ 20000"))
         build(large)
-        edited = run("after an edit to one function", large, kept)
-    print(f"times as fast as cold: warm {cold.wall / warm.wall:.1f}, after the edit {cold.wall / edited.wall:.1f}")
-    print(f"two jobs are {alone.wall / cold.wall:.2f} times as fast as one")
-    print(f"ten times the tests take {cold.wall / tenth.wall:.1f} times as long")
+        runs["After an edit to one function"] = median_from(full, spare, [*command, "2", large])
+    rows = [cached_row(title, cost, cold) for title, cost in runs.items()]
+    SECTION.publish(table(CACHED_RUNS, rows), write=options.write)
 
 
 if __name__ == "__main__":

@@ -6,10 +6,17 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from _figures import Section, cost_cells, parser_for, table
 from _measure import EVERYPATH, measure
 
 DATA_BYTES = 30_000_000
 MOST_MEGABYTES = 300
+SECTION = Section(
+    "Large modules",
+    "data.py",
+    """generated WebAssembly modules with 30 MB of data. `many` has it in 10,000 segments, `other` differs in its last
+    byte, and `uses` is a law file that calls `one`.""",
+)
 
 
 def number(value: int) -> bytes:
@@ -57,7 +64,7 @@ def main() -> int:
         (["equiv", "one.wasm", "many.wasm"], {"proved"}),
         (["equiv", "one.wasm", "other.wasm"], {"proved", "refuted"}),
     ]
-    failures = 0
+    options, rows, failures = parser_for(__doc__).parse_args(), [], 0
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # A child's peak starts from its parent's, so another process holds the data.
@@ -66,8 +73,9 @@ def main() -> int:
         for words, expected in commands:
             cost = measure([EVERYPATH, *words, "--json", "--no-cache"], cwd=folder)
             verdicts = {result["verdict"] for result in cost.results()}
-            print(f"{' '.join(words)}: {cost}, {' and '.join(sorted(verdicts))}", flush=True)
+            rows.append([f"`{' '.join(words)}`", ", ".join(sorted(verdicts)), *cost_cells(cost)])
             failures += cost.megabytes >= MOST_MEGABYTES or verdicts != expected
+    SECTION.publish(table(["Command", "Verdicts", "Time", "Memory"], rows), write=options.write)
     return int(failures > 0)
 
 

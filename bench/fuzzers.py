@@ -1,21 +1,27 @@
 """Runs the same invariant suites under `forge test` and Everypath, each for the same time and on all cores.
 
-usage: fuzzers.py [PROJECT...] [--seconds N] [--match REGEX]
-
-Without projects, the project's own cases are run. Everypath's time includes its attempts at a proof.
+Without projects, the project's own cases are run.
 """
 
-import argparse
 import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from _figures import Row, Section, parser_for, seconds, table
 from _measure import ROOT, VERIFY, build, measure
 
 UNITS = {"m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
 # So many that only the time ends a campaign.
 RUNS = 10_000_000
+SECTION = Section(
+    "The search",
+    "fuzzers.py",
+    """the invariants of `cases/foundry-fuzzing` under `forge test` and Everypath, each tool on all cores. Everypath's
+    time includes its attempts at a proof, and shrinking. Forge does not shrink. Calls are counted where a search ran
+    to its end, for at least half of the limit.""",
+)
+HEADING = ["Invariant", "Forge", "Its calls a second", "Everypath", "Its calls a second"]
 
 
 @dataclass(frozen=True)
@@ -24,12 +30,14 @@ class Campaign:
     calls: int
     seconds: float
 
-    def __str__(self) -> str:
-        return f"{self.verdict} in {self.seconds:.2f} s, {self.calls / self.seconds:,.0f} calls a second"
+    def cells(self, limit: int) -> Row:
+        is_full = self.verdict not in ("proved", "refuted") and self.seconds >= limit / 2
+        rate = int(round(self.calls / self.seconds, -2)) if is_full else ""
+        return [f"{self.verdict} in {seconds(self.seconds)}", rate]
 
 
-def under_forge(project: Path, pattern: str, seconds: int) -> dict[str, Campaign]:
-    settings = {"RUNS": RUNS, "TIMEOUT": seconds, "SHRINK_RUN_LIMIT": 0, "FAILURE_PERSIST_DIR": "cache/failures"}
+def under_forge(project: Path, pattern: str, limit: int) -> dict[str, Campaign]:
+    settings = {"RUNS": RUNS, "TIMEOUT": limit, "SHRINK_RUN_LIMIT": 0, "FAILURE_PERSIST_DIR": "cache/failures"}
     environment = {f"FOUNDRY_INVARIANT_{name}": str(value) for name, value in settings.items()}
     # A failure that it has stored would be found at once.
     for stored in project.glob("cache/failures/*/*/*"):
@@ -45,8 +53,8 @@ def under_forge(project: Path, pattern: str, seconds: int) -> dict[str, Campaign
     return campaigns
 
 
-def under_everypath(project: Path, pattern: str, seconds: int) -> dict[str, Campaign]:
-    command = [*VERIFY, "--timeout", str(seconds), "--match", pattern]
+def under_everypath(project: Path, pattern: str, limit: int) -> dict[str, Campaign]:
+    command = [*VERIFY, "--timeout", str(limit), "--match", pattern]
     results = measure(command, project, {"FOUNDRY_INVARIANT_RUNS": str(RUNS)}).results()
     return {
         result["name"]: Campaign(result["verdict"], result.get("search", {}).get("runs", 0), result["seconds"])
@@ -54,32 +62,25 @@ def under_everypath(project: Path, pattern: str, seconds: int) -> dict[str, Camp
     }
 
 
-def rate(campaigns: list[Campaign]) -> float:
-    return sum(campaign.calls for campaign in campaigns) / sum(campaign.seconds for campaign in campaigns)
-
-
-def compare(project: Path, pattern: str, seconds: int) -> None:
+def compare(project: Path, pattern: str, limit: int) -> list[Row]:
     build(project)
-    theirs, ours = under_forge(project, pattern, seconds), under_everypath(project, pattern, seconds)
-    names = sorted(theirs.keys() & ours.keys())
-    for name in names:
-        print(f"{name}\n  forge:     {theirs[name]}\n  Everypath: {ours[name]}")
-    if full := [name for name in names if theirs[name].verdict == "passed" and ours[name].seconds >= seconds / 2]:
-        forge, own = (rate([tool[name] for name in full]) for tool in (theirs, ours))
-        print(f"{project.name}: {own:,.0f} calls a second against {forge:,.0f}, or {own / forge:.1f} times as many")
-    bugs = [name for name in names if theirs[name].verdict == "refuted"]
-    late = [name for name in bugs if ours[name].verdict != "refuted" or ours[name].seconds > theirs[name].seconds + 1]
-    print(f"{project.name}: forge finds {len(bugs)} bugs, and first by more than a second: {', '.join(late) or 'none'}")
+    theirs, ours = under_forge(project, pattern, limit), under_everypath(project, pattern, limit)
+    return [
+        [f"`{name}`", *theirs[name].cells(limit), *ours[name].cells(limit)] for name in sorted(theirs.keys() & ours)
+    ]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("projects", type=Path, nargs="*", default=[ROOT / "cases/foundry-fuzzing"])
-    parser.add_argument("--seconds", type=int, default=10, help="for each invariant")
-    parser.add_argument("--match", default="invariant", help="only the invariants whose function matches")
+    parser = parser_for(__doc__)
+    parser.add_argument("projects", type=Path, nargs="*")
+    parser.add_argument("--seconds", type=int, default=5, help="for each invariant (default: 5)")
+    parser.add_argument("--match", metavar="REGEX", help="only the invariants whose function matches")
     options = parser.parse_args()
-    for project in options.projects:
-        compare(project.resolve(), options.match, options.seconds)
+    if options.write and (options.projects or options.match):
+        parser.error("--write is for the project's own cases, all of them")
+    projects, pattern = options.projects or [ROOT / "cases/foundry-fuzzing"], options.match or "invariant"
+    rows = [row for project in projects for row in compare(project.resolve(), pattern, options.seconds)]
+    SECTION.publish(table(HEADING, rows), f"Limit for one invariant: {seconds(options.seconds)}.", write=options.write)
 
 
 if __name__ == "__main__":

@@ -1,21 +1,42 @@
 """Verifies 200 generated JUnit tests, cold and after one edit. Compilation is left out.
 
-usage: junit.py [CLASSES [JAR]...] [--timeout SECONDS]
-
-With a folder of compiled tests, it compares each verdict with JUnit's instead. That runs the tests on `java`, unconfined.
+With a folder of compiled tests and their jars, it compares each verdict with JUnit's instead. That runs the tests on
+`java`, unconfined.
 """
 
-import argparse
 import subprocess
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 
-from _measure import EVERYPATH, ROOT, Measurement, measure
+from _figures import (
+    CACHED_RUNS,
+    VERDICTS,
+    Row,
+    Section,
+    cached_row,
+    parse,
+    parser_for_suites,
+    seconds,
+    table,
+    verdict_cells,
+)
+from _measure import EVERYPATH, ROOT, measure, median_from
 
 CLASSES = 20
 JARS = [Path(f"/usr/share/java/{name}.jar") for name in ("junit-jupiter-api", "junit-jupiter-params")]
 ENGINES = [Path(f"/usr/share/java/{name}.jar") for name in ("junit-jupiter-engine", "junit-platform-launcher")]
+SECTION = Section(
+    "JUnit and the cache",
+    "junit.py",
+    "20 generated classes with ten tests each, four of them with symbolic parameters. Medians of five runs.",
+)
+OF_SUITES = Section(
+    "JUnit suites",
+    "junit.py CLASSES JAR...",
+    "each test as it stands, beside its outcome under JUnit. The limit is for one test.",
+)
+HEADING = ["Suite", *VERDICTS, "Against JUnit", "Limit"]
 
 CODE = """import java.util.*;
 
@@ -92,30 +113,24 @@ def javac(sources: list[Path], paths: list[Path], output: Path) -> None:
     subprocess.run(["javac", "-g", "-cp", class_path(paths), "-d", output, *sources], check=True)
 
 
-def generated(folder: Path) -> None:
+def generated(folder: Path) -> list[Row]:
     for number in range(CLASSES):
         (folder / f"Shop{number}.java").write_text(numbered(CODE, number))
         (folder / f"Shop{number}Test.java").write_text(numbered(TESTS, number))
-    classes = folder / "classes"
-    command: list[str | Path] = [EVERYPATH, "verify", classes, *JARS, "--tests", "--cache-dir", folder / "cache"]
-
-    def run() -> Measurement:
-        javac(sorted(folder.glob("*.java")), JARS, classes)
-        # This compiles Everypath's own models.
-        subprocess.run([*command, "--match", "^$"], capture_output=True, check=False)
-        cost = measure([*command, "--json"])
-        assert cost.status == 0, cost.output
-        return cost
-
-    cold = run()
+    classes, empty, full, spare = (folder / name for name in ["classes", "empty", "full", "spare"])
+    command: list[str | Path] = [EVERYPATH, "verify", classes, *JARS, "--tests", "--json"]
+    javac(sorted(folder.glob("*.java")), JARS, classes)
+    # This compiles Everypath's own models.
+    subprocess.run([*command, "--cache-dir", empty, "--match", "^$"], capture_output=True, check=False)
+    cold = median_from(empty, full, command)
+    runs = {"Cold": cold, "Warm": median_from(full, spare, command)}
     (folder / "Shop0.java").write_text(numbered(CODE, 0).replace("+ 1;", "+ 2;"))
-    edited, count = run(), len(cold.results())
-    again = sum(not result["cached"] for result in edited.results())
-    print(f"{count} tests, cold: {cold}; {cold.wall / count:.4f} s each ({cold.cpu / count:.4f} s of CPU)")
-    print(f"after one edit: {edited}; {again} proved again, in {edited.wall / cold.wall:.1%} of the cold time")
+    javac([folder / "Shop0.java"], JARS, classes)
+    runs["After an edit to one method"] = median_from(full, spare, command)
+    return [cached_row(title, cost, cold) for title, cost in runs.items()]
 
 
-def beside_junit(paths: list[Path], timeout: str, folder: Path) -> None:
+def beside_junit(paths: list[Path], timeout: float, folder: Path) -> list[int]:
     everything = [*paths, *JARS, *ENGINES, folder]
     javac([ROOT / "crates/cli/tests/junit/fixtures/Oracle.java"], everything, folder)
     theirs: defaultdict[str, set[str]] = defaultdict(set)
@@ -123,32 +138,32 @@ def beside_junit(paths: list[Path], timeout: str, folder: Path) -> None:
         if line.startswith("outcome\t"):
             _, name, status, _ = line.split("\t", 3)
             theirs[name].add(status)
-    cost = measure([EVERYPATH, "verify", *paths, *JARS, "--tests", "--json", "--no-cache", "--timeout", timeout])
-    rows: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    cost = measure([EVERYPATH, "verify", *paths, *JARS, "--tests", "--json", "--no-cache", "--timeout", str(timeout)])
+    disagreements = 0
     for result in cost.results():
         name, verdict = result["name"], result["verdict"]
         statuses = theirs.pop(name, set())
         expected = "refuted" if "FAILED" in statuses else "proved" if "SUCCESSFUL" in statuses else "vacuous"
-        disagrees = verdict != "unknown" and expected != (verdict if verdict in ("refuted", "vacuous") else "proved")
-        if disagrees:
-            print(f"{name} is {verdict}, and on JUnit {sorted(statuses)}")
-        for row in (name.split(".")[0], "all"):
-            rows[row].update(["disagree"] if disagrees else [verdict])
-    for row in sorted(rows, key=lambda row: (row == "all", row)):
-        print(f"{row:32} {dict(rows[row])}")
-    print(f"only JUnit found: {sorted(theirs)}\n{cost}")
+        if verdict != "unknown" and expected != (verdict if verdict in ("refuted", "vacuous") else "proved"):
+            print(f"  {name} is {verdict}, and on JUnit {sorted(statuses)}")
+            disagreements += 1
+    for name in sorted(theirs):
+        print(f"  only JUnit found {name}")
+    return [*verdict_cells(result["verdict"] for result in cost.results()), disagreements]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(usage=__doc__)
+    parser = parser_for_suites(__doc__)
     parser.add_argument("paths", type=Path, nargs="*")
-    parser.add_argument("--timeout", default="10")
-    options = parser.parse_args()
+    parser.add_argument("--timeout", type=float, default=10, metavar="SECONDS", help="for each test (default: 10)")
+    options = parse(parser) if parser.parse_args().paths else parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.paths:
-            beside_junit([path.resolve() for path in options.paths], options.timeout, Path(folder))
+            counts = beside_junit([path.resolve() for path in options.paths], options.timeout, Path(folder))
+            row = [options.name or options.paths[0].name, *counts, seconds(options.timeout)]
+            OF_SUITES.publish_rows(HEADING, [row], options.write)
         else:
-            generated(Path(folder))
+            SECTION.publish(table(CACHED_RUNS, generated(Path(folder))), write=options.write)
 
 
 if __name__ == "__main__":

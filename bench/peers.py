@@ -1,11 +1,6 @@
 """Runs Everypath and Halmos side by side, and shows what each of our techniques contributes.
 
-usage: peers.py [FOLDER]... [--suite REGEX] [--match REGEX] [--timeout SECONDS] [--techniques] [--plot FILE]
-                [--log FILE]
-
-Each test gets a process of its own, with compilation left out. Without a folder, the project's own cases are run. The
-ratios compare the tools' own times for each test, which leave out their start-up. Halmos's also leaves out `setUp`,
-and ours does not.
+Without a folder, the project's own cases are run.
 """
 
 import argparse
@@ -15,16 +10,24 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from _figures import Section, megabytes, parse, parser_for_suites, seconds
 from _halmos import Halmos
 from _measure import EVERYPATH, ROOT, VERIFY, Measurement, build, measure, median_of
 from _suites import projects_in
-from matplotlib.figure import Figure
 
 SECONDS_TO_START_HALMOS = 10
 ANSWERS = {"proved": "passes", "bounded": "passes", "refuted": "fails", "vacuous": "vacuous"}
 HALMOS_ANSWERS = {0: "passes", 1: "fails", 4: "vacuous"}
 # Halmos gives the `test` prefix another meaning.
 SHARED_PREFIXES = r"\.(check|prove[^F]|proveF[^a]|invariant)"
+SECTION = Section(
+    "Beside Halmos",
+    "peers.py FOLDER...",
+    """each check in a process of its own, with Halmos on Yices. A tool's cell has the tests that it decides, and the
+    time and memory for all. Ratios are geometric means over the tests that both decide. A tool's own time for a test
+    leaves out its start-up, and Halmos's also leaves out `setUp`.""",
+)
+HEADING = ["Suite", "Tests", "Everypath", "Halmos", "Both decide", "Times as fast", "With start-up", "Limit"]
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,8 @@ def theirs(halmos: Halmos, name: str, timeout: float) -> Attempt:
     results, cost = halmos.run(f"^{contract}$", test, timeout + SECONDS_TO_START_HALMOS)
     if len(results) != 1 or not results[0]["time"]:
         return Attempt(None, cost.wall, cost)
-    seconds = results[0]["time"][0]
-    return Attempt(HALMOS_ANSWERS.get(results[0]["exitcode"]) if seconds <= timeout else None, seconds, cost)
+    took = results[0]["time"][0]
+    return Attempt(HALMOS_ANSWERS.get(results[0]["exitcode"]) if took <= timeout else None, took, cost)
 
 
 def contributions(project: Path, pattern: str, timeout: float) -> None:
@@ -74,14 +77,17 @@ def contributions(project: Path, pattern: str, timeout: float) -> None:
             print(f"{project.name}, {title}: {decided} of {len(cost.results())} decided in {cost}", flush=True)
 
 
-def compare(pairs: dict[str, tuple[Attempt, Attempt]], plot: Path) -> None:
+def compare(pairs: dict[str, tuple[Attempt, Attempt]], plot: Path) -> list[object]:
+    # Not sooner, since a child's peak of memory starts from its parent's.
+    from matplotlib.figure import Figure
+
+    cells: list[object] = [len(pairs)]
     figure = Figure()
     axes = figure.subplots()
     for tool, attempts in zip(["Everypath", "Halmos"], zip(*pairs.values(), strict=True), strict=True):
         times = sorted(attempt.seconds for attempt in attempts if attempt.answer)
-        wall, cpu = sum(each.cost.wall for each in attempts), sum(each.cost.cpu for each in attempts)
-        peak = max(each.cost.megabytes for each in attempts)
-        print(f"{tool}: {len(times)} of {len(pairs)} decided, {wall:.1f} s ({cpu:.1f} s of CPU), {peak:.0f} MB")
+        wall, peak = sum(each.cost.wall for each in attempts), max(each.cost.megabytes for each in attempts)
+        cells.append(f"{len(times):,} in {seconds(wall)}, {megabytes(peak)}")
         axes.step(times, range(1, len(times) + 1), where="post", label=tool)
     axes.set(xscale="log", xlabel="seconds for each test", ylabel="tests decided")
     axes.legend()
@@ -89,11 +95,11 @@ def compare(pairs: dict[str, tuple[Attempt, Attempt]], plot: Path) -> None:
     figure.savefig(plot)
 
     both = {name: (us, them) for name, (us, them) in pairs.items() if us.answer and them.answer}
-    print(f"we decide {len(both)} of the {sum(bool(them.answer) for _, them in pairs.values())} that Halmos decides")
+    ratios = ["", ""]
     if both:
         ratio = statistics.geometric_mean(them.seconds / us.seconds for us, them in both.values())
         whole = statistics.geometric_mean(them.cost.wall / us.cost.wall for us, them in both.values())
-        print(f"on those we are {ratio:.1f} times as fast by geometric mean, and {whole:.1f} times with start-up")
+        ratios = [f"{each:.0f}" if each >= 10 else f"{each:.2g}" for each in (ratio, whole)]
     for name, (us, them) in pairs.items():
         if them.answer and not us.answer:
             print(f"  undecided: {name}, which in Halmos {them.answer} in {them.seconds:.3f} s")
@@ -102,10 +108,11 @@ def compare(pairs: dict[str, tuple[Attempt, Attempt]], plot: Path) -> None:
             print(f"  slower: {name} takes {us.seconds:.3f} s against {them.seconds:.3f} s")
         if us.answer != them.answer:
             print(f"  different: {name} {us.answer}, but in Halmos it {them.answer}")
+    return [*cells, len(both), *ratios]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(usage=__doc__)
+    parser = parser_for_suites(__doc__)
     parser.add_argument("folders", type=Path, nargs="*", help="built Foundry projects, or folders of them")
     parser.add_argument("--suite", default="", help="only the projects whose name matches")
     parser.add_argument("--timeout", type=float, default=10, help="seconds for each test (default: 10)")
@@ -115,7 +122,7 @@ def main() -> None:
     parser.add_argument("--match", default=SHARED_PREFIXES, help="only the tests whose name matches")
     parser.add_argument("--plot", type=Path, default=ROOT / "target/bench/peers.svg")
     parser.add_argument("--log", type=argparse.FileType("w"), help="write a line for each test")
-    options = parser.parse_args()
+    options = parse(parser)
     pairs = {}
     own = not options.folders
     for project in [ROOT / "cases/foundry", ROOT / "cases/foundry-depth"] if own else projects_in(options.folders):
@@ -140,7 +147,8 @@ def main() -> None:
                 )
     if not pairs:
         parser.error("no test was run")
-    compare(pairs, options.plot)
+    row = [options.name or "All", *compare(pairs, options.plot), seconds(options.timeout)]
+    SECTION.publish_rows(HEADING, [row], options.write)
     print(f"the plot is {options.plot}")
 
 

@@ -1,21 +1,25 @@
 """Lists the tests on which a user would gain by passing `--no-merge` or `--no-summaries`.
 
-usage: switches.py [FOLDER]... [--suite REGEX] [--match REGEX] [--timeout SECONDS] [--jobs N] [--runs N] [--log FILE]
-
 A test is "lost" if a switch gets a stronger verdict, from `bounded` up. It is "slow" if the defaults take over 0.1 s,
 and over 3 times as long as the faster switch with the same verdict. Such tests are repeated, and listed only if their
 medians still say so. Without a folder, the project's own cases are run.
 """
 
-import argparse
 import re
 
+from _figures import Section, parse, parser_for_suites, seconds
 from _measure import EVERYPATH
 from _suites import Row, add_options, compare, describe, own_projects, projects_in
 
 SWITCHES = ["--no-merge", "--no-summaries"]
 SETTINGS = {"defaults": [EVERYPATH, "verify"]} | {switch: [EVERYPATH, "verify", switch] for switch in SWITCHES}
 LEAST_SECONDS, FACTOR = 0.1, 3
+SECTION = Section(
+    "With a technique off",
+    "switches.py FOLDER...",
+    "the tests that each setting decides, with `bounded` among them. The limit is for one test.",
+)
+HEADING = ["Suite", "Tests", "Defaults", *(f"`{switch}`" for switch in SWITCHES), "Limit"]
 
 
 def lost(row: Row) -> bool:
@@ -29,9 +33,9 @@ def slow(row: Row) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(usage=__doc__)
+    parser = parser_for_suites(__doc__)
     add_options(parser)
-    options = parser.parse_args()
+    options = parse(parser)
     rows: list[Row] = []
     for project in projects_in(options.folders) or own_projects(options.suite):
         if re.search(options.suite, project.name):
@@ -43,6 +47,10 @@ def main() -> None:
     if not rows:
         parser.error("no test was run")
     print(f"of {len(rows)} tests, the defaults lose {sum(map(lost, rows))} and are slow on {sum(map(slow, rows))}")
+    counts = [sum(row[setting].decided for row in rows) for setting in SETTINGS]
+    SECTION.publish_rows(
+        HEADING, [[options.name or "All", len(rows), *counts, seconds(options.timeout)]], options.write
+    )
 
 
 if __name__ == "__main__":
