@@ -262,6 +262,9 @@ impl Span {
         } else if self.plain(cx)?.is_none()
             && (!self.start.is_constant() || layers::is_covered(cx, MEMORY, self.start, end)?)
         {
+            if cx.is_inducting() && length == 32 && layers::overwrite(cx, self.start, data.words[0])? {
+                return Ok(());
+            }
             let layer = Layer { end, ..Layer::of(cx.terms, self.start, data) };
             return layers::push(cx, MEMORY, layer);
         }

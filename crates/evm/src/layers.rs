@@ -7,7 +7,7 @@ use crate::data::{splice, straddle};
 use crate::frame::{CALLDATA, LAYERS, MEMORY, RETURNDATA, context_number, read_aligned, set_context};
 use crate::{Cx, Data, Host, ONE, Slot, ZERO, word};
 use everypath_exec::{Abstraction, Stop};
-use everypath_term::{Op, Range, Term, Terms, U256};
+use everypath_term::{Op, Range, Sort, Term, Terms, U256};
 
 /// No symbolic position or length reaches this without the gas running out.
 pub(crate) const FAR: usize = 1 << 46;
@@ -47,6 +47,18 @@ impl Layer {
     pub fn shifted(self, terms: &mut Terms, by: Term) -> Layer {
         let [start, end, origin] = [self.start, self.end, self.origin].map(|position| terms.add(position, by));
         Layer { start, end, origin, ..self }
+    }
+
+    /// The index of the item that begins at `position`, if one plainly does. Induction needs it as a plain sum.
+    fn item_at<H: Host>(self, cx: &mut Cx<'_, H>, position: Term) -> Option<Term> {
+        let distance = cx.terms.sub(position, self.origin);
+        let (linear, mut parts) = (cx.terms.linear(distance), Vec::new());
+        for (part, factor) in linear.summands.into_iter().chain([(ONE, linear.constant)]) {
+            (factor.trailing_zeros() >= 5).then_some(())?;
+            let factor = cx.terms.constant(256, factor.arithmetic_shr(5));
+            parts.push(cx.terms.mul(part, factor));
+        }
+        Some(cx.terms.total(256, &parts)).filter(|&item| cx.range(item).high < U256::from(FAR))
     }
 
     /// The word of the source at `position`, which may begin a little before the source does.
@@ -134,11 +146,44 @@ pub(crate) fn push<H: Host>(cx: &mut Cx<'_, H>, bank: usize, layer: Layer) -> Re
     if index == MOST_LAYERS {
         return Err(Stop::gave_up(format!("a frame makes more than {MOST_LAYERS} writes at symbolic offsets")));
     }
+    put(cx, bank, index, layer);
+    set_context(cx, stack(bank).0, word(index + 1));
+    Ok(())
+}
+
+fn put<H: Host>(cx: &mut Cx<'_, H>, bank: usize, index: usize, layer: Layer) {
     for (field, value) in [layer.start, layer.end, layer.origin, layer.source].into_iter().enumerate() {
         cx.set_local(LAYERS, place(bank, index) + field, value);
     }
-    set_context(cx, stack(bank).0, word(index + 1));
-    Ok(())
+}
+
+/// Returns the layers that lay on the first `kept`.
+pub(crate) fn truncate<H: Host>(cx: &mut Cx<'_, H>, bank: usize, kept: usize) -> Result<Vec<Layer>, Stop> {
+    let later = all(cx, bank)?.split_off(kept);
+    let none = Layer { start: ZERO, end: ZERO, origin: ZERO, source: ZERO };
+    (kept..kept + later.len()).for_each(|index| put(cx, bank, index, none));
+    set_context(cx, stack(bank).0, word(kept));
+    Ok(later)
+}
+
+/// Writes a word of memory into the layer that it is a word of, so that a loop over an array adds no layers. Returns
+/// whether there is one.
+pub(crate) fn overwrite<H: Host>(cx: &mut Cx<'_, H>, start: Term, value: Term) -> Result<bool, Stop> {
+    let end = cx.terms.add(start, word(32));
+    for (index, layer) in all(cx, MEMORY)?.into_iter().enumerate().rev() {
+        if !meets(cx, layer, start, end)? {
+            continue;
+        }
+        let is_of_words = cx.terms.sort(layer.source) == Sort::Array { index: 256, value: 256 };
+        let Some(item) = layer.item_at(cx, start).filter(|_| is_of_words) else { break };
+        if !(in_order(cx, layer.start, start)? && in_order(cx, end, layer.end)?) {
+            break;
+        }
+        let source = cx.terms.store(layer.source, item, value);
+        put(cx, MEMORY, index, Layer { source, ..layer });
+        return Ok(true);
+    }
+    Ok(false)
 }
 
 /// The bank of layers for a new frame that has these on `bank`.
@@ -197,7 +242,11 @@ fn read_part<H: Host>(cx: &mut Cx<'_, H>, bank: usize, start: Term, length: usiz
         }
         let from = if in_order(cx, layer.start, start)? { ZERO } else { cx.terms.sub(layer.start, start) };
         let to = if in_order(cx, end, layer.end)? { word(length) } else { cx.terms.sub(layer.end, start) };
-        patches.push((layer.word_at(cx.terms, start), from, to));
+        let value = match cx.is_inducting().then(|| layer.item_at(cx, start)).flatten() {
+            Some(item) => cx.terms.select(layer.source, item),
+            None => layer.word_at(cx.terms, start),
+        };
+        patches.push((cx.terms.resize(value, 256), from, to));
         if let (Some(from @ ..=32), Some(to @ ..=32)) = (from.as_small(), to.as_small()) {
             known |= ((1 << to) - 1) & !((1 << from) - 1);
         }

@@ -4,6 +4,7 @@
 
 mod abstraction;
 mod accounts;
+mod allocation;
 mod callback;
 mod code;
 mod data;

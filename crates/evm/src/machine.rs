@@ -7,9 +7,9 @@ use crate::functions::FUNCTIONS;
 use crate::gas::meter::{self, Gas};
 use crate::message::FRAME_ENTRY;
 use crate::open_data::{self, LAYERED_LENGTH};
-use crate::{Cell, Code, Data, Env, Event, Host, OpenData, Slot, ZERO, fast_forward, instructions, word};
+use crate::{Cell, Code, Data, Env, Event, Host, OpenData, Slot, ZERO, allocation, fast_forward, instructions, word};
 use alloy_primitives::Address;
-use everypath_exec::{At, Callee, Ending, FastForward, Flow, Machine, Pc, Place, Rank, Stop, SummaryKey};
+use everypath_exec::{At, Callee, Ending, FastForward, Flow, Frame, Machine, Pc, Place, Rank, Stop, SummaryKey};
 use everypath_term::{Sort, Term, Terms, U256};
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
@@ -338,6 +338,18 @@ impl<H: Host> Machine for Evm<H> {
             Cell::Mount | Cell::Source(_) | Cell::OwnFork => false,
             _ => true,
         }
+    }
+
+    fn shows_allocation(place: Place<Self>) -> bool {
+        allocation::shows_allocation(place)
+    }
+
+    fn forget_allocations(cx: &mut Cx<'_, H>) -> Result<(), Stop> {
+        allocation::forget(cx)
+    }
+
+    fn release_allocations(entry: &Frame, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
+        allocation::release(entry, cx)
     }
 
     fn holds_variables(cell: Self::Cell) -> bool {

@@ -6,12 +6,14 @@ use crate::machine::Attempt;
 use crate::{CURVE_ORDER, Cx, Data, Evm, Fault, Host, ONE, Opaque, Outcome, Slot, USUAL_GAS_LIMIT};
 use crate::{address_of, address_word, calldata, context, exit_with, word};
 use alloy_primitives::Address;
-use everypath_exec::Stop;
-use everypath_term::{Op, Term, Terms};
+use everypath_exec::{Definition, Function, Stop};
+use everypath_term::{Op, Sort, Term, Terms};
 use revm_precompile::{PrecompileSpecId, Precompiles};
 
 /// It pays for minutes of work.
 const MOST_GAS: u64 = 1 << 32;
+
+const WORD: Sort = Sort::Bits(256);
 
 const ECRECOVER: Address = Address::with_last_byte(1);
 const SHA256: Address = Address::with_last_byte(2);
@@ -24,13 +26,43 @@ fn is_on_words(input: &Data) -> bool {
     input.length == 192 && input.words[..3] == [word(32); 3] && !input.words.iter().all(|word| word.is_constant())
 }
 
-/// Small exponents are multiplied out. Of other powers, a proof knows only that they are remainders.
+/// A factor times a power, by a modulus.
+fn by_squaring(terms: &mut Terms) -> Definition {
+    let parameters = [0, 1, 2, 3].map(|position| Function::parameter(terms, position, WORD));
+    let [factor, base, exponent, modulus] = parameters;
+    let (lowest, product) = (terms.extract(exponent, 0, 1), terms.mul_mod(factor, base, modulus));
+    let (is_even, is_done) = (terms.is_zero(lowest), terms.is_zero(exponent));
+    let next = [
+        terms.ite(is_even, factor, product),
+        terms.mul_mod(base, base, modulus),
+        terms.binary(Op::Lshr, exponent, ONE),
+        modulus,
+    ];
+    let (is_rest_defined, rest) =
+        (Function::ITSELF.is_defined_at(terms, &next), Function::ITSELF.value(terms, &next, WORD));
+    Definition {
+        parameters: parameters.into(),
+        is_defined: terms.or(is_done, is_rest_defined),
+        value: terms.ite(is_done, factor, rest),
+    }
+}
+
+/// Small exponents are multiplied out. Other powers are remainders, and an induction also knows them by squaring.
 fn modular_power<H: Host>(cx: &mut Cx<'_, H>, operands: &[Term]) -> Result<Data, Stop> {
     let (base, exponent, modulus) = (operands[0], operands[1], operands[2]);
     let (power, one) = (Opaque::ModularPower.of_words(cx, operands), cx.terms.binary(Op::Urem, ONE, modulus));
     let (is_below, is_zero) = (cx.terms.ult(power, modulus), cx.terms.is_zero(power));
     let is_remainder = cx.terms.or(is_below, is_zero);
     cx.assume(is_remainder)?;
+    if let Some(function) = cx.may_define().then(|| cx.define(|cx| Some(by_squaring(cx.terms)))).flatten() {
+        let arguments = [ONE, base, exponent, modulus];
+        let value = function.value(cx.terms, &arguments, WORD);
+        let agrees = [function.is_defined_at(cx.terms, &arguments), cx.terms.eq(power, value)];
+        let (is_modulus, agrees) = (cx.terms.ult(ONE, modulus), cx.terms.all(agrees));
+        if cx.decide(is_modulus)? {
+            return cx.assume(agrees).map(|()| Data::from_words(vec![value]));
+        }
+    }
     let small = [one, cx.terms.binary(Op::Urem, base, modulus), cx.terms.mul_mod(base, base, modulus)];
     let power = small.into_iter().enumerate().fold(power, |otherwise, (number, value)| {
         let is_this = cx.terms.eq(exponent, word(number));

@@ -221,7 +221,7 @@ impl Axioms {
         let mut taken: Vec<(&Universal, bool, Vec<Term>)> =
             universals.map(|it| (it, all.contains(&it.guard), Vec::new())).collect();
         let mut done = 0;
-        for _ in (0..ROUNDS).filter(|_| !self.universals.is_empty()) {
+        for round in (0..ROUNDS).filter(|_| !self.universals.is_empty()) {
             let mut reads = terms.nodes(&all[done..]);
             reads.retain(|&node| terms.op(node) == Some(Op::Select));
             done = all.len();
@@ -229,9 +229,12 @@ impl Axioms {
                 // A goal about the variable itself needs the fact at just that value.
                 let mut found: Vec<Term> = mentioned.get(variable).copied().into_iter().collect();
                 for &read in reads.iter().filter(|_| !triggers.is_empty()) {
-                    if !terms.variables(&[read]).contains(variable) {
-                        let solutions: Vec<Term> = triggers.iter().filter_map(|it| it.solve(terms, read)).collect();
-                        found.extend(solutions.into_iter().map(|value| terms.resize(value, variable.width())));
+                    let is_own = terms.variables(&[read]).contains(variable);
+                    for trigger in triggers.iter().filter(|_| !is_own || round == 0) {
+                        let Some(value) = trigger.solve(terms, read) else { continue };
+                        let value = terms.resize(value, variable.width());
+                        // A goal may be about a cell that was copied from afar. Its neighbours would never end.
+                        found.extend((!is_own || !terms.sub(value, *variable).is_constant()).then_some(value));
                     }
                 }
                 for value in found {

@@ -47,6 +47,10 @@ pub struct Context<M: Machine> {
     pub round: usize,
     pub is_tracing: bool,
     pub is_inducting: bool,
+    /// How many are under way.
+    pub(crate) generalised_loops: usize,
+    /// See `Cx::tags`.
+    pub tags: Vec<u64>,
     pub axioms: crate::axioms::Axioms,
     pub abstraction: Abstraction,
     pub opaque: Option<crate::opaque::Opaque>,
@@ -78,6 +82,8 @@ impl<M: Machine> Context<M> {
             round: 0,
             is_tracing: false,
             is_inducting: false,
+            generalised_loops: 0,
+            tags: Vec::new(),
             axioms: Default::default(),
             abstraction: Abstraction::None,
             opaque: None,

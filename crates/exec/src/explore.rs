@@ -135,6 +135,11 @@ impl<'r, M: Machine> Activation<'r, M> {
         }
     }
 
+    /// Another run of the same subroutine, from `state` on.
+    pub(crate) fn beside(&self, state: &State<M>) -> Activation<'r, M> {
+        Activation::new(self.routine, self.entry, self.height, state.path.clone())
+    }
+
     pub fn waiting(&self) -> usize {
         self.ready.len() + self.parked_count
     }
@@ -233,7 +238,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
 
     /// Runs `state` to the end of the subroutine, without waiting for the other states of `run`.
     pub fn run_apart(&mut self, run: &Activation<'_, M>, state: Box<State<M>>) -> Result<States<M>, Halt<M>> {
-        let mut own = Activation::new(run.routine, run.entry, run.height, state.path.clone());
+        let mut own = run.beside(&state);
         self.drain(&mut own, state).map(|()| own.ended)
     }
 
@@ -244,9 +249,12 @@ impl<'e, M: Machine> Explorer<'e, M> {
         state: Box<State<M>>,
         ranks: [u32; 2],
     ) -> Result<(Iteration<M>, States<M>), Halt<M>> {
-        let mut own = Activation::new(run.routine, run.entry, run.height, state.path.clone());
+        let mut own = run.beside(&state);
         own.iteration = Some(Iteration { ranks, again: Vec::new(), left: Vec::new() });
-        self.drain(&mut own, state)?;
+        self.context.generalised_loops += 1;
+        let drained = self.drain(&mut own, state);
+        self.context.generalised_loops -= 1;
+        drained?;
         let iteration = own.iteration.expect("it was set above");
         Ok((Iteration { again: self.merge_all(iteration.again), ..iteration }, own.ended))
     }
@@ -387,6 +395,10 @@ impl<'e, M: Machine> Explorer<'e, M> {
         let goes_back = position <= previous;
         if goes_back && !self.count_iteration(run, &mut state, loop_end)? {
             return Ok(None);
+        } else if let Some(end) = loop_end.filter(|_| !goes_back && self.generaliser.is_some())
+            && self.enter_loop(run, &state, end)?
+        {
+            return Ok(None);
         }
         let key = (if goes_back { loop_end.unwrap_or(previous) } else { position }, at.pc);
         if run.ready.is_empty() && run.parked.first_key_value().is_none_or(|(first, _)| key < *first) {
@@ -397,7 +409,12 @@ impl<'e, M: Machine> Explorer<'e, M> {
         Ok(None)
     }
 
-    fn stopped(&mut self, run: &mut Activation<'_, M>, mut state: Box<State<M>>, stop: Stop) -> Result<(), Halt<M>> {
+    pub(crate) fn stopped(
+        &mut self,
+        run: &mut Activation<'_, M>,
+        mut state: Box<State<M>>,
+        stop: Stop,
+    ) -> Result<(), Halt<M>> {
         match stop {
             Stop::Split(condition) => {
                 self.work += WORK_OF_SPLIT;

@@ -25,6 +25,8 @@ pub struct Lemma {
 enum Trigger {
     Entry(Pattern),
     Total(usize),
+    /// Of the items of a list.
+    Count(usize),
     /// With the digest of the function.
     Call(Term),
 }
@@ -34,7 +36,8 @@ impl Trigger {
         match terms.matching(node, Op::Select) {
             Some([_, index]) => Pattern::of(terms, index).filter(|it| it.key_count() > 0).map(Trigger::Entry),
             None if as_call(terms, node).is_some() => as_call(terms, node).map(|args| Trigger::Call(args[0])),
-            None => terms.as_total(node).map(|(number, _)| Trigger::Total(number)),
+            None => (terms.as_total(node).map(|(number, _)| Trigger::Total(number)))
+                .or_else(|| terms.as_count_of_items(node).map(|(number, _)| Trigger::Count(number))),
         }
     }
 
@@ -53,6 +56,9 @@ impl Trigger {
             }
             (Trigger::Total(own), _) => {
                 terms.as_total(node).filter(|it| it.0 == *own).map(|it| it.1[1..].into()).into_iter().collect()
+            }
+            (Trigger::Count(own), _) => {
+                terms.as_count_of_items(node).filter(|it| it.0 == *own).map(|it| vec![it.1]).into_iter().collect()
             }
             (Trigger::Call(own), _) => {
                 as_call(terms, node).filter(|args| args[0] == *own).map(|args| args[1..].into()).into_iter().collect()

@@ -4,6 +4,7 @@
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
+mod allocation;
 mod axioms;
 mod case;
 mod cells;
@@ -45,6 +46,7 @@ mod survey;
 mod suspects;
 mod tally;
 
+pub use allocation::Objects;
 pub use axioms::{Axioms, Definition, FIRST_OF_INDUCTION, Function};
 pub use case::{Case, Dispatch};
 pub use concrete::{OVERTIME, Refutation, Start};
@@ -74,7 +76,7 @@ pub use repetition::{Abstraction, Repeater};
 pub use rules::{Field, Pinned, PlainVocabulary, Rule, Rules, Spelling, Vocabulary};
 pub use script::{Group, Script};
 pub use spell::{name_of_location, spell};
-pub use state::{BANKS, Key, Location, State};
+pub use state::{BANKS, Frame, Key, Location, State};
 pub use summary_cache::{SummaryKey, SummaryUse};
 pub use summary_store::{Storable, Store};
 pub use survey::{Call, Scheduled};

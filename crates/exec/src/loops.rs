@@ -5,6 +5,7 @@ use crate::path::Path;
 use crate::state::{Iterations, State};
 use crate::{Bound, Gap, Machine, Pc, Site, SummaryKey, scope};
 use everypath_term::{Term, U256};
+use std::rc::Rc;
 
 /// A loop on known conditions that takes this much work is worth a try at induction.
 const EARLY_ITERATIONS: usize = 2;
@@ -15,7 +16,10 @@ pub trait Generaliser<M: Machine> {
     /// Whether to stop unrolling the loop at `pc`, of whose iterations some were `unknown` to be taken.
     fn takes_over(&self, routine: &M::Routine, pc: Pc, iterations: usize, unknown: usize, bound: usize) -> bool;
 
-    /// `entry` has just come back to the head of the loop that lies between `ranks`.
+    /// Whether not to run even one iteration of the loop at `pc`.
+    fn takes_over_at_once(&self, routine: &M::Routine, pc: Pc) -> bool;
+
+    /// `entry` has just come to the head of the loop that lies between `ranks`.
     fn generalise(
         &self,
         explorer: &mut Explorer<'_, M>,
@@ -51,6 +55,23 @@ impl<M: Machine> Explorer<'_, M> {
     /// The calls under way that were made after a split, outermost first.
     pub fn conditional_calls(&self) -> &[SummaryKey<M>] {
         &self.calls.conditional
+    }
+
+    /// For a state that comes to the head of a loop from before it. Returns whether an induction has taken it.
+    pub(crate) fn enter_loop(
+        &mut self,
+        run: &mut Activation<'_, M>,
+        state: &State<M>,
+        end: u32,
+    ) -> Result<bool, Halt<M>> {
+        let is_wanted = |it: &Rc<dyn Generaliser<M> + '_>| it.takes_over_at_once(run.routine, state.control.pc);
+        let Some(generaliser) = self.generaliser.clone().filter(|it| self.context.scopes.is_empty() && is_wanted(it))
+        else {
+            return Ok(false);
+        };
+        let mut entry = state.clone();
+        entry.control.loops.retain(|iterations| iterations.head < state.control.rank);
+        generaliser.generalise(self, run, &entry, [state.control.rank, end]).map(|()| true)
     }
 
     /// Returns whether the state is to go round again.

@@ -1,7 +1,7 @@
 //! What a machine tells the engine.
 
 use crate::state::Frame;
-use crate::{BANKS, Cx, Jumps, Rank, SummaryKey};
+use crate::{BANKS, Cx, Jumps, Objects, Rank, SummaryKey};
 use everypath_term::{Term, Terms};
 use std::fmt::Debug;
 use std::hash::Hash;
@@ -29,6 +29,8 @@ pub trait Machine: Sized + Sync {
     const MOST_FRAMES: usize;
     /// How long a solver may work, after a round, on which of the paths that met `Stop::Rejected` are feasible.
     const TIME_TO_COUNT_REJECTIONS: Duration = Duration::ZERO;
+    /// A hint, if the machine has objects.
+    const OBJECTS: Option<Objects<Self::Cell>> = None;
 
     /// A new arena that knows the machine's functions.
     fn terms(&self) -> Terms;
@@ -61,10 +63,26 @@ pub trait Machine: Sized + Sync {
     /// A hint: whether two paths with these different values at `place` are better left unmerged.
     fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool;
 
-    /// A hint: whether induction over calls may let this cell stand for any value. If a call changes a cell that must
-    /// be known for the machine to run, induction gives up.
+    /// A hint: whether induction may let this cell stand for any value. Each value of a cell that must be known for
+    /// the machine to run is a case of its own.
     fn may_forget(_cell: Self::Cell) -> bool {
         true
+    }
+
+    /// A hint: whether a loop that changes this place needs the next two.
+    fn shows_allocation(_place: Place<Self>) -> bool {
+        false
+    }
+
+    /// At the head of a loop, makes the state stand for all in which any number of iterations have allocated more.
+    fn forget_allocations(_cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    /// After an iteration, leaves a state of which `forget_allocations` would make one that covers this one. `entry`
+    /// is from before that was first done.
+    fn release_allocations(_entry: &Frame, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
+        Ok(())
     }
 
     /// A hint: whether the program's own variables lie in this cell, so that an inferred invariant may speak of it.

@@ -77,7 +77,7 @@ fn assuming(
     let any = any.with_share(|standing: &Standing<'_, Evm>| match standing.spent {
         spent if spent < HEAD_START && !standing.is_idle => 0.0,
         spent if spent < TIME_FOR_QUICK_PROOF => 2.0,
-        _ => 0.25,
+        _ => 1.0,
     });
     // The solver may have picked a length that is too great to run.
     let runnable = Strategy::new(|budget| {

@@ -10,7 +10,7 @@ use crate::local_search::local_search;
 use crate::pacer::Pacer;
 use crate::process::Backend;
 use crate::propagate::Consequences;
-use crate::race::{Outcome, race};
+use crate::race::{Outcome, Streak, race};
 use crate::slice::{Part, Slicer};
 use crate::unsat_cache::UnsatCache;
 use everypath_term::{Evaluator, Facts, Model, Term, Terms};
@@ -77,8 +77,7 @@ pub struct Solver {
     /// The parts in which propagation found no contradiction.
     propagated: FxHashSet<Vec<Term>>,
     only: Option<Encoding>,
-    /// How many races in a row the first contestant has won.
-    streak: u32,
+    streak: Streak,
     /// `None` if no contract is looked for.
     pub(crate) contracts: Option<Known>,
     pub pacer: Option<Rc<dyn Pacer>>,
@@ -95,7 +94,7 @@ impl Solver {
             answers: FxHashMap::default(),
             propagated: FxHashSet::default(),
             only: None,
-            streak: 0,
+            streak: Streak::default(),
             contracts: None,
             pacer: None,
             unsat_cache: None,

@@ -42,6 +42,24 @@ pub enum Outcome {
     Unknown(Doubt),
 }
 
+/// The encoding that has won the last races on both bits and arithmetic, where the profile says little, and how many.
+/// After two it starts first, and each doubles its head start, as a rival costs a process.
+#[derive(Default)]
+pub struct Streak(Option<(Encoding, u32)>);
+
+impl Streak {
+    fn of(&self, encoding: Encoding) -> u32 {
+        self.0.filter(|&(winner, _)| winner == encoding).map_or(0, |(_, wins)| wins)
+    }
+
+    /// The likelier encoding first.
+    fn encodings(&self, profile: &Profile) -> Vec<Encoding> {
+        let [first, second] = profile.encodings();
+        let has_turned = profile.is_mixed() && !profile.has_floats() && self.of(second) >= 2;
+        if has_turned { vec![second, first] } else { vec![first, second] }
+    }
+}
+
 /// The best solver for each encoding, and then the rest.
 fn contestants(backend: &Backend, profile: &Profile, encodings: &[Encoding]) -> VecDeque<(Brand, Encoding)> {
     let mut all = Vec::new();
@@ -61,7 +79,7 @@ pub fn race(
     terms: &mut Terms,
     conditions: &[Term],
     only: Option<Encoding>,
-    streak: &mut u32,
+    streak: &mut Streak,
     deadline: Instant,
 ) -> Outcome {
     let mut facts = Facts::default();
@@ -80,6 +98,7 @@ pub fn race(
     }
     let only = only.or((!backend.uses_integers).then_some(Encoding::BitVectors));
     let only = only.filter(|only| matches!(only, Encoding::Unbounded(_)) || !profile.is_unbounded());
+    let encodings = only.map_or_else(|| streak.encodings(&profile), |only| vec![only]);
     let mut race = Race {
         backend,
         pacer,
@@ -88,7 +107,7 @@ pub fn race(
         conditions,
         streak,
         facts: &facts,
-        waiting: contestants(backend, &profile, &only.map_or_else(|| profile.encodings().to_vec(), |only| vec![only])),
+        waiting: contestants(backend, &profile, &encodings),
         profile,
         deadline,
         runners: Vec::new(),
@@ -125,15 +144,14 @@ struct Race<'a> {
     pacer: Option<&'a dyn Pacer>,
     terms: &'a Terms,
     conditions: &'a [Term],
-    /// How many races in a row the first contestant has won. Each doubles its head start, as a rival costs a process.
-    streak: &'a mut u32,
+    streak: &'a mut Streak,
     /// The same conditions, in the form that suits bit-vectors.
     over_bits: Vec<Term>,
     facts: &'a Facts,
     profile: Profile,
     deadline: Instant,
     waiting: VecDeque<(Brand, Encoding)>,
-    runners: Vec<(Brand, Encoded, Option<Worker>)>,
+    runners: Vec<(Brand, Encoding, Encoded, Option<Worker>)>,
     replies: (Sender<Tagged>, Receiver<Tagged>),
     started: Instant,
     next_start: Instant,
@@ -175,7 +193,10 @@ impl Race<'_> {
             match self.replies.1.recv_timeout((wake - Instant::now()).min(CANCEL_POLL).min(turn)) {
                 Ok((tag, reply)) => {
                     if let Some(outcome) = self.hear(tag, reply) {
-                        *self.streak = if tag == 0 { self.streak.saturating_add(1) } else { 0 };
+                        let winner = self.runners[tag].1;
+                        if self.profile.is_mixed() {
+                            self.streak.0 = Some((winner, self.streak.of(winner).saturating_add(1)));
+                        }
                         return Some(outcome);
                     }
                 }
@@ -191,11 +212,11 @@ impl Race<'_> {
         let (script, get_values) = (encoded.script.clone(), encoded.get_values());
         let request = Request { script, get_values, tag: self.runners.len(), reply_to: self.replies.0.clone() };
         match self.backend.submit(brand, request, self.profile.is_easy_in(encoding)) {
-            Ok(worker) => self.runners.push((brand, encoded, Some(worker))),
+            Ok(worker) => self.runners.push((brand, encoding, encoded, Some(worker))),
             Err(cause) => self.doubt = Doubt::Failed(format!("it could not be started: {cause}")),
         }
         let head_start = if self.profile.is_mixed() {
-            HEAD_START.min(HEAD_START_WHEN_MIXED * (1 << (*self.streak).min(4)))
+            HEAD_START.min(HEAD_START_WHEN_MIXED * (1 << self.streak.of(encoding).min(4)))
         } else {
             HEAD_START
         };
@@ -207,7 +228,7 @@ impl Race<'_> {
     }
 
     fn hear(&mut self, tag: usize, reply: Reply) -> Option<Outcome> {
-        let &mut (brand, ref encoded, ref mut worker) = &mut self.runners[tag];
+        let &mut (brand, _, ref encoded, ref mut worker) = &mut self.runners[tag];
         if let Some(worker) = worker.take().filter(|_| !matches!(reply, Reply::Failed(_))) {
             self.backend.keep(worker);
         }

@@ -80,6 +80,7 @@ pub struct Terms {
     pub(crate) arrays: Arrays,
     pub(crate) hashes: Hashes,
     pub(crate) totals: Totals,
+    pub(crate) lists_in_storage: crate::listed::Lists,
     pub(crate) case_table: CaseTable,
     /// Results of rewrites that descend into both sides of an if-then-else.
     pub(crate) descents: FxHashMap<(Op, Term, Term), Term>,

@@ -35,7 +35,12 @@ impl Wide {
         Wide { high: terms.total(MAX_WIDTH, &[self.high, other.high, carry]), low }
     }
 
-    fn minus(self, terms: &mut Terms, other: Term) -> Wide {
+    /// This if `condition` holds.
+    pub(crate) fn or_else(self, terms: &mut Terms, condition: Term, other: Wide) -> Wide {
+        Wide { high: terms.ite(condition, self.high, other.high), low: terms.ite(condition, self.low, other.low) }
+    }
+
+    pub(crate) fn minus(self, terms: &mut Terms, other: Term) -> Wide {
         let borrows = terms.ult(self.low, other);
         let borrow = terms.bit(borrows, MAX_WIDTH);
         Wide { high: terms.sub(self.high, borrow), low: terms.sub(self.low, other) }
@@ -137,7 +142,7 @@ impl Terms {
                 }
                 (Some(Op::Ite), &[condition, a, b]) => {
                     let (a, b) = (of(self, a), of(self, b));
-                    Some(Wide { high: self.ite(condition, a.high, b.high), low: self.ite(condition, a.low, b.low) })
+                    Some(a.or_else(self, condition, b))
                 }
                 _ => None,
             };
@@ -158,7 +163,7 @@ impl Terms {
     }
 
     pub fn has_totals(&self) -> bool {
-        !self.totals.all.is_empty()
+        !self.totals.all.is_empty() || self.has_series()
     }
 
     /// If `node` is a word of a total that could not be resolved: the total's number, its array and its arguments.
@@ -189,6 +194,7 @@ impl Terms {
     /// What is known of the totals among `nodes`.
     pub fn axioms_of_totals(&mut self, nodes: &[Term]) -> Vec<Term> {
         let axiom = |&node: &Term| self.least_total(node, nodes).map(|[total, least]| least.at_most(self, total));
-        nodes.iter().filter_map(axiom).collect()
+        let axioms: Vec<Term> = nodes.iter().filter_map(axiom).collect();
+        [axioms, self.axioms_of_lists(nodes)].concat()
     }
 }

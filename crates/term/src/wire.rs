@@ -127,7 +127,9 @@ impl Terms {
             }
             (Op::Filled, Array { value, .. }, &[Bits(width)]) => width == value,
             (Op::Store, Array { index, value }, _) => sorts == [sort, Bits(index), Bits(value)],
-            (Op::Copy, Array { index, .. }, _) => sorts == [sort, Bits(index), sort, Bits(index), Bits(index)],
+            (Op::Copy, Array { index, value }, &[_, _, _, Bits(from), _]) => {
+                sorts == [sort, Bits(index), Array { index: from, value }, Bits(from), Bits(index)]
+            }
             (Op::Select, Bits(value), &[array, Bits(index)]) => array == Array { index, value },
             (Op::Apply(id), Bits(width), _) => {
                 let in_bytes = all_bits && args.iter().all(|arg| arg.width() % 8 == 0);

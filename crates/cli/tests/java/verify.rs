@@ -13,12 +13,14 @@ fn verify(body: &str, options: &[&str]) -> Value {
 #[test]
 fn each_case_gets_the_verdict_of_its_name() {
     for case in std::fs::read_dir(repository("cases/java")).unwrap().map(|entry| entry.unwrap()) {
-        let verdict = if case.file_name().to_string_lossy().starts_with("ok") { "proved" } else { "refuted" };
-        assert_eq!(
-            run(copy_of(&case.path()).path(), &["verify", "--json", "--property", "assert"]).verdicts()["assert"],
-            verdict,
-            "{case:?}"
-        );
+        let name = case.file_name().into_string().unwrap();
+        let timeout = if name.starts_with("undefined") { "5" } else { "120" };
+        let arguments = ["verify", "--json", "--property", "assert", "--timeout", timeout];
+        let verdict = &run(copy_of(&case.path()).path(), &arguments).verdicts()["assert"];
+        match name.split('_').next() {
+            Some("undefined") => assert!(!["proved", "vacuous"].contains(&&**verdict), "{name} is {verdict}"),
+            prefix => assert_eq!(verdict, if prefix == Some("ok") { "proved" } else { "refuted" }, "{name}"),
+        }
     }
 }
 

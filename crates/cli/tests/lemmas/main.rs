@@ -21,7 +21,11 @@ fn verify(arguments: &[&str]) -> Ran {
 
 #[test]
 fn each_case_gets_its_verdict() {
-    for (name, result) in verify(&["--no-cache", "--no-match-test", "_hard_", "--timeout", "180"]).results() {
+    for (name, verdict) in verify(&["--no-cache", "--match", "_undefined_", "--timeout", "4"]).verdicts() {
+        assert!(!["proved", "vacuous"].contains(&&*verdict), "{name} is {verdict}");
+    }
+    for (name, result) in verify(&["--no-cache", "--no-match-test", "_(hard|undefined)_", "--timeout", "180"]).results()
+    {
         assert_eq!(result["verdict"], if name.contains("_ok_") { "proved" } else { "refuted" }, "{result}");
     }
 }

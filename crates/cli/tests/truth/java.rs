@@ -1,5 +1,5 @@
 use crate::programs::{Condition, Expression, FUNCTIONS, Function, Statement};
-use crate::{BACKEND, Claim, Family, INDUCTIVE, Judge, Outcome, PLAIN, Y, compare};
+use crate::{BACKEND, Claim, Family, INDUCTIVE, Judge, OBJECTS, Outcome, PLAIN, Y, compare, objects};
 use everypath_java::{JavaSuite, Outputs, Request};
 use std::ops::Range;
 use std::process::Command;
@@ -55,7 +55,7 @@ fn class(family: &Family, seed: u64) -> String {
     )
 }
 
-fn try_out(judge: &Judge, seeds: Range<u64>) -> Vec<(bool, Outcome)> {
+fn try_out(judge: &Judge, seeds: Range<u64>, class: fn(&Family, u64) -> String) -> Vec<(bool, Outcome)> {
     let family @ Family { x, batch, .. } = judge.family;
     let every_input =
         format!("for (int x = {}; x < {}; x++) for (int y = {}; y < {}; y++)", x.start, x.end, Y.start, Y.end);
@@ -92,13 +92,15 @@ fn try_out(judge: &Judge, seeds: Range<u64>) -> Vec<(bool, Outcome)> {
     judge.write("Checks.java", (0..).zip(&claims).map(check).collect::<String>());
     tool(&["javac", "-cp", ".", "Checks.java"]);
     let verify = |(seed, claim): (u64, Claim)| {
-        let files = ["P", "C"].map(|letter| format!("{letter}{}.class", seed % batch));
+        let files = [("P", ""), ("C", ""), ("P", "$Node")]
+            .map(|(letter, inner)| format!("{letter}{}{inner}.class", seed % batch));
+        let files = Vec::from_iter(files.iter().map(String::as_str).filter(|file| folder.join(file).exists()));
         let entry = format!("C{}.check", seed % batch);
         let paths = files.iter().map(|file| folder.join(file)).collect();
         let request =
             Request { paths, entry: Some(entry.clone()), properties: vec!["assert".into()], ..Request::default() };
         let outcome =
-            judge.decide(seed, &[&files[0], &files[1], "--entry", &entry, "--property", "assert"], |options| {
+            judge.decide(seed, &[&files[..], &["--entry", &entry, "--property", "assert"]].concat(), |options| {
                 Box::new(JavaSuite::open(&request, &Outputs::default(), &BACKEND, &options).unwrap().remove(0))
             });
         (claim.is_true, outcome)
@@ -108,10 +110,16 @@ fn try_out(judge: &Judge, seeds: Range<u64>) -> Vec<(bool, Outcome)> {
 
 #[test]
 fn verdicts_agree_with_java() {
-    compare("JVM", &PLAIN, try_out);
+    compare("JVM", &PLAIN, |judge, seeds| try_out(judge, seeds, class));
 }
 
 #[test]
 fn recursions_and_arrays_agree_with_java() {
-    compare("JVM with recursion and arrays", &INDUCTIVE, try_out);
+    compare("JVM with recursion and arrays", &INDUCTIVE, |judge, seeds| try_out(judge, seeds, class));
+}
+
+#[test]
+fn linked_objects_agree_with_java() {
+    let class = |family: &Family, seed| objects::class(seed % family.batch, seed);
+    compare("JVM with linked objects", &OBJECTS, move |judge, seeds| try_out(judge, seeds, class));
 }

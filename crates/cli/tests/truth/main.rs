@@ -5,6 +5,7 @@ mod evm;
 mod iam;
 mod inductive;
 mod java;
+mod objects;
 mod programs;
 #[path = "../support/mod.rs"]
 mod support;
@@ -59,6 +60,8 @@ static INDUCTIVE: Family = Family {
     batch: 8,
     timeout: 4,
 };
+
+static OBJECTS: Family = Family { batch: 3, timeout: 8, x: 0..inductive::LONGEST, ..INDUCTIVE };
 
 /// That every result is from `low` to `high`, and none is `absent`.
 struct Claim {
@@ -116,7 +119,7 @@ impl Judge {
             return Outcome { verdict, is_by_induction: false };
         }
         let [merge, summaries, induction, summarise_all] = [0.75, 0.75, 0.75, 0.5].map(|p| rng.random_bool(p));
-        let induction = induction || std::ptr::eq(self.family, &INDUCTIVE);
+        let induction = induction || !std::ptr::eq(self.family, &PLAIN);
         // Without generated tests, which would hide a false proof behind their own counterexample.
         let (timeout, random_tests) = (Duration::from_secs(self.family.timeout), 0);
         let finding =

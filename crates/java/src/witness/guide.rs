@@ -236,7 +236,7 @@ impl Monitor for Guide {
             && run.cx.reserve(parameters.len() + 1, 0)?
             && let Some(object) = run.cx.peek(parameters.len()).as_small()
         {
-            run.cx.set(Cell::IsFromTarget(Address(object)), Term::TRUE);
+            run.cx.set(Cell::IsFromTarget(Address::of(object)), Term::TRUE);
         }
         self.arrive(run, self.arrivals.get(&Arrival::At((run.method, run.pc))))
     }

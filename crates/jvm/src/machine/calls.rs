@@ -22,6 +22,7 @@ const RUNTIME_EXCEPTION: &str = "java/lang/RuntimeException";
 const THROWABLE: &str = "java/lang/Throwable";
 /// It keeps its cause in a field of its own.
 const WRAPPER: &str = "java/lang/reflect/InvocationTargetException";
+const MOST_NUMBERED_CAUSES: usize = 8;
 
 impl Run<'_, '_> {
     #[cold]
@@ -249,6 +250,8 @@ impl Run<'_, '_> {
                 return Ok(true);
             } else if !self.jvm.follows_causes {
                 break;
+            } else if chain.iter().filter(|it| it.is_numbered()).count() > MOST_NUMBERED_CAUSES {
+                return Err(Stop::gave_up("an exception may have any number of causes").into());
             }
             let (owner, name) =
                 if class.is_a(program.class(WRAPPER)?) { (WRAPPER, "target") } else { (THROWABLE, "cause") };
@@ -276,7 +279,8 @@ impl Run<'_, '_> {
         }
         let field = self.jvm.program.class(THROWABLE)?.field("detailMessage", None);
         let message = field.and_then(|field| self.read(Cell::of(exception, field)).as_small());
-        let message = message.filter(|&address| address != 0).and_then(|address| self.constant_text(Address(address)));
+        let message =
+            message.filter(|&address| address != 0).and_then(|address| self.constant_text(Address::of(address)));
         let message = message.map(|text| String::from_utf16_lossy(&text));
         Ok(Flow::Fail(Box::new(Failure { exception, message, may_be_caught })))
     }

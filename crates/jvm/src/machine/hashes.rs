@@ -38,7 +38,7 @@ fn goes_by_identity(class: &'static Class) -> bool {
 impl Run<'_, '_> {
     pub fn identity_hash(&mut self, object: Address) -> Result<Term, Trap> {
         self.cx.refuse_in_summary()?;
-        if self.jvm.estimates && goes_by_identity(self.class_of(object)?) {
+        if self.jvm.estimates && !object.is_numbered() && goes_by_identity(self.class_of(object)?) {
             let mut callers = frames(self.jvm.program, &self.cx.backtrace()).into_iter().map(|site| site.routine);
             if callers.find(|caller| !caller.class.name.starts_with("everypath/")).is_some_and(is_lookup) {
                 self.jvm.has_stood_in_for_hash.store(true, Ordering::Relaxed);
@@ -61,7 +61,7 @@ impl Run<'_, '_> {
         for bucket in 0..buckets {
             let mut entry = self.element_at(table, bucket)?.1;
             while entry.as_small()? != 0 {
-                let class = self.class_of(Address(entry.as_small()?)).ok()?;
+                let class = self.class_of(Address::of(entry.as_small()?)).ok()?;
                 let is_node = class.lineage().any(|it| it.name.ends_with("HashMap$Node"))
                     && self.method.class.name.contains("HashMap");
                 let (key, next) = match is_node {
@@ -69,7 +69,7 @@ impl Run<'_, '_> {
                     true => (self.field_named(entry, "key")?.1, self.field_named(entry, "next")?.1),
                     false => (entry, super::NULL),
                 };
-                has_stand_in |= self.class_of(Address(key.as_small()?)).is_ok_and(goes_by_identity);
+                has_stand_in |= self.class_of(Address::of(key.as_small()?)).is_ok_and(goes_by_identity);
                 (keys, entry) = (keys + 1, next);
             }
         }

@@ -1,9 +1,10 @@
 //! Objects, fields and arrays. A string or a builder holds its characters itself, as an array does.
 
+use super::numbered::Column;
 use super::unset::unset;
 use super::{Run, Trap, ill_typed};
 use crate::program::Program;
-use crate::program::address::{Address, CLASS_SHIFT, LOOSE};
+use crate::program::address::{Address, MOST_OBJECTS, NUMBER_BITS, TAG_BITS};
 use crate::program::class::{Access, Class, Field, Origin};
 use crate::program::types::{Kind, REFERENCE_WIDTH};
 use everypath_exec::Stop;
@@ -68,6 +69,13 @@ pub enum Cell {
     Attachment(Address),
     /// At least how many objects of this class there are.
     Allocated(u32),
+    /// How many more a generalised loop has made, and one part of each of those.
+    Numbered(u32),
+    Column {
+        class: u32,
+        column: Column,
+        width: u16,
+    },
     ClassState(u32),
     Preferred(Preference),
     /// How far a witness has been followed.
@@ -86,6 +94,24 @@ impl Cell {
             _ => Cell::Field { object, id, width },
         }
     }
+
+    /// For an invariant in a report.
+    pub(super) fn name(self, program: &Program) -> Option<String> {
+        let (class, part) = match self {
+            Cell::Numbered(class) => return Some(format!("count({})", program.class_numbered(class)?.simple_name())),
+            Cell::Column { class, column, .. } => (class, column),
+            Cell::Field { object, id, .. } if object != Address::STATIC => (object.class_id(), Column::Field(id)),
+            Cell::Length(object) => (object.class_id(), Column::Length),
+            Cell::Elements(object) => (object.class_id(), Column::Elements),
+            _ => return None,
+        };
+        let class = program.class_numbered(class)?;
+        let part = match part {
+            Column::Field(id) => class.lineage().flat_map(Class::fields).find(|field| field.id == id)?.name.clone(),
+            other => format!("{other:?}").to_lowercase(),
+        };
+        Some(format!("{}.{part}", class.simple_name()))
+    }
 }
 
 pub fn int(value: u64) -> Term {
@@ -95,6 +121,10 @@ pub fn int(value: u64) -> Term {
 /// Anything but an array holds characters.
 pub fn element_kind(class: &Class) -> Kind {
     class.component.map_or(Kind::Char, |component| component.kind)
+}
+
+pub(super) fn packed_width(program: &Program, object: Address) -> u16 {
+    program.class_numbered(object.class_id()).map_or(Kind::Char, element_kind).packed_width()
 }
 
 pub fn array_of(terms: &mut Terms, width: u16, values: impl IntoIterator<Item = Term>) -> Term {
@@ -108,11 +138,12 @@ pub fn initial(program: &Program, cell: Cell, terms: &mut Terms) -> Term {
         Cell::LibraryStatic { id, width } => unset(terms, Address::STATIC, id, width),
         Cell::Length(object) => int(program.literal_at(object).map_or(0, |text| text.len() as u64)),
         Cell::Elements(object) => {
-            let kind = program.class_numbered(object.class_id()).map_or(Kind::Char, element_kind);
             let text = program.literal_at(object).unwrap_or_default();
-            array_of(terms, kind.packed_width(), text.iter().map(|&unit| Term::small(16, unit.into())))
+            array_of(terms, packed_width(program, object), text.iter().map(|&unit| Term::small(16, unit.into())))
         }
         Cell::Attachment(_) => NULL,
+        Cell::Numbered(_) => Term::zero(NUMBER_BITS),
+        Cell::Column { column, width, .. } => terms.filled(column.index_width(), Term::zero(width)),
         Cell::Number(_) => Term::zero(64),
         Cell::Preferred(_) => Term::TRUE,
         Cell::HasFreeInput | Cell::IsFromTarget(_) => Term::FALSE,
@@ -124,15 +155,11 @@ impl Run<'_, '_> {
     /// Each object that the reference may be gets a path.
     #[inline]
     pub fn nullable(&mut self, reference: Term) -> Result<Option<Address>, Trap> {
-        let address = match reference.as_small() {
-            Some(address) => address,
-            None if self.cx.terms.is_finite(reference) => self.cx.concrete(reference, "a reference")?.to(),
-            None => {
-                self.cx.refuse_in_summary()?;
-                return Err(Stop::gave_up("a reference could be to any object").into());
-            }
+        let object = match reference.as_small() {
+            Some(tag) if tag >> TAG_BITS == 0 => Address::of(tag),
+            _ => self.resolve(reference)?,
         };
-        Ok((address != 0).then_some(Address(address)))
+        Ok((object.tag() != 0).then_some(object))
     }
 
     #[inline]
@@ -160,9 +187,16 @@ impl Run<'_, '_> {
         self.nullable(reference)?.map(|object| Ok(self.class_of(object)?.fits(class)?)).transpose()
     }
 
-    pub fn allocate(&mut self, class: &Class) -> Result<Address, Trap> {
+    pub fn allocate(&mut self, class: &'static Class) -> Result<Address, Trap> {
+        self.allocate_as(class, false)
+    }
+
+    /// See `Address::allocated`.
+    pub fn allocate_as(&mut self, class: &'static Class, is_loose: bool) -> Result<Address, Trap> {
         if class.overrides_finalize() && self.jvm.program.has_finalizer(class) {
             return Err(Stop::unsupported(format!("the finalizer of {} is not modelled", class.dotted())).into());
+        } else if self.numbers_objects() {
+            return self.allocate_numbered(class, is_loose);
         }
         let count = self.cx.get(Cell::Allocated(class.id));
         if !count.is_constant() {
@@ -170,17 +204,20 @@ impl Run<'_, '_> {
         }
         // After a merge, the greater count will do for both sides.
         let index: u64 = self.cx.terms.range(count).high.to();
-        if index + 1 >= LOOSE {
+        if index + 1 >= MOST_OBJECTS {
             return Err(Stop::gave_up(format!("there are too many objects of class {}", class.dotted())).into());
         }
         self.cx.set(Cell::Allocated(class.id), int(index + 1));
-        Ok(Address(u64::from(class.id) << CLASS_SHIFT | index))
+        Ok(Address::allocated(class, index, is_loose))
     }
 
     /// A cell's value, without the sides of earlier merges that this path has left.
     #[inline]
     pub fn read(&mut self, cell: Cell) -> Term {
-        let mut value = self.cx.get(cell);
+        let mut value = match cell.numbered_owner() {
+            Some(object) => self.read_numbered(cell, object),
+            None => self.cx.get(cell),
+        };
         while !value.is_constant()
             && let Some([condition, a, b]) = self.cx.terms.matching(value, Op::Ite)
             && let Some(truth) = self.cx.range(condition).single()
@@ -188,6 +225,14 @@ impl Run<'_, '_> {
             value = if truth.is_zero() { b } else { a };
         }
         value
+    }
+
+    #[inline]
+    pub fn write(&mut self, cell: Cell, value: Term) {
+        match cell.numbered_owner() {
+            Some(object) => self.write_numbered(cell, object, value),
+            None => self.cx.set(cell, value),
+        }
     }
 
     pub fn length(&mut self, object: Address) -> Term {
@@ -199,6 +244,8 @@ impl Run<'_, '_> {
     pub fn element(&mut self, object: Address, index: Term) -> Term {
         if let (Some(text), Some(index)) = (self.jvm.program.literal_at(object), index.as_small()) {
             return Term::small(16, text.get(index as usize).map_or(0, |&unit| unit.into()));
+        } else if object.is_numbered() {
+            return self.numbered_element(object, index);
         }
         let elements = self.read(Cell::Elements(object));
         self.cx.terms.select(elements, index)
@@ -206,9 +253,13 @@ impl Run<'_, '_> {
 
     pub fn set_element(&mut self, object: Address, index: Term, value: Term) -> Result<(), Trap> {
         let value = self.cx.terms.resize(value, element_kind(self.class_of(object)?).packed_width());
+        if object.is_numbered() {
+            self.set_numbered_element(object, index, value);
+            return Ok(());
+        }
         let elements = self.read(Cell::Elements(object));
         let elements = self.cx.terms.store(elements, index, value);
-        self.cx.set(Cell::Elements(object), elements);
+        self.write(Cell::Elements(object), elements);
         Ok(())
     }
 
@@ -253,7 +304,7 @@ impl Run<'_, '_> {
             return Err(ill_typed());
         };
         let array = self.allocate(class)?;
-        self.cx.set(Cell::Length(array), length);
+        self.write(Cell::Length(array), length);
         if !inner.is_empty() {
             for index in 0..self.count(length, "the number of an array's rows")? {
                 let row = self.nested_arrays(component, inner)?;
@@ -294,9 +345,14 @@ impl Run<'_, '_> {
             (Some(a), Some(b)) if a != b && a.class_id() == b.class_id() => (a.min(b), a.max(b)),
             (a, b) => return Ok(Term::bool(a == b)),
         };
-        let class = self.class_of(a)?;
-        let is_interned =
-            |run: &mut Self| [(a, b), (b, a)].iter().any(|&(x, y)| run.read(Cell::Attachment(x)) == y.term());
+        let (class, is_one) = (self.class_of(a)?, self.cx.terms.eq(a.term(), b.term()));
+        if self.cx.decide(is_one)? {
+            return Ok(Term::TRUE);
+        }
+        let is_interned = |run: &mut Self| {
+            let attached = [a, b].map(|string| run.read(Cell::Attachment(string)));
+            attached[0] == b.term() || attached[1] == a.term() || attached.iter().any(|it| !it.is_constant())
+        };
         if class.id == self.jvm.program.string_class().id && (a.is_loose() || b.is_loose() || is_interned(self)) {
             let (is_shared, [x, y]) = (
                 self.unknown(Unmodelled::IsShared, &[a.term(), b.term()], Sort::Bool)?,
@@ -346,8 +402,8 @@ impl Run<'_, '_> {
                     units.iter().flat_map(|&unit| [0, 8].map(|low| self.cx.terms.extract(unit, low, 8))).collect();
                 let (array, elements) =
                     (self.allocate(self.jvm.program.class("[B")?)?, array_of(self.cx.terms, 8, bytes));
-                self.cx.set(Cell::Length(array), int(count * 2));
-                self.cx.set(Cell::Elements(array), elements);
+                self.write(Cell::Length(array), int(count * 2));
+                self.write(Cell::Elements(array), elements);
                 Ok(array.term())
             }
             Access::HashTable => {
@@ -373,10 +429,10 @@ impl Run<'_, '_> {
                 };
                 let units: Vec<Term> = (0..count).map(unit).collect();
                 let elements = array_of(self.cx.terms, 16, units);
-                self.cx.set(Cell::Length(object), int(count));
-                self.cx.set(Cell::Elements(object), elements);
+                self.write(Cell::Length(object), int(count));
+                self.write(Cell::Elements(object), elements);
             }
-            _ => self.cx.set(Cell::of(object, field), value),
+            _ => self.write(Cell::of(object, field), value),
         }
         Ok(())
     }

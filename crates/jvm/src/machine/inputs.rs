@@ -66,8 +66,8 @@ impl Run<'_, '_> {
         let (object, kind) = (self.allocate(class)?, element_kind(class));
         let length = self.length_within(lengths)?;
         let elements = self.cx.input(Sort::Array { index: 32, value: kind.packed_width() })?;
-        self.cx.set(Cell::Length(object), length);
-        self.cx.set(Cell::Elements(object), elements);
+        self.write(Cell::Length(object), length);
+        self.write(Cell::Elements(object), elements);
         self.prefer_at_most(Preference::Small, length, SMALL_INPUT);
         let Some(length) = length.as_small() else { return Ok((object, None)) };
         let longest = if self.cx.is_tracing() { LONGEST_REPLAYED } else { LONGEST_TESTED + lengths[0] };

@@ -22,7 +22,7 @@ impl Run<'_, '_> {
 
     /// The kind and the value of a field of the object that `reference` leads to.
     pub fn field_named(&mut self, reference: Term, name: &str) -> Option<(Kind, Term)> {
-        let object = Address(reference.as_small()?);
+        let object = Address::of(reference.as_small()?);
         let class = self.class_of(object).ok()?;
         if name == "length" && class.component.is_some() {
             return Some((Kind::Int, self.length(object)));
@@ -32,7 +32,7 @@ impl Run<'_, '_> {
     }
 
     pub fn element_at(&mut self, reference: Term, index: u64) -> Option<(Kind, Term)> {
-        let array = Address(reference.as_small()?);
+        let array = Address::of(reference.as_small()?);
         let kind = self.class_of(array).ok()?.component?.kind;
         (index < self.length(array).as_small()?).then(|| (kind, self.element(array, int(index))))
     }
@@ -41,7 +41,7 @@ impl Run<'_, '_> {
         let bits: u64 = self.cx.terms.value(term)?.to();
         match kind {
             Kind::Reference if bits == 0 => Some(Value::Null),
-            Kind::Reference => self.object_within(Address(bits), depth),
+            Kind::Reference => self.object_within(Address::of(bits), depth),
             _ => Some(Value::Primitive(kind, bits & (u64::MAX >> (64 - kind.packed_width())))),
         }
     }

@@ -6,7 +6,7 @@ use crate::natives::FUNCTIONS;
 use crate::program::class::Method;
 use crate::program::types::REFERENCE_WIDTH;
 use crate::program::{ANY, TEST_RUNNER};
-use everypath_exec::{At, Cx, Ending, Machine, Place, Rank, Step, SummaryKey};
+use everypath_exec::{At, Cx, Ending, Machine, Objects, Place, Rank, Step, SummaryKey};
 use everypath_term::{Term, Terms};
 
 impl Machine for Jvm {
@@ -20,6 +20,7 @@ impl Machine for Jvm {
     const MOST_STACK_ITEMS: usize = 1 << 16;
     const MOST_FRAMES: usize = 16_000;
     const TIME_TO_COUNT_REJECTIONS: std::time::Duration = std::time::Duration::from_millis(250);
+    const OBJECTS: Option<Objects<Cell>> = Some(super::numbered::OBJECTS);
 
     fn terms(&self) -> Terms {
         Terms::new(FUNCTIONS)
@@ -55,6 +56,15 @@ impl Machine for Jvm {
             return None;
         }
         Some(self.program.code(at.routine)?.blocks[at.pc as usize].as_ref()?.rank)
+    }
+
+    fn may_forget(cell: Cell) -> bool {
+        !matches!(cell, Cell::ClassState(_))
+    }
+
+    fn name_of(&self, place: Place<Self>) -> Option<String> {
+        let Place::Cell(cell) = place else { return None };
+        cell.name(self.program)
     }
 
     fn claims_termination(&self) -> bool {

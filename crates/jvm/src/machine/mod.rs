@@ -1,6 +1,7 @@
 //! The JVM as a [`Machine`].
 //!
-//! A reference is a constant, or a tree of if-then-else over constants, and its class is part of its address.
+//! A reference is a constant, or a tree of if-then-else over constants, and its class is part of its address. Only
+//! an induction has others, which `numbered` describes.
 //! Longs and doubles take one item of the stack and two locals.
 
 mod arithmetic;
@@ -11,6 +12,7 @@ mod inputs;
 mod inspect;
 mod interface;
 mod junit;
+mod numbered;
 mod step;
 mod unset;
 

@@ -129,6 +129,7 @@ impl Run<'_, '_> {
             }
             Instruction::ArrayLength => {
                 let array = self.pop_object()?;
+                self.class_of(array)?.component.ok_or_else(ill_typed)?;
                 self.length(array)
             }
             Instruction::LoadElement => {
@@ -140,7 +141,9 @@ impl Run<'_, '_> {
             &Instruction::StoreElement(kind) => {
                 let (value, index, array) = (self.pop(kind)?, self.pop(Kind::Int)?, self.pop(Kind::Reference)?);
                 let (array, component) = self.indexed(array, index)?;
-                if kind == Kind::Reference
+                if component.kind.width() != kind.width() {
+                    return Err(ill_typed());
+                } else if kind == Kind::Reference
                     && component.name != OBJECT
                     && self.is_instance(value, component)? == Some(false)
                 {
@@ -239,7 +242,16 @@ impl Run<'_, '_> {
     }
 
     fn pop_owner(&mut self, field: &Field) -> Result<Address, Trap> {
-        if field.is_static() { Ok(Address::STATIC) } else { self.pop_object() }
+        if field.is_static() {
+            return Ok(Address::STATIC);
+        }
+        let object = self.pop_object()?;
+        // A dry run of a loop tries a forgotten reference with objects of any class.
+        if self.cx.is_in_generalised_loop() && !self.class_of(object)?.is_a(field.class) {
+            Err(ill_typed())
+        } else {
+            Ok(object)
+        }
     }
 
     #[inline]
@@ -247,7 +259,7 @@ impl Run<'_, '_> {
         let program = self.jvm.program;
         Ok(match constant {
             &Constant::Bits(width, bits) => self.cx.terms.number(width, bits),
-            Constant::Text(link) => Address(*link.target.get_or_init(|| program.literal(&link.name).0)).term(),
+            Constant::Text(link) => Address::of(*link.target.get_or_init(|| program.literal(&link.name).tag())).term(),
             Constant::Class(link) => self.mirror(program.link_class(link)?),
             Constant::Unmodelled => {
                 return Err(Stop::unsupported("method handles and dynamic constants are not modelled").into());

@@ -56,12 +56,12 @@ impl Run<'_, '_> {
 
     pub fn unset_field(&mut self, object: Address, field: &Field) {
         let value = unset(self.cx.terms, object, field.id, field.kind.width());
-        self.cx.set(Cell::of(object, field), value);
+        self.write(Cell::of(object, field), value);
     }
 
     /// For when they run after all.
     pub(super) fn clear_fields(&mut self, object: Address, class: &'static Class) {
-        library_fields(class).for_each(|field| self.cx.set(Cell::of(object, field), Term::zero(field.kind.width())));
+        library_fields(class).for_each(|field| self.write(Cell::of(object, field), Term::zero(field.kind.width())));
     }
 
     #[inline]

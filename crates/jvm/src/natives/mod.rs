@@ -128,15 +128,15 @@ fn control(name: &str) -> Option<Native> {
         },
         "unknownString" | "freshString" | "freshBytes" => |run, method, arguments| {
             let class = run.jvm.program.class(class_name(method.signature().1))?;
-            let (string, value) = (run.allocate(class)?.loose(), element_kind(class).packed_width());
+            let (string, value) = (run.allocate_as(class, true)?, element_kind(class).packed_width());
             let key = if arguments.is_empty() { vec![string.term()] } else { key_of(run, arguments)? };
             let length = run.unknown(Unmodelled::Length, &key, Sort::Bits(31))?;
             let (length, text) = (
                 run.cx.terms.resize(length, 32),
                 run.unknown(Unmodelled::Elements, &key, Sort::Array { index: 32, value })?,
             );
-            run.cx.set(Cell::Length(string), length);
-            run.cx.set(Cell::Elements(string), text);
+            run.write(Cell::Length(string), length);
+            run.write(Cell::Elements(string), text);
             Ok(string.term())
         },
         "inputBoolean" | "inputLong" | "inputString" => |run, method, _| run.input(method.signature().1, None),

@@ -23,15 +23,15 @@ pub fn find(name: &str) -> Option<Native> {
         "box" => |run, _, arguments| {
             let class = run.mirrored(arguments[0])?;
             let (object, field) =
-                (run.allocate(class)?.loose(), class.field("value", None).expect("a box has a value"));
-            run.cx.set(Cell::of(object, field), arguments[1]);
+                (run.allocate_as(class, true)?, class.field("value", None).expect("a box has a value"));
+            run.write(Cell::of(object, field), arguments[1]);
             Ok(object.term())
         },
         "duplicate" => duplicate,
         "attachment" => |run, _, arguments| run.object(arguments[0]).map(|object| run.read(Cell::Attachment(object))),
         "attach" => |run, _, arguments| {
             let object = run.object(arguments[0])?;
-            run.cx.set(Cell::Attachment(object), arguments[1]);
+            run.write(Cell::Attachment(object), arguments[1]);
             Ok(VOID)
         },
         "literal" => |run, _, arguments| {
@@ -75,8 +75,8 @@ pub fn find(name: &str) -> Option<Native> {
             let length = run.count(int(bytes.len() as u64), "the size of a resource")?;
             let array = run.allocate(run.jvm.program.class("[B")?)?;
             let elements = array_of(run.cx.terms, 8, bytes.into_iter().map(|byte| Term::small(8, byte.into())));
-            run.cx.set(Cell::Length(array), int(length));
-            run.cx.set(Cell::Elements(array), elements);
+            run.write(Cell::Length(array), int(length));
+            run.write(Cell::Elements(array), elements);
             Ok(array.term())
         },
         "inheritsDefaults" => |run, _, arguments| {
@@ -203,7 +203,7 @@ fn duplicate(run: &mut Run<'_, '_>, _: &'static Method, arguments: &[Term]) -> R
     };
     for (from, to) in cells(original).zip(cells(copy)) {
         let value = run.read(from);
-        run.cx.set(to, value);
+        run.write(to, value);
     }
     Ok(copy.term())
 }

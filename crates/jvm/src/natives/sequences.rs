@@ -48,7 +48,7 @@ pub fn find(name: &str) -> Option<Native> {
         "capacity" => |run, _, arguments| run.object(arguments[0]).map(|builder| run.read(Cell::Capacity(builder))),
         "setCapacity" => |run, _, arguments| {
             let builder = run.object(arguments[0])?;
-            run.cx.set(Cell::Capacity(builder), arguments[1]);
+            run.write(Cell::Capacity(builder), arguments[1]);
             Ok(VOID)
         },
         "copy" => |run, _, arguments| {
@@ -61,17 +61,16 @@ pub fn find(name: &str) -> Option<Native> {
             let (source, [from, count]) = (run.object(arguments[0])?, [arguments[1], arguments[2]]);
             let is_certainly_new =
                 [run.length(source), from, count].iter().all(|term| term.is_constant()) && !count.is_zero();
-            let string = run.allocate(run.jvm.program.string_class())?;
-            let string = if is_certainly_new { string } else { string.loose() };
+            let string = run.allocate_as(run.jvm.program.string_class(), !is_certainly_new)?;
             run.copy(source, from, string, int(0), count);
-            run.cx.set(Cell::Length(string), count);
+            run.write(Cell::Length(string), count);
             Ok(string.term())
         },
         "looseCopy" => |run, _, arguments| {
-            let (source, string) = (run.object(arguments[0])?, run.allocate(run.jvm.program.string_class())?.loose());
+            let (source, string) = (run.object(arguments[0])?, run.allocate_as(run.jvm.program.string_class(), true)?);
             let length = run.length(source);
             run.copy(source, int(0), string, int(0), length);
-            run.cx.set(Cell::Length(string), length);
+            run.write(Cell::Length(string), length);
             Ok(string.term())
         },
         "digits" => |run, _, arguments| run.digits(arguments[0]).map(Address::term),
@@ -195,14 +194,14 @@ impl Run<'_, '_> {
                 elements = self.cx.terms.copy(elements, to, source, from, count);
             }
         }
-        self.cx.set(Cell::Elements(target), elements);
+        self.write(Cell::Elements(target), elements);
     }
 
     /// Sets the length of a text, and grows its capacity as a builder does. Memory never runs out.
     fn resize(&mut self, text: Address, length: Term) -> Result<(), Trap> {
         let fits = self.cx.terms.ult(length, int(1 << 31));
         self.cx.assume(fits)?;
-        self.cx.set(Cell::Length(text), length);
+        self.write(Cell::Length(text), length);
         if text.class_id() != self.jvm.program.string_class().id {
             let (capacity, terms) = (self.read(Cell::Capacity(text)), &mut *self.cx.terms);
             let doubled = terms.mul(capacity, int(2));
@@ -210,7 +209,7 @@ impl Run<'_, '_> {
             let (is_full, is_far) = (terms.ult(capacity, length), terms.slt(doubled, length));
             let grown = terms.ite(is_far, length, doubled);
             let capacity = terms.ite(is_full, grown, capacity);
-            self.cx.set(Cell::Capacity(text), capacity);
+            self.write(Cell::Capacity(text), capacity);
         }
         Ok(())
     }
@@ -220,8 +219,8 @@ impl Run<'_, '_> {
         let (string, width) = (self.allocate(self.jvm.program.string_class())?, number.width());
         if !number.is_constant() {
             let long = self.cx.terms.sign_extend(number, 64);
-            self.cx.set(Cell::Number(string), long);
-            self.cx.set(Cell::Capacity(string), int(1));
+            self.write(Cell::Number(string), long);
+            self.write(Cell::Capacity(string), int(1));
         }
         let terms = &mut *self.cx.terms;
         let (length, elements) = if let Some(bits) = terms.value(number) {
@@ -248,8 +247,8 @@ impl Run<'_, '_> {
             let minus = terms.filled(32, Term::small(16, b'-'.into()));
             (terms.add(count, sign), terms.copy(minus, sign, padded, first, count))
         };
-        self.cx.set(Cell::Length(string), length);
-        self.cx.set(Cell::Elements(string), elements);
+        self.write(Cell::Length(string), length);
+        self.write(Cell::Elements(string), elements);
         Ok(string)
     }
 }

@@ -1,7 +1,7 @@
 //! Kinds of value, and descriptors.
 
 /// References are bit-vectors of this width, which no other value has.
-pub const REFERENCE_WIDTH: u16 = 48;
+pub const REFERENCE_WIDTH: u16 = 112;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -76,6 +76,11 @@ impl<M: Machine> Exploration<'_, M> {
     }
 
     pub fn run_round(&mut self, round: usize) -> Outcome<(), M> {
+        self.run_paths(round).and_then(|()| self.settle(round))
+    }
+
+    /// The first half of a round.
+    pub fn run_paths(&mut self, round: usize) -> Outcome<(), M> {
         (self.gaps, self.passing) = (vec![Gap::Untried.into()], Vec::new());
         let explorer = &mut self.explorer;
         (explorer.context.round, explorer.ledger.most_iterations, explorer.ledger.most_values) = (round, 0, 0);
@@ -89,6 +94,11 @@ impl<M: Machine> Exploration<'_, M> {
             Ok(passing) => self.passing = passing,
             Err(halt) => self.account_for(halt)?,
         }
+        Ok(())
+    }
+
+    /// The second, which decides the failures that are still open.
+    pub fn settle(&mut self, round: usize) -> Outcome<(), M> {
         if !self.explorer.ledger.gaps.iter().any(|located| located.gap == Gap::NotInductive) {
             self.explorer.settle_suspects().or_else(|halt| self.account_for(halt))?;
         }

@@ -73,6 +73,23 @@ fn rival<'a, M: Machine>(
     })
 }
 
+impl<M: Machine> Board<M> {
+    /// Notes the loops and recursions that were cut off, if there are more than `known`, and nothing else is in the way.
+    fn offer_to_induction(&self, round: usize, explorer: &Explorer<'_, M>, known: &mut usize) {
+        let Explorer { ledger, context, .. } = explorer;
+        let (loops, recursions) = (&ledger.cut_loops, &ledger.cut_recursions);
+        let is_inductive = |gap: &Located<Site<M>>| {
+            let is_loop = gap.sites.first().is_some_and(|site| loops.iter().any(|it| it.pc == site.pc));
+            let is_open = matches!(gap.gap, Gap::Bound(Bound::Recursion(_)) | Gap::Undecided(_));
+            is_loop || is_open || context.axioms.wants_definitions
+        };
+        let count = loops.len() + recursions.len();
+        if ledger.gaps.iter().all(is_inductive) && std::mem::replace(known, count) != count {
+            self.cut[round].get_or_init(|| Cut { loops: loops.clone(), recursions: recursions.clone() });
+        }
+    }
+}
+
 /// Tells `board` of the loops and recursions that are worth a try at induction.
 fn deepen<M: Machine>(
     exploration: &mut Exploration<'_, M>,
@@ -84,7 +101,10 @@ fn deepen<M: Machine>(
     round.set(0);
     loop {
         let started = Instant::now();
-        exploration.run_round(round.get())?;
+        exploration.run_paths(round.get())?;
+        // A solver may take all the time for a failure after a few iterations, which induction rules out at once.
+        board.offer_to_induction(round.get(), &exploration.explorer, &mut known_loops);
+        exploration.settle(round.get())?;
         let took = started.elapsed();
         let report = exploration.conclude(Vec::new())?;
         let gaps: Vec<Gap> = exploration.gaps().iter().map(|located| located.gap.clone()).collect();
@@ -99,17 +119,6 @@ fn deepen<M: Machine>(
             Some(_) => return Ok(bounded.unwrap_or(report)),
         }
 
-        let Explorer { ledger, context, .. } = &exploration.explorer;
-        let (loops, recursions) = (&ledger.cut_loops, &ledger.cut_recursions);
-        let is_inductive = |gap: &Located<Site<M>>| {
-            let is_loop = gap.sites.first().is_some_and(|site| loops.iter().any(|it| it.pc == site.pc));
-            is_loop || matches!(gap.gap, Gap::Bound(Bound::Recursion(_))) || context.axioms.wants_definitions
-        };
-        let count = loops.len() + recursions.len();
-        if exploration.gaps().iter().all(is_inductive) && count != known_loops {
-            known_loops = count;
-            board.cut[round.get()].get_or_init(|| Cut { loops: loops.clone(), recursions: recursions.clone() });
-        }
         let time_left = match report.proof() {
             Some(_) => exploration.budget.deepen_until.saturating_duration_since(Instant::now()),
             None => exploration.budget.time_left(),

@@ -67,7 +67,8 @@ impl Terms {
         store
     }
 
-    /// `target` with the `count` values at `to` taken from `source` at `from`. Indices wrap.
+    /// `target` with the `count` values at `to` taken from `source` at `from`. Indices wrap, and those of the
+    /// source may have another width.
     pub fn copy(&mut self, target: Term, to: Term, source: Term, from: Term, count: Term) -> Term {
         if count.is_zero() {
             target
@@ -120,10 +121,11 @@ impl Terms {
             (array, index) = match (self.op(array)?, self.args(array)) {
                 (Op::Filled, &[value]) => return value.as_small(),
                 (Op::Copy, &[target, to, source, from, count]) => {
-                    let wrapped = |value: u64| value & (u64::MAX >> 64u16.saturating_sub(width));
-                    match wrapped(at.wrapping_sub(to.as_small()?)) {
+                    let wrapped = |value: u64, width: u16| value & (u64::MAX >> 64u16.saturating_sub(width));
+                    match wrapped(at.wrapping_sub(to.as_small()?), width) {
                         offset if offset < count.as_small()? => {
-                            (source, Term::small(width, wrapped(from.as_small()? + offset)))
+                            let origin = wrapped(from.as_small()? + offset, from.width());
+                            (source, (origin < Term::SMALL_LIMIT).then(|| Term::small(from.width(), origin))?)
                         }
                         _ => (target, index),
                     }
@@ -145,7 +147,8 @@ impl Terms {
             (Some(Op::Copy), _) => {
                 let [target, to, source, from, count] = self.matching(array, Op::Copy).expect("five arguments");
                 let offset = self.sub(index, to);
-                let (inside, origin) = (self.ult(offset, count), self.add(from, offset));
+                let (inside, distance) = (self.ult(offset, count), self.resize(offset, from.width()));
+                let origin = self.add(from, distance);
                 match inside {
                     Term::TRUE => self.select(source, origin),
                     Term::FALSE => self.select(target, index),

@@ -38,6 +38,16 @@ pub struct Certificate<M: Machine> {
     pub cuts: Vec<Cut<M>>,
 }
 
+impl<M: Machine> Certificate<M> {
+    /// Says how an invariant's claim is shown: as `Fact::Claim(0)`, or as `Fact::Consequence`.
+    pub fn with_claim_as(&self, role: Fact<Quantity<M::Cell>>) -> Certificate<M> {
+        let mut certificate = self.clone();
+        let facts = certificate.cuts.iter_mut().take(1).flat_map(|cut| &mut cut.facts);
+        facts.filter(|fact| matches!(fact, Fact::Claim(0) | Fact::Consequence)).for_each(|fact| *fact = role.clone());
+        certificate
+    }
+}
+
 impl<M: Machine> Clone for Cut<M> {
     fn clone(&self) -> Self {
         let Cut { body, pins, constants, modes, varying, changing, facts } = self;

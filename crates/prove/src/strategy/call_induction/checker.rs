@@ -153,7 +153,7 @@ impl<M: Machine> Checker<M> {
     }
 
     /// Returns the position of the cut, which has the `given` facts if it is new, and what `show` does.
-    pub fn arrive(
+    fn arrive(
         &self,
         explorer: &mut Explorer<'_, M>,
         body: &[M::Routine],
@@ -187,6 +187,27 @@ impl<M: Machine> Checker<M> {
             self.widen_to(number, cut.clone())?;
         }
         Ok(Some((number, self.show(explorer, (number, &cut), [state, state])?)))
+    }
+
+    /// For an invariant, whose cut is met first. Returns the states in which its claim gets to its end.
+    pub fn conclude(
+        &self,
+        explorer: &mut Explorer<'_, M>,
+        body: &[M::Routine],
+        state: &State<M>,
+    ) -> Result<States<M>, Halt<M>> {
+        let Some((number, passing)) = self.arrive(explorer, body, &[Fact::Claim(0)], state)? else {
+            return Ok(Vec::new());
+        };
+        let (cut, mut ended) = (self.cut(number), Vec::new());
+        if !cut.facts.contains(&Fact::Consequence) {
+            return Ok(passing);
+        }
+        for mode in 0..cut.modes.len() {
+            let Some(any) = self.after_any_runs(explorer, (number, &cut), mode, state)? else { continue };
+            ended.extend(self.run_claim(explorer, 0, &any, Running::ClaimToShow)?);
+        }
+        Ok(ended)
     }
 
     fn after_any_runs(
@@ -289,6 +310,8 @@ impl<M: Machine> Checker<M> {
                     let ended = self.run_claim(explorer, number, now, Running::ClaimToShow)?;
                     passing.extend(ended.into_iter().filter(|_| number == 0));
                 }
+                // `conclude` shows it once for all states.
+                Fact::Consequence => passing.push(Box::new(now.clone())),
                 Fact::Implication(..) => {
                     let (_, formula) = self.formula(explorer, fact, states)?;
                     explorer.require(now, formula)?;
@@ -322,9 +345,11 @@ impl<M: Machine> Checker<M> {
     ) -> Result<(Vec<Term>, Term), Halt<M>> {
         let (premise, conclusion) = match fact {
             &Fact::Claim(number) => return self.formula_of_claim(explorer, number, states[1]),
+            Fact::Consequence => return Ok((Vec::new(), Term::TRUE)),
             Fact::Implication(premise, conclusion) => (premise, conclusion),
         };
-        if fact.quantities().any(|it| it.summand.and_then(|summand| Total::width(it.field.bits, summand)).is_some()) {
+        let mut totals = fact.quantities().filter(|it| it.list.is_none());
+        if totals.any(|it| it.summand.and_then(|summand| Total::width(it.field.bits, summand)).is_some()) {
             explorer.note(FEW_CALLS);
         }
         let (keys, arity) = (generic_keys(&mut explorer.terms), fact.quantities().map(Quantity::arity).max());

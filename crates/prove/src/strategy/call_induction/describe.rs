@@ -2,10 +2,10 @@
 
 use super::Names;
 use super::checker::Occurrence;
-use super::fact::{Comparison, Fact, MOST_KEYS, Operand, Quantity, Relation, Side};
+use super::fact::{Comparison, Fact, Field, List, MOST_KEYS, Operand, Quantity, Relation, Side};
 use super::inference::{Counterexample, Inference};
 use everypath_exec::Machine;
-use everypath_term::{Summand, U256};
+use everypath_term::{MAX_WIDTH, Summand, U256};
 
 const KEYS: [&str; MOST_KEYS] = ["i", "j", "k"];
 const MOST_VALUES: usize = 12;
@@ -15,6 +15,14 @@ fn number(value: U256) -> String {
 }
 
 fn quantity<M: Machine>(names: &dyn Names<M>, quantity: &Quantity<M::Cell>, keys: [&str; MOST_KEYS]) -> String {
+    if let Some(List { cell, length, .. }) = &quantity.list {
+        let list = names.field(&Field { cell: *cell, pattern: Some(length.clone()), bits: (0, MAX_WIDTH) }, &[]);
+        let item = format!("{}[*]", list.trim_end_matches(".length"));
+        return match quantity.arity() {
+            0 => format!("sum({})", names.field(&quantity.field, &[&item])),
+            _ => format!("count({item} == {})", keys[0]),
+        };
+    }
     let shared = if quantity.summand == Some(Summand::Occurrence) { 0 } else { quantity.arity() };
     let own: [&str; MOST_KEYS] = std::array::from_fn(|at| if at < shared { keys[at] } else { "*" });
     let field = names.field(&quantity.field, &own);
@@ -51,6 +59,7 @@ fn comparison<Q>(Comparison(left, relation, right): &Comparison<Q>, name: &impl 
 pub fn fact<M: Machine>(names: &dyn Names<M>, claims: &[M::Routine], fact: &Fact<Quantity<M::Cell>>) -> String {
     let (premise, conclusion) = match fact {
         &Fact::Claim(number) => return names.routine(&claims[number]),
+        Fact::Consequence => return names.routine(&claims[0]),
         Fact::Implication(premise, conclusion) => (premise, conclusion),
     };
     let name = |own: &Quantity<M::Cell>| quantity(names, own, KEYS);

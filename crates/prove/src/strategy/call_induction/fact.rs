@@ -2,7 +2,7 @@
 
 use super::footprint::read;
 use everypath_exec::{Explorer, Machine, State};
-use everypath_term::{MAX_WIDTH, Op, Pattern, Summand, Term, Terms, Total, U256, Wide};
+use everypath_term::{Listed, MAX_WIDTH, Op, Pattern, Summand, Term, Terms, Total, U256, Wide};
 use serde::{Deserialize, Serialize};
 
 /// No fact is about more keys at once.
@@ -26,6 +26,17 @@ pub struct Quantity<C> {
     pub field: Field<C>,
     /// Set for a total over the field's entries.
     pub summand: Option<Summand>,
+    /// Set if the total is only over the keys that a list has. A count is of the list's own items.
+    pub list: Option<List<C>>,
+}
+
+/// An array in storage with one item in each word.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct List<C> {
+    pub cell: C,
+    pub length: Pattern,
+    pub first: Pattern,
+    pub bits: (u16, u16),
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -58,6 +69,8 @@ pub struct Comparison<Q>(pub Side<Q>, pub Relation, pub Side<Q>);
 pub enum Fact<Q> {
     /// The user's invariant with this number does not fail.
     Claim(usize),
+    /// The first claim follows from the other facts, and so is not assumed.
+    Consequence,
     /// For all keys, wherever the first holds, so does the second.
     Implication(Option<Comparison<Q>>, Comparison<Q>),
 }
@@ -75,8 +88,15 @@ impl<C: Copy> Quantity<C> {
 
     pub fn value<M: Machine<Cell = C>>(&self, explorer: &mut Explorer<'_, M>, state: &State<M>, keys: &Keys) -> Wide {
         let Field { cell, ref pattern, bits } = self.field;
+        let items = self.list.as_ref().map(|list| (list, read(explorer, state, list.cell)));
         let (mut word, terms) = (read(explorer, state, cell), &mut explorer.terms);
-        if let Some((pattern, summand)) = pattern.clone().zip(self.summand) {
+        if let Some((list, items)) = items {
+            let entries = pattern.clone().map(|pattern| (pattern, bits)).filter(|_| self.arity() == 0);
+            let (subject, slot) = (if entries.is_some() { word } else { keys[0] }, list.length.index(terms, &[]));
+            let length = terms.select(items, slot);
+            let listed = Listed { first: list.first.clone(), bits: list.bits, entries };
+            return terms.series(&listed, items, subject).up_to(terms, length);
+        } else if let Some((pattern, summand)) = pattern.clone().zip(self.summand) {
             return terms.add_up(&Total { pattern, bits, summand }, word, keys);
         } else if let Some(pattern) = pattern {
             let index = pattern.index(terms, keys);
@@ -124,6 +144,7 @@ impl<Q> Fact<Q> {
         };
         match self {
             &Fact::Claim(number) => Fact::Claim(number),
+            Fact::Consequence => Fact::Consequence,
             Fact::Implication(premise, conclusion) => {
                 Fact::Implication(premise.as_ref().map(&mut map), map(conclusion))
             }
@@ -132,7 +153,7 @@ impl<Q> Fact<Q> {
 
     pub fn quantities(&self) -> impl Iterator<Item = &Q> {
         let parts = match self {
-            Fact::Claim(_) => [None, None],
+            Fact::Claim(_) | Fact::Consequence => [None, None],
             Fact::Implication(premise, conclusion) => [premise.as_ref(), Some(conclusion)],
         };
         parts.into_iter().flatten().flat_map(Comparison::operands).filter_map(Operand::quantity)

@@ -53,6 +53,8 @@ pub struct Inference<'s, 'e, M: Machine> {
     claims: FxHashMap<(usize, usize), (Vec<Term>, Term)>,
     /// Those of the survey.
     lemmas: Vec<Lemma>,
+    /// If set, these candidates of the first cut are to be shown in place of the claim, as many as can be.
+    seeds: Option<Vec<usize>>,
     pub timeout: Duration,
     /// Whether a candidate was given up for want of time.
     pub has_doubted: bool,
@@ -91,9 +93,20 @@ impl<'s, 'e, M: Machine> Inference<'s, 'e, M> {
             shown,
             claims,
             lemmas,
+            seeds: None,
             timeout: FIRST_TIMEOUT,
             has_doubted: false,
         }
+    }
+
+    pub fn for_the_sake_of(self, seeds: Vec<usize>) -> Self {
+        Inference { seeds: Some(seeds), timeout: FIRST_TIMEOUT * 4, ..self }
+    }
+
+    fn next_seed(&self) -> Option<Candidate> {
+        let is_open =
+            |seed: &Candidate| self.candidates[0][seed.1].is_some() && self.active.iter().all(|it| it.0 != *seed);
+        self.seeds.iter().flatten().map(|&position| (0, position)).find(is_open)
     }
 
     fn fact(&self, (cut, position): Candidate) -> Fact<Quantity<M::Cell>> {
@@ -153,7 +166,7 @@ impl<'s, 'e, M: Machine> Inference<'s, 'e, M> {
         let of_facts = self.active.iter().rev().flat_map(|&(candidate, _)| {
             (0..goals.len()).filter(move |&at| goals[at].cut == candidate.0).map(move |at| Task::Fact(candidate, at))
         });
-        let all = of_facts.chain((0..self.survey.failures.len()).map(Task::Failure));
+        let all = of_facts.chain((0..self.survey.failures.len()).filter(|_| self.seeds.is_none()).map(Task::Failure));
         all.filter(|task| !self.shown.contains_key(task)).collect()
     }
 
@@ -208,6 +221,8 @@ impl<'s, 'e, M: Machine> Inference<'s, 'e, M> {
                         .is_some_and(|_| [total.low, total.high].iter().any(|half| seen.known.contains(half)));
             } else if word.quantity.summand.is_none() && matches!(terms.op(node), Some(Op::Select | Op::Var(_))) {
                 is_known = false;
+            } else {
+                is_known &= terms.as_listed(node).is_none();
             }
         }
         Number { value: [value.high, value.low].map(|half| seen.value(self.survey, half)), is_known }
@@ -298,9 +313,12 @@ impl<'s, 'e, M: Machine> Inference<'s, 'e, M> {
                 last = if is_claim { seen } else { last };
                 continue 'tasks;
             }
-            break;
+            let Some(seed) = self.next_seed() else { break };
+            self.activate(seed);
         }
-        self.prune(&budget.at_most(LEAST_TIME_TO_PRUNE.max(started.elapsed()).min(budget.time_left() / 4)));
+        if self.seeds.is_none() {
+            self.prune(&budget.at_most(LEAST_TIME_TO_PRUNE.max(started.elapsed()).min(budget.time_left() / 4)));
+        }
         let mut facts = vec![Vec::new(); self.candidates.len()];
         for candidate in Vec::from_iter(self.active.iter().map(|&(candidate, _)| candidate)) {
             facts[candidate.0].push(self.plain_fact(candidate));

@@ -10,6 +10,7 @@ mod describe;
 mod fact;
 mod footprint;
 mod inference;
+mod lists;
 mod samples;
 mod survey;
 mod vocabulary;
@@ -46,6 +47,14 @@ const FACTS: &str = "everypath inferred invariants";
 const QUERIES: &str = "everypath refuted queries";
 
 type Facts<M> = Vec<Vec<Fact<Quantity<<M as Machine>::Cell>>>>;
+
+/// Which facts are tried, after any that were kept.
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    ClaimAlone,
+    Lists,
+    Inference,
+}
 
 /// A machine whose facts can be kept between runs.
 pub trait Inductive: Machine<Cell: Serialize + DeserializeOwned> + 'static {}
@@ -120,10 +129,7 @@ impl<M: Machine + 'static> Induction<'_, M> {
     ) -> Result<States<M>, Halt<M>> {
         match &self.main {
             Main::Script(script) => explorer.run_script(script, vec![first]),
-            Main::Invariant { body, .. } => Ok(checker
-                .arrive(explorer, body, &[Fact::Claim(0)], &first)?
-                .map(|(_, passing)| passing)
-                .unwrap_or_default()),
+            Main::Invariant { body, .. } => checker.conclude(explorer, body, &first),
         }
     }
 }
@@ -134,21 +140,29 @@ impl<M: Inductive> Induction<'_, M> {
         self.unsat_cache = UnsatCache::from_bytes(&self.load(QUERIES).unwrap_or_default()).into();
         let mut certificate = self.first_certificate();
         let mut touched = Report::unknown(Gap::Untried);
-        // What was kept, then the claim alone, then what it takes.
-        let (mut stored, mut is_inferring) = (self.load_facts(), false);
+        let (mut stored, mut stage) = (self.load_facts(), Stage::ClaimAlone);
         for _ in 0..MOST_SURVEYS {
             let Ok(Ok(mut survey)) = ResourceExhausted::catch(|| self.survey(&mut certificate, budget)) else { break };
             loop {
-                let facts = match (stored.clone(), is_inferring) {
-                    (Some(facts), _) => facts,
-                    (None, false) => Vec::new(),
-                    (None, true) => match ResourceExhausted::catch(|| self.infer(&mut survey, &certificate, budget)) {
-                        Ok(Some(facts)) => facts,
-                        _ => return touched,
-                    },
+                let found = ResourceExhausted::catch(|| match stage {
+                    _ if stored.is_some() => stored.clone(),
+                    Stage::ClaimAlone => Some(Vec::new()),
+                    Stage::Lists => self.infer_for_lists(&mut survey, &certificate, budget),
+                    Stage::Inference => self.infer(&mut survey, &certificate, budget),
+                });
+                let facts = match found {
+                    Ok(Some(facts)) => facts,
+                    _ if stage == Stage::Lists => {
+                        stage = Stage::Inference;
+                        continue;
+                    }
+                    _ => return touched,
                 };
                 let mut whole = certificate.clone();
-                whole.cuts.iter_mut().zip(&facts).for_each(|(cut, facts)| cut.facts.extend(facts.iter().cloned()));
+                for (cut, facts) in whole.cuts.iter_mut().zip(&facts) {
+                    cut.facts.retain(|_| !facts.contains(&Fact::Consequence));
+                    cut.facts.extend(facts.iter().cloned());
+                }
                 let wider = Arc::default();
                 let mut report = self.check(&whole, &wider, budget);
                 if report.is_decisive() {
@@ -159,11 +173,15 @@ impl<M: Inductive> Induction<'_, M> {
                 let is_too_weak = matches!(report.gap(), Some(Gap::NotInductive | Gap::Untried | Gap::Undecided(_)));
                 touched = touched.or(report.filter(|_| false));
                 if let Some(wider) = wider.lock().unwrap_or_else(PoisonError::into_inner).take() {
-                    certificate = wider;
+                    certificate = wider.with_claim_as(Fact::Claim(0));
                     break;
-                } else if stored.take().is_none() && (std::mem::replace(&mut is_inferring, true) || !is_too_weak) {
-                    return touched;
                 }
+                stage = match stage {
+                    _ if stored.take().is_some() => stage,
+                    Stage::ClaimAlone if is_too_weak => Stage::Lists,
+                    Stage::Lists => Stage::Inference,
+                    _ => return touched,
+                };
             }
         }
         touched
@@ -289,7 +307,7 @@ impl<M: Inductive> Induction<'_, M> {
         proof.methods.push(Method::CallInduction { with_peers });
         for (cut, facts) in certificate.cuts.iter().zip(facts) {
             let place = self.names.routine(&cut.body[0]);
-            for fact in facts.iter().filter(|fact| !matches!(fact, Fact::Claim(_))) {
+            for fact in facts.iter().filter(|fact| matches!(fact, Fact::Implication(..))) {
                 proof
                     .methods
                     .push(Method::Inferred(format!("{place}, {}", describe::fact(self.names, &self.claims, fact))));
@@ -308,7 +326,11 @@ impl<M: Inductive> Induction<'_, M> {
     /// They are checked like any others, so those for code that has since been edited cost only time.
     fn load_facts(&self) -> Option<Facts<M>> {
         let mut facts: Facts<M> = postcard::from_bytes(&self.load(FACTS)?).ok()?;
-        let exists = |fact: &Fact<_>| !matches!(fact, &Fact::Claim(number) if number >= self.claims.len());
+        let exists = |fact: &Fact<_>| match *fact {
+            Fact::Claim(number) => number < self.claims.len(),
+            Fact::Consequence => matches!(self.main, Main::Invariant { .. }),
+            Fact::Implication(..) => true,
+        };
         facts.iter_mut().for_each(|facts| facts.retain(exists));
         Some(facts)
     }

@@ -56,7 +56,7 @@ impl<'e, M: Machine + 'static> Induction<'e, M> {
     /// Leaves `certificate` with no facts but the claim itself.
     pub(super) fn survey(&self, certificate: &mut Certificate<M>, budget: &Budget) -> Result<Survey<'e, M>, Gap> {
         for (number, cut) in certificate.cuts.iter_mut().enumerate() {
-            cut.facts.retain(|fact| number == 0 && *fact == Fact::Claim(0));
+            cut.facts.retain(|fact| number == 0 && matches!(fact, Fact::Claim(0) | Fact::Consequence));
         }
         let (mut explorer, mut is_metered) = (None, false);
         for _ in 0..MOST_RUNS {

@@ -1,6 +1,6 @@
 //! The quantities that facts may be about, and what the program compares them with.
 
-use super::fact::{Field, MOST_KEYS, Quantity};
+use super::fact::{Field, List, MOST_KEYS, Quantity};
 use super::footprint::{Variables, differing};
 use super::survey::Survey;
 use everypath_exec::Machine;
@@ -23,7 +23,7 @@ pub struct Word<C> {
 }
 
 impl<C> Word<C> {
-    fn new(quantity: Quantity<C>) -> Self {
+    pub fn new(quantity: Quantity<C>) -> Self {
         Word { quantity, constants: Vec::new(), factors: Vec::new(), key_bits: Default::default() }
     }
 
@@ -46,12 +46,16 @@ pub struct Vocabulary<C> {
     pub words: Vec<Word<C>>,
     /// The positions of those that are compared with each other.
     pub compared: Vec<[usize; 2]>,
+    /// The mappings that are read at the items of a list.
+    pub listed: Vec<(Field<C>, List<C>)>,
 }
 
 struct Reader<'r, M: Machine> {
     terms: &'r mut Terms,
     variables: &'r Variables<M::Cell>,
     vocabulary: Vocabulary<M::Cell>,
+    /// Only those that the claim reads matter.
+    finds_lists: bool,
 }
 
 impl<M: Machine> Reader<'_, M> {
@@ -71,13 +75,20 @@ impl<M: Machine> Reader<'_, M> {
         let bits = bits.filter(|_| !self.variables.counters.contains_key(&term)).unwrap_or((0, term.width()));
         let fit = pattern.as_ref().zip(read).and_then(|(pattern, [_, index])| pattern.fit(self.terms, index));
         let (quantity, words) =
-            (Quantity { field: Field { cell, pattern, bits }, summand: None }, &mut self.vocabulary.words);
+            (Quantity { field: Field { cell, pattern, bits }, summand: None, list: None }, &mut self.vocabulary.words);
         let position = words.iter().position(|word| word.quantity == quantity).unwrap_or_else(|| {
             words.push(Word::new(quantity));
             words.len() - 1
         });
-        for (most, key) in words[position].key_bits.iter_mut().zip(fit.into_iter().flat_map(|fit| fit.keys)) {
+        let keys = fit.map(|fit| fit.keys).unwrap_or_default();
+        for (most, &key) in words[position].key_bits.iter_mut().zip(&keys) {
             *most = self.terms.range(key).high.bit_len().max(*most);
+        }
+        for item in if let ([key], true) = (&keys[..], self.finds_lists) { self.fields(*key) } else { Vec::new() } {
+            let Vocabulary { words, listed, .. } = &mut self.vocabulary;
+            let found =
+                List::of_item(&words[item].quantity.field).map(|list| (words[position].quantity.field.clone(), list));
+            listed.extend(found.filter(|found| !listed.contains(found)));
         }
         Some(position)
     }
@@ -107,7 +118,7 @@ impl<M: Machine> Reader<'_, M> {
         }
         let fields: Vec<Vec<usize>> = arguments.iter().map(|&argument| self.fields(argument)).collect();
         let values: Vec<Option<U256>> = arguments.iter().map(|&argument| self.terms.value(argument)).collect();
-        let Vocabulary { words, compared } = &mut self.vocabulary;
+        let Vocabulary { words, compared, .. } = &mut self.vocabulary;
         if op == Op::Sum {
             for at in (1..arguments.len()).step_by(2) {
                 let factor = values[at].filter(|&it| it > U256::ONE && !is_negative(node.width(), it));
@@ -139,13 +150,18 @@ impl<C: Copy + Ord> Vocabulary<C> {
     pub fn of<M: Machine<Cell = C>>(survey: &mut Survey<'_, M>) -> Vocabulary<C> {
         let Survey { explorer, checker, clauses, failures } = survey;
         let mut roots: Vec<Term> = failures.iter().flat_map(|path| path.conditions().into_iter().rev()).collect();
+        let of_failures = explorer.terms.nodes(&roots).len();
         for goal in &clauses.goals {
             roots.extend(goal.now.path.conditions());
             roots.extend(differing(explorer, &goal.on_arrival, &goal.now).into_iter().map(|(.., new)| new));
         }
-        let (terms, vocabulary) = (&mut explorer.terms, Vocabulary { words: Vec::new(), compared: Vec::new() });
-        let mut reader = Reader::<M> { terms, variables: &checker.variables.borrow(), vocabulary };
-        reader.terms.nodes(&roots).into_iter().for_each(|node| reader.read(node));
+        let (terms, (words, compared, listed)) = (&mut explorer.terms, Default::default());
+        let vocabulary = Vocabulary { words, compared, listed };
+        let mut reader = Reader::<M> { terms, variables: &checker.variables.borrow(), vocabulary, finds_lists: true };
+        for (position, node) in reader.terms.nodes(&roots).into_iter().enumerate() {
+            reader.finds_lists = position < of_failures;
+            reader.read(node);
+        }
         let mut vocabulary = reader.vocabulary;
         vocabulary.words.truncate(MOST_QUANTITIES / 2);
         vocabulary.compared.retain(|pair| pair.iter().all(|&at| at < MOST_QUANTITIES / 2));
@@ -157,7 +173,7 @@ impl<C: Copy + Ord> Vocabulary<C> {
                     count => (0..count).map(Summand::Value).collect(),
                 };
                 let word = |summand: Summand| Word {
-                    quantity: Quantity { field: field.clone(), summand: Some(summand) },
+                    quantity: Quantity { field: field.clone(), summand: Some(summand), list: None },
                     constants: constants.clone(),
                     factors: factors.clone(),
                     key_bits: std::array::from_fn(|at| match summand {

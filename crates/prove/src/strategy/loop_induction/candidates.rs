@@ -208,7 +208,7 @@ pub fn propose<C: Clone>(
     }
     let seen = comparisons(terms, shape, &[&to_go_on[..], &dry_run.other_conditions].concat());
     proposal.add_values(terms, shape, &dry_run.steps, &seen, is_lean);
-    // They hold by their form, so they cost no query and go with the first candidates.
+    // They hold by their form, so they go with the first candidates.
     proposal.on_iterations.extend(of_copies(terms, shape, &dry_run.steps));
     let iterations_left: Vec<Term> = proposal.counts.iter().map(|&count| terms.sub(count, shape.iterations)).collect();
     proposal.measures = [iterations_left, proposal.measures, vec![terms.complement(shape.iterations)]].concat();

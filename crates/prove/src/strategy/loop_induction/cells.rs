@@ -17,6 +17,14 @@ pub struct Universal {
     pub body: Term,
 }
 
+impl Universal {
+    /// Whether it needs its variable, and speaks of nothing that is new in an iteration.
+    pub fn is_well_formed<C: Clone>(&self, terms: &Terms, shape: &Shape<C>) -> bool {
+        mentions(terms, self.body, &[self.variable])
+            && shape.is_fixed(terms, self.body, &[shape.variables(), vec![self.variable]].concat())
+    }
+}
+
 /// Carries a claim about the present over to the past.
 #[derive(Clone, Copy)]
 struct Past {
@@ -35,14 +43,17 @@ impl Past {
     }
 }
 
-/// The comparisons anywhere in `steps`.
-fn tests(terms: &Terms, steps: &[Step]) -> Vec<Term> {
+pub fn comparisons_in(terms: &Terms, roots: &[Term]) -> Vec<Term> {
     let is_test = |&node: &Term| node.is_bool() && matches!(terms.op(node), Some(Op::Eq | Op::Ult | Op::Float(_)));
-    terms.nodes(&roots(steps)).into_iter().filter(is_test).collect()
+    terms.nodes(roots).into_iter().filter(is_test).collect()
+}
+
+fn tests(terms: &Terms, steps: &[Step]) -> Vec<Term> {
+    comparisons_in(terms, &roots(steps))
 }
 
 /// Its two answers, and the weaker orders that a running extreme keeps.
-fn answers(terms: &mut Terms, test: Term) -> Vec<Term> {
+pub fn answers(terms: &mut Terms, test: Term) -> Vec<Term> {
     let orders = terms.matching(test, Op::Ult).map(|[a, b]| terms.ule(a, b));
     [test, terms.not(test)].into_iter().chain(orders).collect()
 }
@@ -54,8 +65,8 @@ fn reads_at(terms: &Terms, term: Term, cursor: Term) -> bool {
 }
 
 /// Each index of `array` that was stored to, with the value.
-fn stores(terms: &Terms, array: Term) -> Vec<[Term; 2]> {
-    let parts = terms.below(&[array], |_, term| term.is_array());
+pub fn stores(terms: &Terms, array: Term) -> Vec<[Term; 2]> {
+    let parts = terms.below(&[array], |terms, term| terms.sort(term) == terms.sort(array));
     parts
         .into_iter()
         .filter_map(|part| terms.matching(part, Op::Store))
@@ -105,7 +116,13 @@ impl<M: Machine> Prover<'_, '_, M> {
     /// `earlier` iterations ran before the entry.
     pub(super) fn propose_cells(&mut self, shape: &Shape<M::Cell>, steps: &[Step], earlier: usize) -> Vec<Universal> {
         let terms = &self.explorer.terms;
-        let arrays = terms.nodes(&roots(steps)).into_iter().map(|node| terms.sort(node));
+        // `objects` has the candidates for fields, and for arrays of references.
+        let is_of_objects = |sort: Sort| {
+            let (Some(objects), Sort::Array { index, value }) = (&M::OBJECTS, sort) else { return false };
+            value == objects.width || index == objects.width - objects.tag_bits
+        };
+        let arrays =
+            terms.nodes(&roots(steps)).into_iter().map(|node| terms.sort(node)).filter(|&it| !is_of_objects(it));
         let width =
             arrays.filter_map(|sort| if let Sort::Array { index, .. } = sort { Some(index) } else { None }).max();
         let Some(width) = width else { return Vec::new() };
@@ -119,7 +136,8 @@ impl<M: Machine> Prover<'_, '_, M> {
         });
         let mut found = of_reads(terms, shape, steps, since_start);
         for (position, part) in shape.parts.iter().enumerate().filter(|(_, part)| part.value.is_array()) {
-            let Sort::Array { index: width, .. } = self.explorer.terms.sort(part.value) else { continue };
+            let sort = Some(self.explorer.terms.sort(part.value)).filter(|&sort| !is_of_objects(sort));
+            let Some(Sort::Array { index: width, .. }) = sort else { continue };
             let index = self.fresh_variable(Sort::Bits(width));
             let terms = &mut self.explorer.terms;
             let mut written: Vec<[Term; 2]> =
@@ -147,11 +165,6 @@ impl<M: Machine> Prover<'_, '_, M> {
                 }
             }
         }
-        let (terms, changing) = (&self.explorer.terms, shape.variables());
-        found.retain(|Universal { variable, body }| {
-            mentions(terms, *body, &[*variable])
-                && shape.is_fixed(terms, *body, &[&changing[..], &[*variable]].concat())
-        });
         found
     }
 }

@@ -7,6 +7,7 @@ use everypath_term::{Sort, Term, Terms, U256};
 
 const MOST_PARTS: usize = 6;
 /// The loop's variables are tried as the arguments of a function with at most so many.
+const MOST_ARGUMENTS: usize = 4;
 const MOST_PERMUTED: usize = 3;
 
 /// One that the property speaks of.
@@ -81,7 +82,7 @@ pub fn propose<C: Clone>(
                 }
             }
         }
-        if call.args.len() <= MOST_PERMUTED {
+        if call.args.len() <= MOST_ARGUMENTS {
             let mut choices = vec![Vec::new()];
             for &arg in &call.args {
                 let parts = parts.iter().map(|part| part.value).filter(|&it| terms.sort(it) == terms.sort(arg));

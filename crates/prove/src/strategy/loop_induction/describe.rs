@@ -1,8 +1,8 @@
 //! An invariant in words.
 
-use super::Prover;
 use super::horizon::mentions;
 use super::shape::{Part, Shape};
+use super::{Prover, number_theory};
 use crate::Induction;
 use everypath_exec::{Function, Machine, Path, Site, State, name_of_location, spell};
 use everypath_solver::Answer;
@@ -66,7 +66,7 @@ impl<M: Machine> Prover<'_, '_, M> {
                     let args = args.iter().map(|&arg| spell(terms, arg, &name)).collect::<Vec<_>>().join(", ");
                     Some(format!("the recursion{} at ({args})", if term.is_bool() { " returns" } else { "" }))
                 }
-                None => name_of_input(term),
+                None => name_of_input(term).or_else(|| number_theory::name_of(terms, term)),
             },
         };
         let closed = shape.parts.iter().filter(|part| part.gain.is_some());

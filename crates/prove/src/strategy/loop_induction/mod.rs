@@ -12,11 +12,15 @@ mod definitions;
 mod describe;
 mod horizon;
 mod houdini;
+mod iteration;
+mod number_theory;
+mod objects;
 mod pass;
 mod products;
 mod recursion;
 mod shape;
 mod simulation;
+mod sums;
 
 pub use pass::strategies;
 
@@ -26,11 +30,15 @@ use everypath_exec::{
 };
 use everypath_solver::Answer;
 use everypath_term::Term;
+use horizon::mentions;
 use houdini::Guards;
+use iteration::Outcome;
 use pass::{Effort, Pass};
 use shape::{Guessing, Shape};
 
-const MOST_DRY_RUNS: usize = 8;
+const MOST_DRY_RUNS: usize = 12;
+/// How often in a row a loop may change a cell that cannot be forgotten, each time for an induction of its own.
+const MOST_MODES: usize = 4;
 /// A loop is compared with at most so many calls of recursive functions.
 const MOST_CALLS: usize = 2;
 /// A failure is looked for within this many iterations, and then within more.
@@ -63,10 +71,32 @@ struct Prover<'p, 'e, M: Machine> {
 }
 
 impl<M: Machine> Prover<'_, '_, M> {
-    /// `entry` has just come back to the head of the loop that lies between the ranks `head` and `end`.
+    /// `entry` has just come to the head of the loop that lies between the ranks `head` and `end`.
     fn induct(&mut self, run: &mut Activation<'_, M>, entry: &State<M>, [head, end]: [u32; 2]) -> Result<(), Halt<M>> {
+        let mut entries = vec![Box::new(entry.clone())];
+        for _ in 0..=MOST_MODES {
+            for mut entry in std::mem::take(&mut entries) {
+                entry.control.rank = head;
+                entries.extend(self.induct_in_mode(run, &entry, [head, end])?);
+            }
+            entries.retain(|state| self.explorer.may_be_feasible(&state.path));
+        }
+        if entries.is_empty() { Ok(()) } else { Err(Halt::Exhausted(Gap::NotInductive)) }
+    }
+
+    /// Returns the states that come back to the head in another mode.
+    fn induct_in_mode(
+        &mut self,
+        run: &mut Activation<'_, M>,
+        entry: &State<M>,
+        [head, end]: [u32; 2],
+    ) -> Result<States<M>, Halt<M>> {
+        let earlier = entry.control.loops.iter().find(|iterations| iterations.head == head).map_or(0, |it| it.all);
         let mut plain = self.empty_shape(entry);
         let dry_run = self.run_dry(run, entry, [head, end], &mut plain)?;
+        if self.changes_references(&plain) {
+            self.note_loop_over_objects(run.routine, entry.control.pc)?;
+        }
         let mut tried = None;
         for guessing in [Guessing::FromSamples, Guessing::None] {
             let (shape, dry_run) = plain.with_closed_forms(&mut self.explorer.terms, &dry_run, guessing);
@@ -76,38 +106,57 @@ impl<M: Machine> Prover<'_, '_, M> {
             let mut start = self.generalise(entry, &shape);
             let given = self.explorer.given_invariants(run, &start);
             let is_deep = self.pass.effort == Effort::Deep;
-            let proposal = candidates::propose(&mut self.explorer.terms, entry.path.facts(), &shape, &dry_run, is_deep);
-            let claims: Vec<Term> = given.iter().map(|&(claim, _)| claim).collect();
-            let (deep, guards, bound) = self.propose_more(entry, head, &shape, &dry_run);
+            let mut proposal =
+                candidates::propose(&mut self.explorer.terms, entry.path.facts(), &shape, &dry_run, is_deep);
+            let mut claims: Vec<Term> = given.iter().map(|&(claim, _)| claim).collect();
+            claims.extend(sums::propose(&mut self.explorer.terms, &entry.path, &shape, earlier));
+            let of_numbers = number_theory::propose(&mut self.explorer.terms, &shape, &dry_run.steps);
+            if !of_numbers.is_empty() {
+                // A theorem speaks of the loop's results themselves, and not of a merge of them.
+                self.explorer.merges = false;
+                self.pass.uses_theorems.set(true);
+            }
+            claims.extend(of_numbers);
+            claims.extend(self.propose_references(&start, &shape, &dry_run, &mut proposal.on_values));
+            let (deep, guards, bound) = self.propose_more([entry, &start], earlier, &shape, &dry_run);
             let on_values = if self.pass.effort > Effort::Quick { proposal.on_values } else { Vec::new() };
             let mut tiers = [proposal.on_iterations, claims, on_values, deep];
-            if is_deep {
+            if self.pass.is_looking_ahead.get() && !self.explorer.context.tags.is_empty() {
+                tiers = Default::default();
+            } else if is_deep {
                 self.simulate(&entry.path, &shape, &dry_run.steps, &mut tiers[2..]);
             }
             let invariant = self.houdini(&entry.path, &shape, &dry_run.steps, tiers, &guards);
             let whole = self.explorer.terms.all(invariant.iter().copied());
             let assumed = self.explorer.terms.all(invariant.iter().map(|claim| *guards.get(claim).unwrap_or(claim)));
             // It holds on entry, so if it cannot hold, nothing enters.
-            let Some(path) = start.path.assuming(&mut self.explorer.terms, assumed) else { return Ok(()) };
+            let Some(path) = start.path.assuming(&mut self.explorer.terms, assumed) else { return Ok(Vec::new()) };
             start.path = path;
             if guessing == Guessing::FromSamples && !self.keeps(&start.path, &shape, &dry_run.steps, Term::TRUE) {
                 continue;
             }
             self.pass.counters.borrow_mut().push(shape.iterations);
-            let (iteration, ended) = self.explorer.run_iteration(run, start.clone(), [head, end])?;
+            let Outcome { iteration, ended, mut changed_mode } =
+                self.iterate(run, (entry, start.clone()), &shape, [head, end])?;
+            if self.explorer.ledger.gaps.iter().any(|located| matches!(located.gap, Gap::GaveUp(_))) {
+                break;
+            }
             let measure = self.conclude(entry, &start.path, &shape, whole, &iteration, &proposal.measures)?;
             if self.explorer.ledger.deferred.is_none() {
                 let proof = self.describe(entry, &shape, (&invariant, &bound), &given, measure);
                 self.pass.proofs.borrow_mut().push(Method::LoopInduction(proof));
             }
             run.ended.extend(ended);
+            let square_roots = number_theory::square_roots(&mut self.explorer.terms, &shape, &dry_run.steps);
             for mut state in iteration.left {
                 self.settle_count(&mut state, &shape, &proposal.counts);
+                shape.variables().into_iter().for_each(|variable| self.settle(&mut state, variable, &square_roots));
                 if let Some(state) = self.explorer.arrive(run, state)? {
                     run.ready.push(state);
                 }
             }
-            return Ok(());
+            changed_mode.iter_mut().for_each(|state| self.settle_count(state, &shape, &proposal.counts));
+            return Ok(changed_mode);
         }
         Err(Halt::Exhausted(Gap::NotInductive))
     }
@@ -115,8 +164,8 @@ impl<M: Machine> Prover<'_, '_, M> {
     /// Claims about all the cells of an array and about definitions, what stands for the former, and their variables.
     fn propose_more(
         &mut self,
-        entry: &State<M>,
-        head: u32,
+        [entry, start]: [&State<M>; 2],
+        earlier: usize,
         shape: &Shape<M::Cell>,
         dry_run: &DryRun,
     ) -> (Vec<Term>, Guards, Vec<Term>) {
@@ -126,14 +175,16 @@ impl<M: Machine> Prover<'_, '_, M> {
             self.pass.wants_more.set(self.pass.wants_more.get() || is_worth_it);
             return (Vec::new(), guards, bound);
         }
-        let earlier = entry.control.loops.iter().find(|iterations| iterations.head == head).map_or(0, |it| it.all);
         let mut calls = self.calls_in(&[&entry.path.conditions()[..], &dry_run.other_conditions].concat());
         calls.extend(self.pass.calls.borrow().iter().filter(|call| !calls.contains(call)).cloned().collect::<Vec<_>>());
         calls.retain(|call| call.args.iter().all(|&arg| shape.is_fixed(&self.explorer.terms, arg, &[])));
         calls.truncate(MOST_CALLS);
         let mut claims = definitions::propose(&mut self.explorer.terms, shape, &dry_run.steps, &calls, earlier);
         let arrays: Vec<Term> = shape.values().into_iter().filter(|value| value.is_array()).collect();
-        for cells::Universal { variable, body } in self.propose_cells(shape, &dry_run.steps, earlier) {
+        let mut universals = self.propose_cells(shape, &dry_run.steps, earlier);
+        universals.extend(self.propose_objects(start, shape, dry_run));
+        universals.retain(|universal| universal.is_well_formed(&self.explorer.terms, shape));
+        for cells::Universal { variable, body } in universals {
             guards.entry(body).or_insert_with(|| self.explorer.for_all_cells(variable, body, &arrays));
             claims.push(body);
             bound.push(variable);
@@ -166,17 +217,23 @@ impl<M: Machine> Prover<'_, '_, M> {
     ) -> Result<DryRun, Halt<M>> {
         for _ in 0..MOST_DRY_RUNS {
             let start = self.generalise(entry, shape);
-            let (outcome, failed) = self.dry(|prover| prover.explorer.run_iteration(run, start, ranks));
-            let ((iteration, ended), before) = (outcome?, shape.values());
+            let (outcome, failed) = self.dry(|prover| prover.iterate(run, (entry, start), shape, ranks));
+            let (Outcome { iteration, ended, .. }, before) = (outcome?, shape.values());
+            if !shape.allocates && iteration.again.iter().any(|state| self.has_allocated(entry, state)) {
+                shape.allocates = true;
+                continue;
+            }
             for state in &iteration.again {
                 self.widen(shape, entry, state).ok_or(Halt::Exhausted(Gap::NotInductive))?;
             }
-            if shape.values() == before {
+            let steps = Vec::from_iter(iteration.again.iter().map(|state| self.step_of(&entry.path, shape, state)));
+            let nexts = steps.iter().flat_map(|step| step.next.iter().copied());
+            let has_learnt = self.learn_tags(&Vec::from_iter(shape.parts.iter().map(|part| part.entry).chain(nexts)));
+            if shape.values() == before && !has_learnt {
                 let others = iteration.left.iter().chain(&ended).map(|state| state.path.clone()).chain(failed);
                 let others: Vec<Path> =
                     others.collect::<Vec<Path>>().into_iter().chain(self.look_ahead(run, iteration.left)).collect();
                 let other_conditions = others.iter().rev().flat_map(|path| path.since(entry.path.len())).collect();
-                let steps = iteration.again.iter().map(|state| self.step_of(&entry.path, shape, state)).collect();
                 return Ok(DryRun { steps, other_conditions });
             }
         }
@@ -188,10 +245,12 @@ impl<M: Machine> Prover<'_, '_, M> {
         if self.pass.effort == Effort::Quick || self.explorer.ledger.deferred.is_some() || run.iteration.is_some() {
             return Vec::new();
         }
+        self.pass.is_looking_ahead.set(true);
         // A dry run that halts has only told less.
         let (ended, failed): (States<M>, _) = self.dry(|prover| {
             left.into_iter().flat_map(|state| prover.explorer.run_apart(run, state).unwrap_or_default()).collect()
         });
+        self.pass.is_looking_ahead.set(false);
         ended.into_iter().map(|state| state.path).chain(failed).collect()
     }
 
@@ -260,6 +319,9 @@ impl<M: Machine> Prover<'_, '_, M> {
     fn objection(&mut self, premises: &[Term], goal: Term) -> Option<Answer> {
         let (denial, timeout) = (self.explorer.terms.not(goal), self.pass.timeout);
         let mut conditions = [premises, &[denial]].concat();
+        if self.pass.uses_theorems.get() {
+            conditions.extend(number_theory::theorems(&mut self.explorer.terms, &conditions));
+        }
         if self.pass.effort == Effort::Deep {
             conditions.extend(products::equivalences(
                 &mut self.explorer.terms,
@@ -299,7 +361,8 @@ impl<M: Machine> Prover<'_, '_, M> {
         }
         let (conditions, known) = (path.conditions(), self.pass.calls.borrow().clone());
         let new: Vec<_> = self.calls_in(&conditions).into_iter().filter(|call| !known.contains(call)).collect();
-        let has_learnt = self.learn_from(&conditions) || !new.is_empty();
+        let has_learnt = self.learn_from(&conditions) || !new.is_empty() || self.pass.has_left_out_fields.take();
+        self.pass.proposes_all_fields.set(true);
         self.pass.has_learnt.set(has_learnt);
         self.pass.calls.borrow_mut().extend(new);
         Err(Halt::Exhausted(Gap::NotInductive))
@@ -307,11 +370,17 @@ impl<M: Machine> Prover<'_, '_, M> {
 
     /// Puts in the number of iterations, if leaving this way fixes it. Later terms are much simpler for it.
     fn settle_count(&mut self, state: &mut State<M>, shape: &Shape<M::Cell>, counts: &[Term]) {
-        for &count in counts {
-            let is_count = self.explorer.terms.eq(shape.iterations, count);
-            if self.follows(&state.path.conditions(), is_count) {
-                state.substitute(&mut self.explorer.terms, shape.iterations, count);
-                return;
+        self.settle(state, shape.iterations, counts);
+    }
+
+    /// Puts in the first of `values` that `variable` must have.
+    fn settle(&mut self, state: &mut State<M>, variable: Term, values: &[Term]) {
+        for &value in values.iter().filter(|value| value.width() == variable.width()) {
+            let is_it = self.explorer.terms.eq(variable, value);
+            if state.contents().any(|it| mentions(&self.explorer.terms, it.1, &[variable]))
+                && self.follows(&state.path.conditions(), is_it)
+            {
+                return state.substitute(&mut self.explorer.terms, variable, value);
             }
         }
     }

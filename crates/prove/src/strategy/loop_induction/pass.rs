@@ -40,6 +40,8 @@ pub(super) struct Pass<M: Machine> {
     /// The heads of the loops that unrolling had to cut off.
     loops: Vec<Site<M>>,
     generalises_long_loops: bool,
+    /// The heads of those that change references. Their first iterations would only multiply the paths and the objects.
+    pub over_objects: RefCell<Vec<Site<M>>>,
     pub recursions: RefCell<Recursions<M>>,
     pub effort: Effort,
     /// Whether a loop was seen for which `Effort::Deep` has candidates.
@@ -48,8 +50,17 @@ pub(super) struct Pass<M: Machine> {
     pub calls: RefCell<Vec<Call>>,
     /// Whether the last failure has suggested a new candidate.
     pub has_learnt: Cell<bool>,
+    /// Whether to propose claims about the fields that no loop is seen to test, and whether there were any.
+    pub proposes_all_fields: Cell<bool>,
+    pub has_left_out_fields: Cell<bool>,
+    /// Whether a loop was seen that `number_theory` has something for.
+    pub uses_theorems: Cell<bool>,
     /// How many are under way.
     pub dry_runs: Cell<usize>,
+    /// Whether a dry run only looks at what is tested after a loop.
+    pub is_looking_ahead: Cell<bool>,
+    /// Whether the round has ended only to start anew.
+    pub starts_anew: Cell<bool>,
     pub timeout: Duration,
     /// Whether more time might have helped.
     pub has_doubted: Cell<bool>,
@@ -68,6 +79,10 @@ impl<M: Machine> Generaliser<M> for Pass<M> {
         unknown > bound
             || (unknown > 0 && (follows_another || was_cut()))
             || (self.generalises_long_loops && iterations > MOST_KNOWN_ITERATIONS)
+    }
+
+    fn takes_over_at_once(&self, routine: &M::Routine, pc: Pc) -> bool {
+        self.over_objects.borrow().iter().any(|head| head.pc == pc && head.routine == *routine)
     }
 
     fn generalise(
@@ -190,7 +205,13 @@ fn induct<M: Machine>(
             wants_more: Cell::default(),
             calls: RefCell::default(),
             has_learnt: Cell::default(),
+            proposes_all_fields: Cell::default(),
+            has_left_out_fields: Cell::default(),
+            uses_theorems: Cell::default(),
             dry_runs: Cell::default(),
+            is_looking_ahead: Cell::default(),
+            starts_anew: Cell::default(),
+            over_objects: RefCell::default(),
             timeout,
             has_doubted: Cell::default(),
             proofs: RefCell::default(),
@@ -226,6 +247,12 @@ fn try_until_stuck<M: Machine>(
         if exploration.gaps().is_empty() {
             return exploration.conclude(proofs);
         }
+        pass.counters.take();
+        if pass.starts_anew.take() && !exploration.budget.time_left().is_zero() {
+            // With the same names, the answers to earlier queries serve again.
+            pass.variables.take();
+            continue;
+        }
         let (recursions, axioms) = (&mut *pass.recursions.borrow_mut(), &mut exploration.explorer.context.axioms);
         let has_learnt = recursions.begin_round(&exploration.explorer.ledger.cut_recursions) || has_learnt;
         tries += 1;
@@ -239,6 +266,5 @@ fn try_until_stuck<M: Machine>(
         } else {
             return Ok(Report::unknown(Gap::Untried));
         }
-        pass.counters.take();
     }
 }

@@ -1,9 +1,10 @@
 //! What a loop writes, and the terms that stand for it at an arbitrary arrival at the head.
 
+use super::cells::stores;
 use super::horizon::{Horizon, is_count};
 use super::pass::Effort;
 use super::{DryRun, Prover, Step};
-use everypath_exec::{Location, Machine, State, differences, same_control};
+use everypath_exec::{Key, Location, Machine, State, differences, same_control};
 use everypath_term::{MAX_WIDTH, Op, Sort, Substitution, Term, Terms};
 
 const NO_ITERATIONS: Term = Term::zero(MAX_WIDTH);
@@ -27,6 +28,8 @@ pub struct Shape<C> {
     /// The iterations since the entry, and the sum of all smaller numbers. Both wrap.
     pub iterations: Term,
     pub triangle: Term,
+    /// Whether the machine has to forget what the iterations allocate.
+    pub allocates: bool,
     horizon: Horizon,
 }
 
@@ -164,7 +167,7 @@ impl<M: Machine> Prover<'_, '_, M> {
     pub(super) fn empty_shape(&mut self, entry: &State<M>) -> Shape<M::Cell> {
         let horizon = self.horizon(entry);
         let [iterations, triangle] = [(); 2].map(|()| self.fresh_variable(Sort::Bits(MAX_WIDTH)));
-        Shape { parts: Vec::new(), iterations, triangle, horizon }
+        Shape { parts: Vec::new(), iterations, triangle, allocates: false, horizon }
     }
 
     pub(super) fn read_part(&mut self, state: &State<M>, part: &Part<M::Cell>) -> Term {
@@ -187,6 +190,7 @@ impl<M: Machine> Prover<'_, '_, M> {
     /// Makes `shape` cover all in which `later` differs from `entry`. `None` if no shape can.
     pub(super) fn widen(&mut self, shape: &mut Shape<M::Cell>, entry: &State<M>, later: &State<M>) -> Option<()> {
         same_control(entry, later).then_some(())?;
+        let is_column = |cell| M::OBJECTS.as_ref().is_some_and(|objects| (objects.count_of_cell)(cell).is_some());
         for location in differences(entry, later) {
             let (before, after) = (self.explorer.read(entry, location), self.explorer.read(later, location));
             (self.explorer.terms.sort(before) == self.explorer.terms.sort(after)).then_some(())?;
@@ -200,8 +204,9 @@ impl<M: Machine> Prover<'_, '_, M> {
             let indices = match before.is_array().then(|| shape.written_indices(terms, before, after)).flatten() {
                 // The length of a list may lie in the array of its items, and grow steadily all the same.
                 _ if has(shape, None) => {
-                    let is_of_words = matches!(terms.sort(after), Sort::Array { value: 32.., .. });
-                    let stored = terms.stored_indices(&[after]).0.into_iter().filter(|index| index.is_constant());
+                    let is_of_words = matches!(terms.sort(after), Sort::Array { value: 32.., .. })
+                        && matches!(location, Location::Cell(Key::Cell(cell)) if !is_column(cell));
+                    let stored = stores(terms, after).into_iter().map(|[index, _]| index).filter(|it| it.is_constant());
                     stored.filter(|_| is_of_words && self.pass.effort == Effort::Deep).map(Some).collect()
                 }
                 Some(indices) => indices.into_iter().map(Some).collect(),

@@ -1,0 +1,52 @@
+//! Loops that allocate memory, as each one does that calls a contract. An iteration of their induction starts with any
+//! bytes past the free memory pointer of the loop's entry, and with that pointer anywhere among them.
+
+use crate::frame::{CONTEXT, FREE_MEMORY_POINTER, MEMORY};
+use crate::layers::{self, FAR, Layer};
+use crate::{Cx, Evm, Host, Slot, ZERO, word};
+use everypath_exec::{Frame, Place, Stop};
+use everypath_term::Sort;
+
+const GROWTH_BITS: u16 = 42;
+const MOST_GROWTH_AT_ONCE: usize = 1 << 44;
+const MEMORY_FITS: &str = "a loop allocates less than 2^42 bytes of memory, which no block has the gas to exceed";
+
+pub(crate) fn shows_allocation<H: Host>(place: Place<Evm<H>>) -> bool {
+    let Place::Local { bank, index } = place else { return false };
+    [(MEMORY, FREE_MEMORY_POINTER), (CONTEXT, Slot::MemoryLayers as usize)].contains(&(bank, index))
+}
+
+pub(crate) fn forget<H: Host>(cx: &mut Cx<'_, H>) -> Result<(), Stop> {
+    let (start, growth) = (cx.local(MEMORY, FREE_MEMORY_POINTER), cx.unknown(Sort::Bits(GROWTH_BITS))?);
+    let is_near = cx.terms.ult(start, word(FAR));
+    if !cx.decide(is_near)? {
+        return Err(Stop::gave_up("a loop allocates, but not from Solidity's free memory pointer"));
+    }
+    let growth = cx.terms.resize(growth, 256);
+    let (pointer, source) = (cx.terms.add(start, growth), cx.unknown(Sort::Array { index: 256, value: 256 })?);
+    cx.set_local(MEMORY, FREE_MEMORY_POINTER, pointer);
+    // Its words are then aligned with what is allocated next, and none begins before the source does.
+    let origin = cx.terms.sub(pointer, word(1 << GROWTH_BITS));
+    layers::push(cx, MEMORY, Layer { start, end: word(4 * FAR), origin, source })
+}
+
+pub(crate) fn release<H: Host>(entry: &Frame, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
+    let kept = entry.written(CONTEXT, Slot::MemoryLayers as usize).unwrap_or(ZERO);
+    let kept = cx.concrete(kept, "the size of some data")?.to();
+    let later = layers::truncate(cx, MEMORY, kept)?;
+    let (Layer { start, origin, .. }, pointer) = (later[0], cx.local(MEMORY, FREE_MEMORY_POINTER));
+    let before = cx.terms.add(origin, word(1 << GROWTH_BITS));
+    let gain = cx.terms.sub(pointer, before);
+    let mut is_covered = cx.terms.ult(gain, word(MOST_GROWTH_AT_ONCE));
+    for layer in &later[1..] {
+        let is_past = cx.terms.ule(start, layer.start);
+        is_covered = cx.terms.and(is_covered, is_past);
+    }
+    if !cx.decide(is_covered)? {
+        return Err(Stop::gave_up("a loop writes memory at a symbolic offset, and not to an item of an array"));
+    }
+    let growth = cx.terms.sub(pointer, start);
+    let fits = cx.terms.ult(growth, word(1 << GROWTH_BITS));
+    cx.set_local(MEMORY, FREE_MEMORY_POINTER, start);
+    cx.assume_and_note(fits, MEMORY_FITS)
+}
