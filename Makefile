@@ -24,9 +24,11 @@ lint: .tools/ready $(SETUPS)
 	.tools/venv/bin/ruff format --check .
 	.tools/venv/bin/mypy
 
+# Each writes its section of docs/figures.md.
+FIGURES := startup cache depth fuzzers revm junit laws data iam
+
 bench: release .tools/ready $(SETUPS) .tools/halmos/bin/halmos
-	cargo bench --workspace --locked --bench '*'
-	for benchmark in bench/[a-z]*.py; do .tools/venv/bin/python "$$benchmark" || exit; done
+	for benchmark in $(FIGURES); do .tools/venv/bin/python "bench/$$benchmark.py" --write || exit; done
 
 wheel: .tools/ready
 	.tools/venv/bin/maturin build --release --locked --out dist

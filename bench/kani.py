@@ -1,21 +1,18 @@
 """Verifies the harnesses of Kani's own suite that are safe Rust with no unstable feature.
 
-usage: kani.py FOLDER [--timeout SECONDS] [--match REGEX] [--jobs N]
-
 FOLDER is `tests/kani` in a checkout of Kani. A file is left out if a rule in `LEFT_OUT` matches its path or its text.
 A harness is expected to be refuted if its file says `kani-verify-fail`, and otherwise to be proved.
 """
 
-import argparse
 import json
 import re
 import subprocess
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from _figures import Section, parser_for, seconds, table
 from _measure import EVERYPATH
 
 HARNESS = re.compile(r"#\[(cfg_attr\(kani, )?kani::proof")
@@ -28,6 +25,12 @@ LEFT_OUT = {
     "It has unsafe code": r"\bunsafe\b",
 }
 COLUMNS = ["proved", "bounded", "tested", "refuted", "vacuous", "unknown", "not built"]
+SECTION = Section(
+    "Kani's suite",
+    "kani.py FOLDER",
+    """the harnesses of `tests/kani` that are safe, stable Rust, unchanged, beside what each file's header asks for.
+    [Benchmarks](benchmarks.md#rust) explains the differences.""",
+)
 
 
 @dataclass(frozen=True)
@@ -103,37 +106,27 @@ def together(files: list[File], words: list[str], package: Path) -> list[Outcome
     return [outcome(modules[module], harness, result) for module, harness, result in named]
 
 
-def table(heading: list[str], rows: list[list[object]]) -> None:
-    lines: list[Sequence[object]] = [heading, ["---"] * len(heading), *rows]
-    for line in lines:
-        print("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |")
-    print()
-
-
-def report(outcomes: list[Outcome], left_out: dict[str, list[File]]) -> None:
-    counts = Counter((each.file.expected, each.verdict) for each in outcomes)
-    rows: list[list[object]] = []
+def tables(counts: Counter[tuple[str, str]], left_out: dict[str, int], limit: float) -> list[str]:
+    rows = []
     for expected, title in (("proved", "Passes"), ("refuted", "Fails")):
         cells = [counts[expected, verdict] for verdict in COLUMNS]
         rows.append([title, sum(cells), *cells])
-    table(["Under Kani", "Harnesses", *map(str.capitalize, COLUMNS)], rows)
-    others = sorted((each for each in outcomes if each.verdict != each.file.expected), key=lambda each: each.file.name)
-    right, files = len(outcomes) - len(others), len({each.file for each in outcomes})
-    print(f"{right} of {len(outcomes)} harnesses in {files} files ({right / len(outcomes):.1%}) are as expected.\n")
-    table(
-        ["File", "Harness", "Expected", "Verdict", "Reason"],
-        [[each.file.name, each.harness, each.file.expected, each.verdict, each.reason] for each in others],
-    )
-    table(["Left out", "Files"], [[why, len(left_out[why])] for why in LEFT_OUT])
+    return [
+        table(["Under Kani", "Harnesses", *map(str.capitalize, COLUMNS)], rows),
+        table(["Left out", "Files"], left_out.items()),
+        f"Limit for one harness: {seconds(limit)}.",
+    ]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(usage=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--timeout", default="10", metavar="SECONDS", help="for each harness (default: 10)")
     parser.add_argument("--match", default="", metavar="REGEX", help="only the files whose path matches")
     parser.add_argument("--jobs", metavar="N", help="default: all cores")
     options = parser.parse_args()
+    if options.write and options.match:
+        parser.error("--write needs every file, and so no --match")
     folder, words = options.folder.resolve(), ["--timeout", options.timeout]
     words += ["--jobs", options.jobs] if options.jobs else []
     left_out: defaultdict[str, list[File]] = defaultdict(list)
@@ -155,7 +148,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as package:
         outcomes = [each for files in crates.values() for each in together(files, words, Path(package))]
         outcomes += [each for file in loners for each in alone(file, words, Path(package))]
-    report(outcomes, left_out)
+    for each in sorted(outcomes, key=lambda each: each.file.name):
+        if each.verdict != each.file.expected:
+            print(f"  {each.file.name}: {each.harness} is {each.verdict}: {each.reason}")
+    counts = Counter((each.file.expected, each.verdict) for each in outcomes)
+    files = {why: len(left_out[why]) for why in LEFT_OUT}
+    SECTION.publish(*tables(counts, files, float(options.timeout)), write=options.write)
 
 
 if __name__ == "__main__":

@@ -354,12 +354,12 @@ impl Run<'_, '_> {
             attached[0] == b.term() || attached[1] == a.term() || attached.iter().any(|it| !it.is_constant())
         };
         if class.id == self.jvm.program.string_class().id && (a.is_loose() || b.is_loose() || is_interned(self)) {
-            let (is_shared, [x, y]) = (
-                self.unknown(Unmodelled::IsShared, &[a.term(), b.term()], Sort::Bool)?,
-                [a, b].map(|s| self.length(s)),
-            );
-            let same_length = self.cx.terms.eq(x, y);
-            return Ok(self.cx.terms.and(is_shared, same_length));
+            let mut conditions = vec![self.unknown(Unmodelled::IsShared, &[a.term(), b.term()], Sort::Bool)?];
+            // Each way round, a long text has its own unknown position at which it differs.
+            for (text, other) in [(a, b), (b, a)] {
+                conditions.extend(self.relate_texts("equals", text, other)?);
+            }
+            return Ok(self.cx.terms.all(conditions));
         }
         let Some(value) = class.field("value", None).filter(|_| a.is_loose() && b.is_loose()) else {
             return Ok(Term::FALSE);
