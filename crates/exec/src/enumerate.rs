@@ -66,7 +66,9 @@ impl<M: Machine> Explorer<'_, M> {
     /// Needs no solver, and makes all that depends on the variable concrete.
     fn cases_of_variable(&mut self, state: &State<M>, variable: Term, what: &'static str) -> States<M> {
         let range = state.path.facts().range(&self.terms, variable);
-        let last = range.high.min(range.low.saturating_add(U256::from(self.bound())));
+        // The next round would do all else again for these few.
+        let is_few = range.high - range.low < U256::from(BOUNDS[1]);
+        let last = if is_few { range.high } else { range.high.min(range.low.saturating_add(U256::from(self.bound()))) };
         let mut cases = States::new();
         for step in 0..=(last - range.low).to::<usize>() {
             let value = self.terms.constant(variable.width(), range.low + U256::from(step));

@@ -7,7 +7,7 @@ use crate::cheatcodes::{Arguments, reply, revert};
 use crate::harness::{Cx, Evm, Step};
 use everypath_evm::{Data, Slot, calldata_word, context, word};
 use everypath_exec::Stop;
-use everypath_term::{Sort, Term};
+use everypath_term::{Op, Sort, Term};
 
 const LENGTH_BITS: u16 = 32;
 const LONGEST: Term = word((1 << LENGTH_BITS) - 1);
@@ -49,20 +49,22 @@ impl Assertion {
         }
         let (is_as_long, number) = (cx.terms.eq(length, other), cx.unknown(Sort::Bits(LENGTH_BITS))?);
         let (number, bytes) = (cx.terms.resize(number, 256), cx.terms.mul(length, word(size)));
-        let offset = cx.terms.mul(number, word(32));
-        let is_inside = cx.terms.ult(offset, bytes);
-        if !cx.decide(is_as_long)? || !cx.decide(is_inside)? {
+        let (offset, rest) = (cx.terms.mul(number, word(32)), cx.terms.binary(Op::And, bytes, word(31)));
+        let whole_words = cx.terms.complement(word(31));
+        let last = cx.terms.binary(Op::And, bytes, whole_words);
+        let (is_whole, has_rest) = (cx.terms.ult(offset, last), cx.terms.is_nonzero(rest));
+        if !cx.decide(is_as_long)? || !(cx.decide(is_whole)? || cx.decide(has_rest)?) {
             return Ok(Some(is_as_long));
         }
+        let is_whole = cx.decide(is_whole)?;
+        let offset = if is_whole { offset } else { last };
         let [left, right] = [left, right].map(|start| cx.terms.add(start, offset));
         let words = [calldata_word(cx, left)?, calldata_word(cx, right)?];
         if self.is_on_arrays {
             let pair = Arguments(Data::from_words(words.into()));
             return self.equal([(&pair, 0), (&pair, 1)], cx).map(Some);
         }
-        let rest = cx.terms.sub(bytes, offset);
-        let is_whole = cx.terms.ule(word(32), rest);
-        if cx.decide(is_whole)? {
+        if is_whole {
             return Ok(Some(cx.terms.eq(words[0], words[1])));
         }
         let agrees = |position: u16| {
