@@ -1,6 +1,7 @@
 //! Random protocols get no verdict that contradicts running every sequence of calls with every attacker.
 //!
 //! A round has 50 protocols. `EVERYPATH_ROUNDS` multiplies their number, and `EVERYPATH_PART` picks later seeds.
+//! `EVERYPATH_SECONDS` is the time for one claim. Most of a run goes on those that no limit decides.
 
 mod cases;
 mod compile;
@@ -82,7 +83,8 @@ fn verify(seeds: Range<u64>, is_open: bool, switches: &[&str], counts: &mut BTre
     let files = files.iter().map(|(name, text)| (&**name, &**text)).chain([("foundry.toml", "[profile.default]")]);
     let folder = support::folder_with(&Vec::from_iter(files));
     let world = if is_open { "--open-world" } else { "--closed-world" };
-    let arguments = [&["verify", "--json", "--no-build", "--timeout", "2", world], switches].concat();
+    let timeout = std::env::var("EVERYPATH_SECONDS").unwrap_or("1".into());
+    let arguments = [&["verify", "--json", "--no-build", "--timeout", &timeout, world], switches].concat();
     let (verdicts, mut faults) = (support::run(folder.path(), &arguments).verdicts(), Vec::new());
     for (seed, Case { protocol, claims }) in &cases {
         for (position, (claim, is_true)) in claims.iter().enumerate() {
