@@ -19,7 +19,7 @@ fn spread(terms: &Terms, facts: &Facts, term: Term) -> U256 {
 /// The one variable that `term` depends on, if the last round could try all of its values.
 pub fn small_variable(terms: &Terms, facts: &Facts, term: Term) -> Option<Term> {
     let [variable] = terms.variables(&[term])[..] else { return None };
-    let range = (variable.is_scalar() && !variable.is_bool()).then(|| facts.range(terms, variable))?;
+    let range = variable.is_bit_vector().then(|| facts.range(terms, variable))?;
     (U256::ONE..=U256::from(BOUNDS[BOUNDS.len() - 1])).contains(&(range.high - range.low)).then_some(variable)
 }
 

@@ -16,6 +16,8 @@ pub struct Induction<S> {
 #[derive(Clone)]
 pub enum Method<S> {
     LoopInduction(Induction<S>),
+    /// With the function's name. The claims are its postconditions.
+    RecursionInduction(Option<String>, Induction<S>),
     /// The most iterations of a loop that were unrolled on unknown conditions.
     Unrolling(usize),
     /// The most values that a term was split into.
@@ -57,6 +59,9 @@ impl<S> Proof<S> {
             Method::CallInduction { with_peers } => Method::CallInduction { with_peers },
             Method::Inferred(text) => Method::Inferred(text),
             Method::Lemma(name) => Method::Lemma(name),
+            Method::RecursionInduction(name, Induction { sites, invariant, measure }) => {
+                Method::RecursionInduction(name, Induction { sites: locate(&sites), invariant, measure })
+            }
             Method::Stated(text) => Method::Stated(text),
         };
         let bounds = bounds.into_iter().map(|(bound, sites)| (bound, locate(&sites))).collect();

@@ -126,17 +126,25 @@ fn placed(text: &str, line: Option<&SourceLine>) -> String {
 
 fn spell_methods<D: Domain>(methods: &[Method<D::Site>], narrator: &impl Narrator<D>) -> Vec<String> {
     let has_induction = methods.iter().any(|method| matches!(method, Method::LoopInduction(_)));
+    let inferred = |Induction { sites, invariant, measure }: &Induction<_>, when: &str| {
+        let invariant: Vec<String> = invariant.iter().filter_map(|text| narrator.claim(sites, text)).collect();
+        let claims = (!invariant.is_empty()).then(|| format!(", where {when}{}", invariant.join(" and ")));
+        let measure = measure.as_ref().and_then(|text| narrator.claim(sites, text));
+        claims
+            .into_iter()
+            .chain(measure.map(|measure| format!("; it ends because {measure} falls")))
+            .collect::<String>()
+    };
     let mut lines = Vec::new();
     for method in methods {
         let line = match method {
-            Method::LoopInduction(Induction { sites, invariant, measure }) => {
-                let mut line = placed("by induction over the loop", narrator.locate(sites).as_ref());
-                let invariant: Vec<String> = invariant.iter().filter_map(|text| narrator.claim(sites, text)).collect();
-                let measure = measure.as_ref().and_then(|text| narrator.claim(sites, text));
-                let claims = (!invariant.is_empty()).then(|| invariant.join(" and "));
-                line.extend(claims.map(|claims| format!(", where after k more iterations {claims}")));
-                line.extend(measure.iter().map(|measure| format!("; it ends because {measure} falls")));
-                line
+            Method::LoopInduction(induction) => {
+                let start = placed("by induction over the loop", narrator.locate(&induction.sites).as_ref());
+                start + &inferred(induction, "after k more iterations ")
+            }
+            Method::RecursionInduction(name, induction) => {
+                let of = name.as_ref().map(|name| format!(" of {name}")).unwrap_or_default();
+                format!("by induction over the recursion{of}{}", inferred(induction, ""))
             }
             Method::Unrolling(_) if has_induction => continue,
             Method::Unrolling(most) => format!("by unrolling every loop to its end, within {} iterations", most + 1),

@@ -198,6 +198,11 @@ impl Term {
         self.width() <= MAX_WIDTH
     }
 
+    #[inline(always)]
+    pub const fn is_bit_vector(self) -> bool {
+        self.is_scalar() && !self.is_bool()
+    }
+
     /// Whether it is an integer or a list.
     #[inline(always)]
     pub const fn is_unbounded(self) -> bool {

@@ -58,16 +58,18 @@ impl everypath_report::Narrator<Jvm> for Narrator<'_> {
         self.code.line(class, number)
     }
 
-    /// Only one about the loop's own variables is kept.
+    /// Only one about the method's own variables, and the fields of objects, is kept.
     fn claim(&self, sites: &[Site<Jvm>], text: &str) -> Option<String> {
-        static WORD: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"local\[(\d+)\]|[A-Za-z]\w*").expect("it is well formed"));
+        const PLAIN: [&str; 11] = ["k", "j", "and", "or", "else", "not", "more", "for", "all", "signed", "result"];
+        static WORD: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"local\[(\d+)\]|(count\(\w+\)|\w+\.[A-Za-z]\w*)|[A-Za-z]\w*").expect("it is well formed")
+        });
         let (site, mut is_plain) = (sites.first()?, true);
         let locals = &self.code.program.code(site.routine)?.locals;
         let named = WORD.replace_all(text, |word: &Captures<'_>| {
             let is_it = |local: &&Local| word.get(1).is_some_and(|slot| slot.as_str().parse() == Ok(local.slot));
             let local = locals.iter().filter(is_it).find(|local| local.range.contains(&site.pc));
-            is_plain &= local.is_some() || ["k", "and", "or", "not", "more"].contains(&&word[0]);
+            is_plain &= local.is_some() || word.get(2).is_some() || PLAIN.contains(&&word[0]);
             local.map_or_else(|| word[0].to_owned(), |local| local.name.clone())
         });
         is_plain.then(|| named.into())

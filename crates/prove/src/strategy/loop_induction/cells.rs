@@ -148,9 +148,7 @@ impl<M: Machine> Prover<'_, '_, M> {
                 found.extend(of_results(terms, shape, part, step.next[position], &written, since_entry));
             }
             found.extend(of_stored(terms, shape, steps, part, &written, since_entry));
-            for length in
-                shape.parts.iter().filter(|it| it.gain.is_none() && it.value.is_scalar() && !it.value.is_bool())
-            {
+            for length in shape.parts.iter().filter(|it| it.gain.is_none() && it.value.is_bit_vector()) {
                 let terms = &self.explorer.terms;
                 if written.iter().any(|&[index, _]| mentions(terms, index, &[length.value])) {
                     let variable = self.fresh_variable(Sort::Bits(length.value.width()));

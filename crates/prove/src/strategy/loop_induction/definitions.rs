@@ -56,7 +56,7 @@ pub fn propose<C: Clone>(
     for call in calls {
         let results = parts.iter().copied().filter(|part| terms.sort(part.value) == call.sort && !is_counter(part));
         let results: Vec<Term> = results.map(|part| part.value).take(MOST_PARTS).collect();
-        for (position, &arg) in call.args.iter().enumerate().filter(|(_, arg)| arg.is_scalar() && !arg.is_bool()) {
+        for (position, &arg) in call.args.iter().enumerate().filter(|(_, arg)| arg.is_bit_vector()) {
             let (width, mut rising, mut falling) = (arg.width(), Vec::new(), Vec::new());
             let count = terms.resize(shape.iterations, width);
             rising.extend((0..4).map(|more| terms.offset(count, U256::from(earlier + more).wrapping_sub(U256::ONE))));

@@ -42,7 +42,11 @@ impl<M: Machine> Prover<'_, '_, M> {
         measure: Option<Term>,
     ) -> Induction<Site<M>> {
         let text_of = |claim: Term| given.iter().find(|(other, _)| *other == claim).map(|(_, text)| text.clone());
-        let mut needed = self.without_implied(&entry.path, invariant, |claim| text_of(claim).is_some());
+        // What a reference may refer to has no words but those of its encoding.
+        let is_reference = |node: &Term| M::OBJECTS.as_ref().is_some_and(|objects| node.width() == objects.width);
+        let mut shown = invariant.to_vec();
+        shown.retain(|&claim| !self.explorer.terms.nodes(&[claim]).iter().any(is_reference));
+        let mut needed = self.without_implied(&entry.path, &shown, |claim| text_of(claim).is_some());
         needed.sort_by_key(|&claim| !mentions(&self.explorer.terms, claim, bound));
 
         let (machine, terms) = (&self.explorer.engine.machine, &self.explorer.terms);

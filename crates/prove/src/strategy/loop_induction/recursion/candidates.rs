@@ -23,8 +23,9 @@ pub struct Proposal {
     pub measures: Vec<Term>,
 }
 
-fn is_number(term: Term) -> bool {
-    term.is_scalar() && !term.is_bool()
+/// Whether `variable` is the same in every run.
+fn is_global(terms: &Terms, variable: Term) -> bool {
+    matches!(terms.op(variable), Some(Op::Var(Var { role: Role::Function | Role::Image, .. })))
 }
 
 /// The values that `term` chooses among, each with its condition.
@@ -55,7 +56,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         let sides =
             |atom: Term| Some((atom, terms.matching::<2>(atom, Op::Eq).or_else(|| terms.matching(atom, Op::Ult))?));
         let seen = terms.below(&conditions, |_, term| term.is_bool()).into_iter().filter_map(sides);
-        let seen = seen.filter(|&(atom, [side, _])| is_number(side) && horizon.is_fixed(terms, atom, &variables));
+        let seen = seen.filter(|&(atom, [side, _])| side.is_bit_vector() && horizon.is_fixed(terms, atom, &variables));
         let seen: Vec<(Term, [Term; 2])> = seen.take(MOST_COMPARISONS).collect();
         let answers: Vec<Term> = seen.iter().flat_map(|&(atom, _)| [atom, terms.not(atom)]).collect();
 
@@ -75,7 +76,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         for (position, part) in parts.iter().enumerate() {
             preconditions.push(terms.eq(part.value, part.entry));
             preconditions.extend(bounds(terms, part, &limits));
-            if is_number(part.value) {
+            if part.value.is_bit_vector() {
                 let (signed, next) = (
                     terms.offset(part.value, U256::ONE << (part.value.width() - 1)),
                     terms.offset(part.value, U256::ONE),
@@ -94,7 +95,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         let distances = distances.iter().flat_map(|&distance| [distance, terms.offset(distance, U256::ONE)]);
         let measures = measures.iter().step_by(4).copied().chain(distances).chain(measures.iter().copied()).collect();
 
-        let numbers: Vec<Term> = parts.iter().map(|part| part.value).filter(|&value| is_number(value)).collect();
+        let numbers: Vec<Term> = parts.iter().map(|part| part.value).filter(|&value| value.is_bit_vector()).collect();
         let mut postconditions = [Vec::new(), Vec::new()];
         for number in 0..contract.outcomes.len() {
             let [linear, mut hard] = match contract.outcomes[number].open().is_empty() {
@@ -161,7 +162,7 @@ impl<M: Machine> Prover<'_, '_, M> {
     /// That the one result is the function which the body's own terms define.
     fn by_definition(&mut self, contract: &Contract<M>, body: &Body<M>, outcome: usize) -> Option<Term> {
         let [result] = contract.outcomes[outcome].open()[..] else { return None };
-        (self.explorer.context.axioms.allows_definitions && is_number(result)).then_some(())?;
+        (self.explorer.context.axioms.allows_definitions && result.is_bit_vector()).then_some(())?;
         let ends = self.cases_of_outputs(contract, body, outcome).pop()?;
         let (sort, terms) = (self.explorer.terms.sort(result), &mut self.explorer.terms);
         let reached: Vec<Term> =
@@ -174,9 +175,7 @@ impl<M: Machine> Prover<'_, '_, M> {
             used = terms.variables(&[used, args].concat());
         }
         // What a loop around the call may change is an argument too.
-        let is_constant =
-            |it: Term| matches!(terms.op(it), Some(Op::Var(Var { role: Role::Function | Role::Image, .. })));
-        let older = used.iter().copied().filter(|&it| contract.horizon.is_older(terms, it) && !is_constant(it));
+        let older = used.iter().copied().filter(|&it| contract.horizon.is_older(terms, it) && !is_global(terms, it));
         let arguments: Vec<Term> =
             contract.variables().into_iter().filter(|it| used.contains(it)).chain(older).collect();
         let parameters: Vec<Term> =
@@ -208,12 +207,10 @@ impl<M: Machine> Prover<'_, '_, M> {
         let (&[_, last], earlier) = ends.split_last()?;
         let value = earlier.iter().fold(last, |otherwise, &[condition, value]| terms.ite(condition, value, otherwise));
         let is_defined = terms.all(needs);
-        let is_constant =
-            |it: Term| matches!(terms.op(it), Some(Op::Var(Var { role: Role::Function | Role::Image, .. })));
         terms
             .variables(&[is_defined, value])
             .iter()
-            .all(|&it| parameters.contains(&it) || is_constant(it))
+            .all(|&it| parameters.contains(&it) || is_global(terms, it))
             .then_some(())?;
         let function = self.explorer.context.axioms.define(Definition { parameters, is_defined, value })?;
         let value = function.value(terms, &arguments, sort);

@@ -3,7 +3,8 @@
 use super::super::Prover;
 use super::super::horizon::mentions;
 use super::shape::{Contract, Slot};
-use everypath_exec::{Function, Location, Machine, Path, SummaryKey, name_of_location, spell};
+use crate::{Induction, Method};
+use everypath_exec::{Function, Location, Machine, Path, Site, SummaryKey, name_of_location, spell};
 use everypath_term::Term;
 
 const MOST_SHOWN: usize = 6;
@@ -16,7 +17,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         start: &Path,
         postconditions: &[Vec<Term>],
         measure: Option<&[Term]>,
-    ) -> String {
+    ) -> Method<Site<M>> {
         let mut claims = Vec::new();
         for (outcome, conjuncts) in
             contract.outcomes.iter().zip(postconditions).filter(|(_, it)| !it.contains(&Term::FALSE))
@@ -42,13 +43,13 @@ impl<M: Machine> Prover<'_, '_, M> {
             let position = contract.parameters.iter().position(|part| part.value == term)?;
             Some(name_of_location(machine, contract.parameters[position].location))
         };
-        let mut text = String::from("by induction over the recursion");
-        text.extend(machine.name_of_subject(key).map(|subject| format!(" of {subject}")));
         let spelled =
             |all: &[Term]| all.iter().take(MOST_SHOWN).map(|&term| spell(terms, term, &name)).collect::<Vec<_>>();
-        text.extend((!claims.is_empty()).then(|| format!(", where {}", spelled(&claims).join(" and "))));
-        let measure = measure.filter(|parts| !parts.is_empty());
-        text.extend(measure.map(|parts| format!("; it ends because {} falls", spelled(parts).join(", or else "))));
-        text
+        let measure = measure.filter(|parts| !parts.is_empty()).map(|parts| spelled(parts).join(", or else "));
+        let sites = vec![Site { routine: key.routine.clone(), pc: 0 }];
+        Method::RecursionInduction(
+            machine.name_of_subject(key),
+            Induction { sites, invariant: spelled(&claims), measure },
+        )
     }
 }

@@ -15,7 +15,6 @@ mod samples;
 mod shape;
 
 use super::Prover;
-use crate::Method;
 use everypath_exec::{Gap, Halt, Key, Location, Machine, Path, State, States, SummaryKey};
 use everypath_term::Term;
 use hints::Hint;
@@ -144,8 +143,8 @@ impl<M: Machine> Prover<'_, '_, M> {
         let (call, mut ended) = self.stand_in(&contract, entry).ok_or_else(not_inductive)?;
         self.bound_depth(key, entry, &contract, &body, measure.as_deref(), &mut ended)?;
         if is_real {
-            let text = self.describe_contract(key, &contract, &body.start.path, &postconditions, measure.as_deref());
-            self.pass.proofs.borrow_mut().push(Method::Stated(text));
+            let method = self.describe_contract(key, &contract, &body.start.path, &postconditions, measure.as_deref());
+            self.pass.proofs.borrow_mut().push(method);
             let hint = self.hint_for(key, &contract, call, &postconditions);
             self.pass.recursions.borrow_mut().used.push(hint);
         }

@@ -100,10 +100,11 @@ impl<M: Machine> Prover<'_, '_, M> {
             body.calls.iter().map(|(state, call)| (terms.all(state.path.since(body.start.path.len())), call)).collect();
         let roots = ends.iter().flat_map(|(condition, results)| results.iter().chain([condition]));
         let roots: Vec<Term> = roots.chain(calls.iter().flat_map(|(_, call)| &call.args)).copied().collect();
-        let (used, is_number) = (terms.variables(&roots), |term: &Term| term.is_scalar() && !term.is_bool());
-        let older = used.iter().copied().filter(|it| is_number(it) && contract.horizon.is_older(terms, *it));
+        let used = terms.variables(&roots);
+        let older = used.iter().copied().filter(|it| it.is_bit_vector() && contract.horizon.is_older(terms, *it));
         let variables: Vec<Term> = contract.variables().into_iter().chain(older).collect();
-        let arguments: Vec<Term> = variables.iter().copied().filter(|it| is_number(it) && used.contains(it)).collect();
+        let arguments: Vec<Term> =
+            variables.iter().copied().filter(|it| it.is_bit_vector() && used.contains(it)).collect();
         let Some(&degree) = DEGREES.get(arguments.len()) else { return found };
 
         let mut interpreter = Interpreter { outcome, variables, calls, ends, known: FxHashMap::default(), fuel: 0 };
@@ -120,7 +121,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         runs.sort();
         runs.dedup();
         for (position, result) in
-            contract.outcomes[outcome].open().into_iter().enumerate().filter(|(_, it)| is_number(it))
+            contract.outcomes[outcome].open().into_iter().enumerate().filter(|(_, it)| it.is_bit_vector())
         {
             let samples: Vec<_> = runs
                 .iter()
