@@ -45,6 +45,14 @@ contract AllocationsTest {
         assert(held[0] == 0);
     }
 
+    /// Memory that is never touched costs no gas.
+    function check_undefined_thePointerMovesForFree(uint16 n) public pure {
+        uint256 pointer;
+        for (uint256 i; i < n; i++) assembly { mstore(0x40, add(mload(0x40), shl(30, 1))) }
+        assembly { pointer := mload(0x40) }
+        assert(pointer < 2 ** 43);
+    }
+
     function check_ok_everyItemIsCapped(uint256[] memory list, uint256 k) public pure {
         for (uint256 i; i < list.length; i++) if (list[i] > 100) list[i] = 100;
         assert(list[k] <= 100);

@@ -178,3 +178,56 @@ fn ok_constant_static() {
 fn unknown_any_state() {
     count();
 }
+
+#[kani::requires(n < 10)]
+fn small(n: u8) {
+    assert!(n < 10);
+}
+
+fn wrapper(n: u8) {
+    inner::wrapper(n)
+}
+
+mod inner {
+    #[kani::requires(n == 0)]
+    pub fn small(n: u8) {}
+
+    #[kani::requires(n == 0)]
+    pub fn wrapper(n: u8) {}
+}
+
+#[kani::proof_for_contract(small)]
+fn unknown_namesake_in_another_module() {
+    inner::small(kani::any());
+}
+
+#[kani::proof_for_contract(crate::contracts::small)]
+fn ok_whole_path() {
+    small(kani::any());
+}
+
+#[kani::proof_for_contract(wrapper)]
+fn unknown_namesake_without_a_contract() {
+    wrapper(kani::any());
+}
+
+trait Counted {
+    fn counted(&self) -> u8;
+}
+
+impl Counted for std::io::Empty {
+    fn counted(&self) -> u8 {
+        static SEEN: std::sync::atomic::AtomicU8 = std::sync::atomic::AtomicU8::new(0);
+        SEEN.fetch_add(1, std::sync::atomic::Ordering::Relaxed)
+    }
+}
+
+#[kani::ensures(|result| *result == 0)]
+fn first_count() -> u8 {
+    std::io::empty().counted()
+}
+
+#[kani::proof_for_contract(first_count)]
+fn unknown_state_in_an_impl_for_the_library() {
+    first_count();
+}

@@ -172,12 +172,13 @@ pub fn expand(kind: &str, arguments: TokenStream, item: TokenStream) -> TokenStr
             &[result.clone(), copies, TokenTree::from(body.clone()).into()],
         )
     };
-    // The verifier knows by this which functions with contracts a harness reaches.
+    // The verifier knows by this which functions have contracts, and which of those a harness reaches.
     let mark = fill(&format!("__kani_contract_of_{}", name.to_string().trim_start_matches("r#")), &[]);
+    let mark = fill("#[inline(never)] const fn #0() {} #[used] static __KANI_MARK: fn() = #0; #0();", &[mark]);
     let template = if has("async") {
-        r##"#[inline(never)] const fn #0() {} #0(); ::kani::unsupported::<()>("the contract of an async fn"); #8"##
+        r##"#0 ::kani::unsupported::<()>("the contract of an async fn"); #8"##
     } else {
-        "#[inline(never)] const fn #0() {} #0();
+        "#0
         let __kani_is_target = ::kani::contract::at_run_time(|| {
             let __kani_is_target = ::kani::contract::take_target(#1);
             #2 __kani_is_target

@@ -5,10 +5,13 @@ use crate::frame::{CONTEXT, FREE_MEMORY_POINTER, MEMORY};
 use crate::layers::{self, FAR, Layer};
 use crate::{Cx, Evm, Host, Slot, ZERO, word};
 use everypath_exec::{Frame, Place, Stop};
-use everypath_term::Sort;
+use everypath_term::{Sort, Term};
 
 const GROWTH_BITS: u16 = 42;
 const MOST_GROWTH_AT_ONCE: usize = 1 << 44;
+/// How far the pointer may lie past the memory that is written. Only that costs gas.
+const MOST_UNUSED: usize = 1 << 36;
+const FORGOTTEN_END: usize = 4 * FAR;
 const MEMORY_FITS: &str = "a loop allocates less than 2^42 bytes of memory, which no block has the gas to exceed";
 
 pub(crate) fn shows_allocation<H: Host>(place: Place<Evm<H>>) -> bool {
@@ -27,7 +30,7 @@ pub(crate) fn forget<H: Host>(cx: &mut Cx<'_, H>) -> Result<(), Stop> {
     cx.set_local(MEMORY, FREE_MEMORY_POINTER, pointer);
     // Its words are then aligned with what is allocated next, and none begins before the source does.
     let origin = cx.terms.sub(pointer, word(1 << GROWTH_BITS));
-    layers::push(cx, MEMORY, Layer { start, end: word(4 * FAR), origin, source })
+    layers::push(cx, MEMORY, Layer { start, end: word(FORGOTTEN_END), origin, source })
 }
 
 pub(crate) fn release<H: Host>(entry: &Frame, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
@@ -47,6 +50,23 @@ pub(crate) fn release<H: Host>(entry: &Frame, cx: &mut Cx<'_, H>) -> Result<(), 
     }
     let growth = cx.terms.sub(pointer, start);
     let fits = cx.terms.ult(growth, word(1 << GROWTH_BITS));
+    let paid = Vec::from_iter(later[1..].iter().map(|layer| pays_for(cx, layer, pointer)));
+    let (is_still, is_paid) = (cx.terms.is_zero(gain), cx.terms.any(paid));
+    let is_bounded = cx.terms.any([is_still, is_paid, fits]);
+    if !cx.decide(is_bounded)? {
+        return Err(Stop::gave_up("a loop moves the free memory pointer past the memory that it uses"));
+    }
     cx.set_local(MEMORY, FREE_MEMORY_POINTER, start);
     cx.assume_and_note(fits, MEMORY_FITS)
+}
+
+/// Whether `layer` has cost the gas for memory almost up to `pointer`.
+fn pays_for<H: Host>(cx: &mut Cx<'_, H>, layer: &Layer, pointer: Term) -> Term {
+    // An inner loop has paid for as much as it has allocated.
+    let (is_forgotten, allocated) =
+        (cx.terms.eq(layer.end, word(FORGOTTEN_END)), cx.terms.add(layer.origin, word(1 << GROWTH_BITS)));
+    let end = cx.terms.ite(is_forgotten, allocated, layer.end);
+    let reach = cx.terms.add(end, word(MOST_UNUSED));
+    let (is_written, is_near) = (cx.terms.ult(layer.start, end), cx.terms.ult(pointer, reach));
+    cx.terms.and(is_written, is_near)
 }

@@ -49,6 +49,10 @@ pub struct Context<M: Machine> {
     pub is_inducting: bool,
     /// How many are under way.
     pub(crate) generalised_loops: usize,
+    /// How often a run has come to `Cx::assume_resource`.
+    pub resources_used: usize,
+    /// Whether that assumes nothing.
+    pub has_endless_resources: bool,
     /// See `Cx::tags`.
     pub tags: Vec<u64>,
     pub axioms: crate::axioms::Axioms,
@@ -83,6 +87,8 @@ impl<M: Machine> Context<M> {
             is_tracing: false,
             is_inducting: false,
             generalised_loops: 0,
+            resources_used: 0,
+            has_endless_resources: false,
             tags: Vec::new(),
             axioms: Default::default(),
             abstraction: Abstraction::None,
@@ -432,6 +438,20 @@ impl<M: Machine> Cx<'_, M> {
             self.context.innermost_record().add(Entry::Assumption(assumption.into()), &discarded);
         }
         self.assume(condition)
+    }
+
+    /// Discards the runs that exhaust something, which `suffices` rules out. Every endless run may be among them, so no
+    /// proof of termination rests on this.
+    pub fn assume_resource(&mut self, suffices: Term, assumption: Option<&'static str>) -> Result<(), Stop> {
+        if suffices != Term::TRUE {
+            self.refuse_in_summary()?;
+            self.context.resources_used += 1;
+        }
+        match assumption {
+            _ if self.context.has_endless_resources => Ok(()),
+            Some(assumption) => self.assume_and_note(suffices, assumption),
+            None => self.assume(suffices),
+        }
     }
 
     /// Like `assume_and_note`, but only on the paths where `value` comes from the property's inputs. The machine must

@@ -7,10 +7,12 @@ use everypath_jvm::program::code::Instruction;
 use everypath_jvm::program::types::Kind;
 
 /// What may go by identity in the library. All else there follows a false `==` with `equals`.
-const BY_IDENTITY: [&str; 9] = [
+const BY_IDENTITY: [&str; 11] = [
     "java.lang.System.identityHashCode",
     "java.lang.invoke.VarHandle.",
     "java.lang.ref.",
+    "java.util.Arrays.compare",
+    "java.util.Arrays.mismatch",
     "java.util.IdentityHashMap.",
     "java.util.Objects.compare",
     "java.util.Objects.toIdentityString",

@@ -20,6 +20,8 @@ use std::sync::Arc;
 /// A function with a contract has one by this name and its own inside it, which it calls.
 const MARK: &str = "::__kani_contract_of_";
 
+const LIBRARY: [&str; 4] = ["std", "core", "alloc", "kani"];
+
 /// What must not happen in a run of a harness.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Forbidden {
@@ -58,6 +60,13 @@ fn words(path: &str) -> Vec<&str> {
     let words = path.split(|letter: char| !letter.is_alphanumeric() && letter != '_' && letter != '#');
     let names = words.filter(|word| !["", "crate", "self", "super", "Self", "as"].contains(word));
     names.map(|name| name.trim_start_matches("r#")).collect()
+}
+
+/// An `impl` for a type of the library's also names its trait, which may be the user's.
+fn is_of_library(name: &str) -> bool {
+    let paths = name.split(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter));
+    let mut crates = paths.filter_map(|path| Some(path.split_once("::")?.0)).filter(|it| !it.is_empty()).peekable();
+    name.starts_with("__rust") || crates.peek().is_some() && crates.all(|it| LIBRARY.contains(&it))
 }
 
 fn provide(module: &str, name: &str) -> Option<Provided> {
@@ -107,9 +116,7 @@ impl Harnesses {
         let set_up = instance.set_up(&program);
         let mut subject = Subject::new(&module, program, (&instance, set_up), debug, backend.clone(), options.clone());
         subject.digests.ignore_addresses(builder.reads_locations);
-        let is_users =
-            |name: &str| !["std::", "__rust", "kani::"].iter().any(|it| name.trim_start_matches('<').starts_with(it));
-        let statics = symbols.variables.into_iter().filter(|(_, name)| is_users(name)).collect();
+        let statics = symbols.variables.into_iter().filter(|(_, name)| !is_of_library(name)).collect();
         Ok(Harnesses { subject, list, unsupported, statics })
     }
 
@@ -136,11 +143,28 @@ impl Harnesses {
         let wanted = words(&path);
         let mark = format!("{MARK}{}", wanted.last().unwrap_or(&""));
         let functions = (0..).zip(&self.subject.engine.machine.program.functions);
-        let reached = functions.filter(|&(number, _)| reaches(Symbol::Function(number)));
-        match Vec::from_iter(reached.filter_map(|(_, function)| function.name.as_ref()?.strip_suffix(&mark)))[..] {
+        let (mut owners, mut candidates) = (Vec::new(), BTreeSet::new());
+        for (number, name) in functions.filter_map(|(number, function)| Some((number, function.name.as_deref()?))) {
+            let (owner, is_reached) = (name.strip_suffix(&mark), reaches(Symbol::Function(number)));
+            owners.extend(owner.filter(|_| is_reached).map(without_generics));
+            // Only the compiler resolves a path, so any function that it may stand for counts.
+            let namesake = owner.or((is_reached && !is_of_library(name)).then_some(name)).map(without_generics);
+            let may_be_meant = |own: &[&str]| own.last() == wanted.last() && wanted.iter().all(|it| own.contains(it));
+            candidates.extend(namesake.filter(|it| may_be_meant(&words(it))));
+        }
+        let own_crate = harness.path.split("::").next().unwrap_or_default();
+        let whole = path.replace(' ', "").strip_prefix("crate::").map(|rest| format!("{own_crate}::{rest}"));
+        if let Some(whole) = whole.filter(|whole| candidates.contains(whole)) {
+            candidates = BTreeSet::from([whole]);
+        }
+        match &owners[..] {
             [] => Err(format!("the harness reaches no contract of {target}")),
-            [only] if wanted.iter().all(|word| words(only).contains(word)) => Ok(()),
-            ref owners => Err(format!("it is not clear that {target} is {}", owners.join(" and not "))),
+            [only] if candidates.iter().eq([only]) => Ok(()),
+            _ => {
+                candidates.retain(|it| !owners.contains(it));
+                owners.extend(candidates);
+                Err(format!("it is not clear that {target} is {}", owners.join(" and not ")))
+            }
         }
     }
 }

@@ -5,11 +5,13 @@ use crate::{assert_as_named, fixture, on_junit, verdict_of, verify, verify_tests
 use serde_json::json;
 use std::io::{Seek, Write};
 
-const DECLARATIONS: [(&str, &str, &str); 12] = [
+const DECLARATIONS: [(&str, &str, &str); 14] = [
     ("net.jqwik.api.Property", "METHOD", ""),
     ("net.jqwik.api.ForAll", "PARAMETER", "String value() default \"\";"),
     ("net.jqwik.api.constraints.AlphaChars", CONSTRAINT, ""),
+    ("net.jqwik.api.constraints.Chars", CONSTRAINT, "char[] value();"),
     ("net.jqwik.api.constraints.IntRange", CONSTRAINT, "int min() default 0; int max() default Integer.MAX_VALUE;"),
+    ("net.jqwik.api.constraints.NotEmpty", CONSTRAINT, ""),
     ("net.jqwik.api.constraints.Positive", CONSTRAINT, ""),
     ("net.jqwik.api.constraints.Scale", CONSTRAINT, "int value();"),
     ("net.jqwik.api.constraints.Size", CONSTRAINT, SIZES),

@@ -32,6 +32,14 @@ fn meet([a, b]: [i64; 2], [c, d]: [i64; 2]) -> [i64; 2] {
     [a.max(c), b.min(d)]
 }
 
+/// A later annotation replaces the bounds of an earlier one. Signs come last, after those that stand on another.
+fn turn_in_jqwik(annotation: &Annotation, written: &str) -> u8 {
+    match annotation.class.strip_prefix(JQWIK) {
+        Some("Positive" | "Negative") => 2,
+        name => (name == Some("NotEmpty") || annotation.title() != written).into(),
+    }
+}
+
 fn limits(kind: Kind) -> [i64; 2] {
     let unused = 64 - kind.packed_width();
     if kind == Kind::Char { [0, u16::MAX.into()] } else { [i64::MIN >> unused, i64::MAX >> unused] }
@@ -53,7 +61,9 @@ impl Constraints {
             are_given: false,
         };
         let is_known = |it: &Annotation| it.class.starts_with(JQWIK) || it.class.starts_with(JAZZER);
-        for (annotation, title) in with_meta_annotations(program, declared.annotations.clone(), is_known)? {
+        let mut annotations = with_meta_annotations(program, declared.annotations.clone(), is_known)?;
+        annotations.sort_by_key(|(annotation, title)| turn_in_jqwik(annotation, title));
+        for (annotation, title) in annotations {
             let is_read = match (annotation.class.strip_prefix(JQWIK), annotation.class.strip_prefix(JAZZER)) {
                 (Some(name), _) => constraints.add_of_jqwik(name, &annotation, &declared.class),
                 (_, Some(name)) => constraints.add_of_jazzer(name, &annotation),
@@ -107,6 +117,7 @@ impl Constraints {
         let is_for_kind = name.strip_suffix("Range").is_some_and(|kind| kind.to_lowercase() == self.kind.keyword());
         match name {
             "ByteRange" | "ShortRange" | "IntRange" | "LongRange" if is_for_kind => {
+                self.range = None;
                 self.narrow([whole("min").unwrap_or(0), whole("max").unwrap_or(i64::MAX)]);
             }
             "FloatRange" | "DoubleRange" if is_for_kind => {
@@ -114,14 +125,17 @@ impl Constraints {
                     (annotation.real("min").unwrap_or(0.0), annotation.real("max").unwrap_or(self.greatest()));
                 let least = if annotation.flag("minIncluded") == Some(false) { least.next_up() } else { least };
                 let most = if annotation.flag("maxIncluded") == Some(false) { most.next_down() } else { most };
-                self.narrow_reals([least, most], false);
+                self.reals = Some(([least, most], false));
             }
             "ByteRange" | "ShortRange" | "IntRange" | "LongRange" | "FloatRange" | "DoubleRange" => {}
             "Positive" | "Negative" if !class.starts_with("java/math/") => {
+                let side = usize::from(name == "Negative");
+                self.range.iter_mut().for_each(|range| range[side] = limits(self.kind)[side]);
+                self.reals.iter_mut().for_each(|(range, _)| range[side] = [f64::MIN, f64::MAX][side]);
                 self.sign(name == "Positive", 1, self.greatest())
             }
             "CharRange" => self.characters.push([whole("from").unwrap_or(0), whole("to").unwrap_or(0)]),
-            "Chars" => {
+            "Chars" if is_text => {
                 self.characters.extend(annotation.constants("value").filter_map(|it| it.whole()).map(|it| [it, it]))
             }
             "LowerChars" => self.characters.push([b'a', b'z'].map(i64::from)),
@@ -130,10 +144,10 @@ impl Constraints {
             "AlphaChars" => self.characters.extend([[b'a', b'z'], [b'A', b'Z']].map(|range| range.map(i64::from))),
             "Size" | "StringLength" if is_text == (name == "StringLength") => {
                 let given = |name: &str| whole("value").filter(|&it| it != 0).or(whole(name).filter(|&it| it != 0));
-                self.size = meet(self.size, [given("min").unwrap_or(0), given("max").unwrap_or(i64::MAX)]);
+                self.size = [given("min").unwrap_or(self.size[0]), given("max").unwrap_or(self.size[1])];
             }
-            "Size" | "StringLength" | "UseType" => {}
-            "NotEmpty" => self.size = meet(self.size, [1, i64::MAX]),
+            "Chars" | "Size" | "StringLength" | "UseType" => {}
+            "NotEmpty" => self.size[0] = 1,
             "NotBlank" => self.may_be_blank = !is_text,
             "WithNull" => self.may_be_null = true,
             "UniqueElements" if annotation.elements.is_empty() => self.is_unique = true,

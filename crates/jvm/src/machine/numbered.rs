@@ -128,7 +128,7 @@ impl Run<'_, '_> {
         let (count, most) =
             (self.cx.get(Cell::Numbered(class.id)), self.cx.terms.constant(NUMBER_BITS, U256::ONE << 63));
         let (has_room, more) = (self.cx.terms.ult(count, most), self.cx.terms.offset(count, U256::ONE));
-        self.cx.assume_and_note(has_room, FEW_OBJECTS)?;
+        self.cx.assume_resource(has_room, Some(FEW_OBJECTS))?;
         self.cx.set(Cell::Numbered(class.id), more);
         let object = Address::numbered(self.cx.terms, Address::kind(class, is_loose), count);
         // The loop has forgotten that the columns are zero past the count.

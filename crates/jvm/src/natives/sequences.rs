@@ -200,7 +200,7 @@ impl Run<'_, '_> {
     /// Sets the length of a text, and grows its capacity as a builder does. Memory never runs out.
     fn resize(&mut self, text: Address, length: Term) -> Result<(), Trap> {
         let fits = self.cx.terms.ult(length, int(1 << 31));
-        self.cx.assume(fits)?;
+        self.cx.assume_resource(fits, None)?;
         self.write(Cell::Length(text), length);
         if text.class_id() != self.jvm.program.string_class().id {
             let (capacity, terms) = (self.read(Cell::Capacity(text)), &mut *self.cx.terms);

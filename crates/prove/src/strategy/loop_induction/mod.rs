@@ -2,7 +2,8 @@
 //!
 //! Dry runs find what the body writes (`shape`), `candidates` proposes invariants, and `houdini` keeps those that
 //! survive. None of that is trusted: the body is run a last time under the invariant, and `conclude` checks that it
-//! wrote nothing else, kept the invariant, and made a measure fall. The paths that leave the loop then go on as usual.
+//! wrote nothing else and kept the invariant. `termination` finds a measure that falls. The paths that leave the loop
+//! then go on as usual.
 //!
 //! A loop may lie in a recursion or the other way round, so one pass proves both.
 
@@ -21,6 +22,7 @@ mod recursion;
 mod shape;
 mod simulation;
 mod sums;
+mod termination;
 
 pub use pass::strategies;
 
@@ -136,12 +138,22 @@ impl<M: Machine> Prover<'_, '_, M> {
                 continue;
             }
             self.pass.counters.borrow_mut().push(shape.iterations);
+            let resources_used = self.explorer.context.resources_used;
             let Outcome { iteration, ended, mut changed_mode } =
                 self.iterate(run, (entry, start.clone()), &shape, [head, end])?;
             if self.explorer.ledger.gaps.iter().any(|located| matches!(located.gap, Gap::GaveUp(_))) {
                 break;
             }
-            let measure = self.conclude(entry, &start.path, &shape, whole, &iteration, &proposal.measures)?;
+            let (steps, mut measure) = (self.conclude(entry, &start.path, &shape, whole, &iteration)?, None);
+            if self.explorer.engine.machine.claims_termination() && self.pass.dry_runs.get() == 0 {
+                let (ways, mut endless) = ((start.path.conditions(), steps), None);
+                if self.explorer.context.resources_used > resources_used {
+                    let plain = invariant.iter().copied().filter(|claim| !guards.contains_key(claim)).collect();
+                    endless = Some(self.with_endless_resources(run, entry, &shape, [head, end], plain)?);
+                }
+                let found = self.measure(&shape, &ways, endless.as_ref(), &proposal.measures);
+                measure = Some(found.ok_or(Halt::Exhausted(Gap::NoMeasure))?);
+            }
             if self.explorer.ledger.deferred.is_none() {
                 let proof = self.describe(entry, &shape, (&invariant, &bound), &given, measure);
                 self.pass.proofs.borrow_mut().push(Method::LoopInduction(proof));
@@ -272,7 +284,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         }
     }
 
-    /// The checks that the proof rests on, besides the invariant's truth on entry. Returns the measure that falls.
+    /// The checks that the proof rests on, besides the invariant's truth on entry. Returns the ways round the loop.
     fn conclude(
         &mut self,
         entry: &State<M>,
@@ -280,8 +292,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         shape: &Shape<M::Cell>,
         invariant: Term,
         iteration: &Iteration<M>,
-        measures: &[Term],
-    ) -> Result<Option<Term>, Halt<M>> {
+    ) -> Result<Vec<Step>, Halt<M>> {
         let mut written = shape.clone();
         let is_covered = iteration.again.iter().all(|state| self.widen(&mut written, entry, state).is_some())
             && written.values() == shape.values();
@@ -289,19 +300,7 @@ impl<M: Machine> Prover<'_, '_, M> {
             return Err(Halt::Exhausted(Gap::NotInductive));
         }
         let steps: Vec<Step> = iteration.again.iter().map(|state| self.step_of(start, shape, state)).collect();
-        if !self.keeps(start, shape, &steps, invariant) {
-            return Err(Halt::Exhausted(Gap::NotInductive));
-        } else if !self.explorer.engine.machine.claims_termination() || self.pass.dry_runs.get() > 0 {
-            return Ok(None);
-        }
-        let falls = |&measure: &Term| {
-            steps.iter().all(|step| {
-                let after = shape.after(&mut self.explorer.terms, step).apply(&mut self.explorer.terms, measure);
-                let goal = self.explorer.terms.ult(after, measure);
-                self.follows(&[start.conditions(), step.conditions.clone()].concat(), goal)
-            })
-        };
-        measures.iter().copied().find(falls).map(Some).ok_or(Halt::Exhausted(Gap::NoMeasure))
+        if self.keeps(start, shape, &steps, invariant) { Ok(steps) } else { Err(Halt::Exhausted(Gap::NotInductive)) }
     }
 
     /// Whether each step keeps the closed forms and `invariant`.
