@@ -5,7 +5,8 @@ use crate::frame::{CONTEXT, FREE_MEMORY_POINTER, MEMORY};
 use crate::layers::{self, FAR, Layer};
 use crate::{Cx, Evm, Host, Slot, ZERO, word};
 use everypath_exec::{Frame, Place, Stop};
-use everypath_term::{Sort, Term};
+use everypath_term::{Op, Sort, Term, Terms};
+use std::collections::BTreeMap;
 
 const GROWTH_BITS: u16 = 42;
 const MOST_GROWTH_AT_ONCE: usize = 1 << 44;
@@ -50,7 +51,8 @@ pub(crate) fn release<H: Host>(entry: &Frame, cx: &mut Cx<'_, H>) -> Result<(), 
     }
     let growth = cx.terms.sub(pointer, start);
     let fits = cx.terms.ult(growth, word(1 << GROWTH_BITS));
-    let paid = Vec::from_iter(later[1..].iter().map(|layer| pays_for(cx, layer, pointer)));
+    let mut paid = Vec::from_iter(later[1..].iter().map(|layer| pays_for(cx, layer, pointer)));
+    paid.push(is_overwritten_near(cx.terms, &later[0], pointer));
     let (is_still, is_paid) = (cx.terms.is_zero(gain), cx.terms.any(paid));
     let is_bounded = cx.terms.any([is_still, is_paid, fits]);
     if !cx.decide(is_bounded)? {
@@ -69,4 +71,24 @@ fn pays_for<H: Host>(cx: &mut Cx<'_, H>, layer: &Layer, pointer: Term) -> Term {
     let reach = cx.terms.add(end, word(MOST_UNUSED));
     let (is_written, is_near) = (cx.terms.ult(layer.start, end), cx.terms.ult(pointer, reach));
     cx.terms.and(is_written, is_near)
+}
+
+/// Whether a word was written into the forgotten `layer`, not far below `pointer`.
+fn is_overwritten_near(terms: &mut Terms, layer: &Layer, pointer: Term) -> Term {
+    let mut answers = BTreeMap::new();
+    for node in terms.below(&[layer.source], |_, term| term.is_array()) {
+        let of = |source: Term| answers.get(&source).copied().unwrap_or(Term::FALSE);
+        let answer = match (terms.op(node), terms.args(node)) {
+            (Some(Op::Ite), &[condition, a, b]) => terms.ite(condition, of(a), of(b)),
+            (Some(Op::Store), &[before, item, _]) => {
+                let offset = terms.mul(item, word(32));
+                let reach = terms.total(256, &[layer.origin, offset, word(MOST_UNUSED)]);
+                let is_near = terms.ult(pointer, reach);
+                terms.or(is_near, of(before))
+            }
+            _ => continue,
+        };
+        answers.insert(node, answer);
+    }
+    answers.get(&layer.source).copied().unwrap_or(Term::FALSE)
 }

@@ -14,6 +14,7 @@
 //! This crate is internal to Everypath and has no stable interface.
 
 mod bisection;
+mod carries;
 mod cases;
 mod contracts;
 mod diagram;
@@ -24,6 +25,7 @@ mod guess;
 mod intervals;
 mod linear;
 mod local_search;
+mod nonlinear;
 mod overflows;
 mod pacer;
 mod process;

@@ -38,6 +38,10 @@ pub fn is_linear(terms: &Terms, roots: &[Term]) -> bool {
     terms.nodes(roots).into_iter().all(|node| operator(terms, node).is_none())
 }
 
+pub fn has_many_products(terms: &Terms, roots: &[Term]) -> bool {
+    terms.nodes(roots).into_iter().filter_map(|node| operator(terms, node)).count() >= LEAST_OPERATIONS
+}
+
 /// What holds of the `result` of `op`.
 fn axioms(terms: &mut Terms, op: Op, operands: &[Term], result: Term) -> Vec<Term> {
     let (a, b, divisor) = (operands[0], operands[1.min(operands.len() - 1)], operands[operands.len() - 1]);
@@ -65,6 +69,8 @@ fn axioms(terms: &mut Terms, op: Op, operands: &[Term], result: Term) -> Vec<Ter
             for (own, other) in [(a, b), (b, a)] {
                 let most = if op == Op::MulDiv { other } else { zero };
                 rules.push((terms.ule(own, divisor), terms.ule(result, most)));
+                let cancels = [terms.eq(own, divisor), terms.ne(divisor, zero)];
+                rules.push((terms.all(cancels), terms.eq(result, most)));
             }
         }
         _ => {}
@@ -72,14 +78,31 @@ fn axioms(terms: &mut Terms, op: Op, operands: &[Term], result: Term) -> Vec<Ter
     rules.into_iter().map(|(premise, conclusion)| terms.implies(premise, conclusion)).collect()
 }
 
-/// Conditions that have a model if `conjuncts` do. `None` if they would be no easier.
-pub fn weakened(terms: &mut Terms, conjuncts: &[Term]) -> Option<Vec<Term>> {
+/// If two values are scaled by one fraction of at most one, they keep their order and come no further apart.
+fn of_one_fraction(
+    terms: &mut Terms,
+    [a, b, divisor, result]: [Term; 4],
+    [c, d, other, scaled]: [Term; 4],
+) -> Vec<Term> {
+    let ways = [([a, b], [c, d]), ([a, b], [d, c]), ([b, a], [c, d]), ([b, a], [d, c])];
+    let shared = ways.into_iter().find(|([own, _], [same, _])| own == same && divisor == other);
+    let Some(([factor, x], [_, y])) = shared else { return Vec::new() };
+    let rule = |([x, y], [low, high]): ([Term; 2], [Term; 2])| {
+        let (before, after) = (terms.sub(y, x), terms.sub(high, low));
+        let (premises, conclusions) =
+            ([terms.ule(factor, divisor), terms.ule(x, y)], [terms.ule(low, high), terms.ule(after, before)]);
+        let [premise, conclusion] = [terms.all(premises), terms.all(conclusions)];
+        terms.implies(premise, conclusion)
+    };
+    [([x, y], [result, scaled]), ([y, x], [scaled, result])].map(rule).into()
+}
+
+/// Conditions that have a model if `conjuncts` do, and what they put for each product.
+pub fn weakened(terms: &mut Terms, conjuncts: &[Term]) -> (Vec<Term>, Substitution) {
     let nodes = terms.nodes(conjuncts).into_iter();
     let operations = Vec::from_iter(nodes.filter_map(|node| Some((node, operator(terms, node)?))));
-    if operations.len() < LEAST_OPERATIONS {
-        return None;
-    }
     let (mut replaced, mut conditions) = (Substitution::default(), Vec::new());
+    let mut quotients: Vec<[Term; 4]> = Vec::new();
     for (number, &(node, position)) in operations.iter().enumerate() {
         let operands = Vec::from_iter(terms.args(node).to_vec().into_iter().map(|it| replaced.apply(terms, it)));
         let is_alone = operations.iter().filter(|other| other.1 == position).count() > MOST_CONGRUENT;
@@ -90,8 +113,36 @@ pub fn weakened(terms: &mut Terms, conjuncts: &[Term]) -> Option<Vec<Term>> {
             let most = terms.constant(node.width(), terms.range(node).high);
             conditions.push(terms.ule(result, most));
         }
+        if let (Op::MulDiv, &[a, b, divisor], false) = (OPERATORS[position], &operands[..], is_alone) {
+            conditions.extend(quotients.iter().flat_map(|&it| of_one_fraction(terms, it, [a, b, divisor, result])));
+            quotients.push([a, b, divisor, result]);
+        }
         replaced.insert(node, result);
     }
     conditions.extend(conjuncts.iter().map(|&conjunct| replaced.apply(terms, conjunct)));
-    Some(conditions)
+    (conditions, replaced)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every four words of four bits.
+    fn all_operands() -> impl Iterator<Item = [Term; 4]> {
+        (0..1 << 16).map(|bits| [0, 4, 8, 12].map(|low| Term::small(4, bits >> low & 15)))
+    }
+
+    #[test]
+    fn the_axioms_of_quotients_hold() {
+        let mut terms = Terms::default();
+        for [a, b, c, divisor] in all_operands() {
+            let (low, high) = (terms.mul_div(a, b, divisor), terms.mul_div_high(a, b, divisor));
+            let other = terms.mul_div(c, a, divisor);
+            let mut all = of_one_fraction(&mut terms, [a, b, divisor, low], [c, a, divisor, other]);
+            assert_eq!(all.len(), 2);
+            all.extend(axioms(&mut terms, Op::MulDiv, &[a, b, divisor], low));
+            all.extend(axioms(&mut terms, Op::MulDivHigh, &[a, b, divisor], high));
+            assert_eq!(terms.all(all), Term::TRUE);
+        }
+    }
 }

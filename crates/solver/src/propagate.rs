@@ -85,6 +85,20 @@ impl Consequences {
     }
 }
 
+/// Conditions with the same models, in which none is still asked about inside another.
+pub fn under_each_other(terms: &mut Terms, mut conjuncts: Vec<Term>) -> Vec<Term> {
+    for _ in 0..MOST_PASSES {
+        let literal = |&holding: &Term| terms.negated(holding).map_or((holding, Term::TRUE), |it| (it, Term::FALSE));
+        let mut known = Substitution::from_iter(conjuncts.iter().map(literal).filter(|it| !it.0.is_constant()));
+        let simpler = Vec::from_iter(conjuncts.iter().map(|&it| simplified_inside(terms, it, &mut known)));
+        let simpler = Vec::from_iter(simpler.into_iter().flat_map(|it| terms.conjuncts(it)));
+        if std::mem::replace(&mut conjuncts, simpler) == conjuncts {
+            break;
+        }
+    }
+    conjuncts
+}
+
 /// Applies `known` below the top of `conjunct`, which is itself known.
 fn simplified_inside(terms: &mut Terms, conjunct: Term, known: &mut Substitution) -> Term {
     if let Some(opposite) = terms.negated(conjunct) {

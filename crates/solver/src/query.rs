@@ -9,8 +9,8 @@ use crate::linear;
 use crate::local_search::local_search;
 use crate::pacer::Pacer;
 use crate::process::Backend;
-use crate::propagate::Consequences;
-use crate::race::{Outcome, Streak, race};
+use crate::propagate::{Consequences, under_each_other};
+use crate::race::{Outcome, Streak, race, satisfies};
 use crate::slice::{Part, Slicer};
 use crate::unsat_cache::UnsatCache;
 use everypath_term::{Evaluator, Facts, Model, Term, Terms};
@@ -69,7 +69,7 @@ pub struct SolverStats {
 
 /// Serves one arena.
 pub struct Solver {
-    backend: Arc<Backend>,
+    pub(crate) backend: Arc<Backend>,
     slicer: Slicer,
     guesser: Guesser,
     /// With an unknown answer, the time that it was given.
@@ -246,8 +246,15 @@ impl Solver {
         // In an order that is the same in every arena.
         let mut conjuncts = part.conjuncts.clone();
         conjuncts.sort_by_key(|&conjunct| terms.fingerprint(conjunct));
-        if let Some(answer) = self.solve_weakened(terms, part, &conjuncts, deadline) {
-            return answer;
+        if self.only.is_none() && !part.is_unbounded && !linear::is_linear(terms, &conjuncts) {
+            conjuncts = under_each_other(terms, conjuncts);
+            match self.solve_in_layers(terms, &conjuncts, deadline) {
+                Some(Outcome::Unsat) => return Answer::Unsat,
+                Some(Outcome::Sat(model)) if satisfies(terms, &model, &part.conjuncts) => {
+                    return Answer::Sat(Rc::new(model));
+                }
+                _ => {}
+            }
         }
         let conjuncts = crate::overflows::settle(terms, conjuncts);
         let mut flat = Flattened::new(terms, &conjuncts);
@@ -267,21 +274,7 @@ impl Solver {
         answer
     }
 
-    fn solve_weakened(&mut self, terms: &mut Terms, part: &Part, sorted: &[Term], deadline: Instant) -> Option<Answer> {
-        let weakened = (self.only.is_none() && !part.is_unbounded).then(|| linear::weakened(terms, sorted))??;
-        let (flat, now) = (Flattened::new(terms, &weakened), Instant::now());
-        match self.race(terms, &flat.conditions, now + deadline.saturating_duration_since(now) / 2) {
-            Outcome::Unsat => Some(Answer::Unsat),
-            Outcome::Sat(model) => {
-                let (model, mut evaluator) = (flat.lift(terms, &model), Evaluator::default());
-                let holds = part.conjuncts.iter().all(|&conjunct| evaluator.holds(terms, &model, conjunct));
-                holds.then(|| Answer::Sat(Rc::new(model)))
-            }
-            Outcome::Unknown(_) => None,
-        }
-    }
-
-    fn race(&mut self, terms: &mut Terms, conditions: &[Term], deadline: Instant) -> Outcome {
+    pub(crate) fn race(&mut self, terms: &mut Terms, conditions: &[Term], deadline: Instant) -> Outcome {
         let digest = blake3::hash(&terms.export(conditions).to_bytes());
         let known = || self.backend.unsatisfiable.lock().unwrap_or_else(PoisonError::into_inner);
         self.stats.sent += 1;

@@ -261,7 +261,7 @@ impl Race<'_> {
     }
 }
 
-fn satisfies(terms: &Terms, model: &Model, conditions: &[Term]) -> bool {
+pub fn satisfies(terms: &Terms, model: &Model, conditions: &[Term]) -> bool {
     let mut evaluator = Evaluator::default();
     conditions.iter().all(|&condition| evaluator.holds(terms, model, condition))
 }

@@ -65,6 +65,8 @@ pub struct Integers {
     conjunctions: FxHashMap<(Term, Term), String>,
     /// Each number with its square root.
     roots: Vec<(String, String)>,
+    /// For each pair that the query compares, whether the first is less.
+    orders: Option<FxHashMap<[Term; 2], bool>>,
     /// The pairs whose product the query says does not overflow, unsigned or signed.
     safe_products: Option<BTreeSet<(bool, Term, Term)>>,
 }
@@ -105,6 +107,9 @@ impl Theory for Integers {
         let (a, b) = (&numbers[0], numbers.get(1).unwrap_or(&numbers[0]));
         match op {
             Op::Sum => {
+                if let Some(exact) = self.with_known_carry(script, term, &numbers) {
+                    return exact;
+                }
                 let sum = self.sum(script, operands, &numbers);
                 self.wrap(script, term, sum)
             }
@@ -186,6 +191,27 @@ impl Integers {
         } else {
             format!("(ite (and (<= 0 {name}) (< {name} {modulus})) {name} (mod {name} {modulus}))")
         }
+    }
+
+    /// A sum or difference of two words, if the query says whether it wraps.
+    fn with_known_carry(&mut self, script: &mut Script<'_>, term: Term, numbers: &[Number]) -> Option<String> {
+        let &[constant, first, a, second, b] = script.terms.args(term) else { return None };
+        let orders = self.orders.get_or_insert_with(|| {
+            let decided = script.facts.bounds().filter(|&(_, low, high)| low == high);
+            decided.filter_map(|(it, low, _)| Some((script.terms.matching(it, Op::Ult)?, low == Term::TRUE))).collect()
+        });
+        let (x, y, width) = (&numbers[2].text, &numbers[4].text, term.width());
+        let sign = |it: Term| script.terms.value(it).and_then(|it| i8::try_from(signed_value(width, it)).ok());
+        let (wraps, text, back) = match (constant.is_zero(), sign(first)?, sign(second)?) {
+            (true, 1, 1) => (orders.get(&[term, a]).or(orders.get(&[term, b]))?, format!("(+ {x} {y})"), '-'),
+            (true, 1, -1) => (orders.get(&[a, b])?, format!("(- {x} {y})"), '+'),
+            (true, -1, 1) => (orders.get(&[b, a])?, format!("(- {y} {x})"), '+'),
+            _ => return None,
+        };
+        let name = script.define("Int", if *wraps { format!("({back} {text} {})", power(width)) } else { text });
+        // The comparison that this rests on may now be trivial, so this says it instead.
+        Self::restrict_to_width(script, &name, width);
+        Some(name)
     }
 
     /// The number nearest zero that is known to be congruent to `term`.

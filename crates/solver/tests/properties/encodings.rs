@@ -1,9 +1,9 @@
 //! Z3, through either encoding, agrees with running the formula.
 
 use crate::formula::{Formula, Node};
-use crate::{answer_within, backend, rounds};
+use crate::{answer, answer_within, backend, rounds};
 use everypath_solver::{Backend, Encoding};
-use everypath_term::{Term, Terms, U256};
+use everypath_term::{Role, Sort, Term, Terms, U256};
 use rand::Rng;
 use std::sync::Arc;
 use std::time::Duration;
@@ -37,6 +37,25 @@ fn narrow_queries_get_the_answer_that_trying_every_input_gives() {
         }
     }
     assert!(decided > 300, "only {decided} were decided");
+}
+
+#[test]
+fn a_sum_whose_carry_is_stated_takes_the_values_that_it_can() {
+    let backend = backend();
+    for case in 0..6 * 2 * 4 {
+        let (shape, holds, wanted) = (case % 6, case / 6 % 2 == 1, case / 12);
+        let state = |terms: &mut Terms, [a, b]: [Term; 2]| {
+            let sum = [terms.add(a, b), terms.sub(a, b), terms.sub(b, a)][shape / 2];
+            let orders = [[sum, a], [sum, b], [a, b], [b, a], [a, b], [b, a]];
+            let (order, doubled) = (terms.ult(orders[shape][0], orders[shape][1]), terms.concat(&[sum, sum]));
+            [if holds { order } else { terms.not(order) }, terms.ule(Term::small(4, wanted as u64 * 5), doubled)]
+        };
+        let terms = &mut Terms::new(&[]);
+        let truth = (0..16).any(|it| state(terms, [it & 3, it >> 2].map(|it| Term::small(2, it))) == [Term::TRUE; 2]);
+        let variables = [0, 1].map(|index| terms.var(Role::Input, index, Sort::Bits(2)));
+        let conditions = state(terms, variables);
+        assert_eq!(answer(&backend, Some(Encoding::Integers), terms, &conditions), Some(truth), "case {case}");
+    }
 }
 
 /// A loop's merged result is such a chain, and a comparison with it is moved to its leaves.

@@ -17,6 +17,7 @@ mod iteration;
 mod number_theory;
 mod objects;
 mod pass;
+mod primes;
 mod products;
 mod recursion;
 mod shape;
@@ -319,6 +320,9 @@ impl<M: Machine> Prover<'_, '_, M> {
         let (denial, timeout) = (self.explorer.terms.not(goal), self.pass.timeout);
         let mut conditions = [premises, &[denial]].concat();
         if self.pass.uses_theorems.get() {
+            if number_theory::trusts_a_test(&self.explorer.terms, &conditions) {
+                self.explorer.note(primes::PROBABLY_PRIME);
+            }
             conditions.extend(number_theory::theorems(&mut self.explorer.terms, &conditions));
         }
         if self.pass.effort == Effort::Deep {

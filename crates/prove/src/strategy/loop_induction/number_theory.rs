@@ -2,6 +2,7 @@
 //!
 //! The candidates are guesses like any others. The theorems that a query gets for them are trusted.
 
+use super::primes::{is_prime, is_test_exact};
 use super::shape::Shape;
 use super::{Step, roots};
 use everypath_term::{Op, Sort, Term, Terms, U256};
@@ -10,20 +11,6 @@ use everypath_term::{Op, Sort, Term, Terms, U256};
 const IS_REACHED: u32 = 1 << 27;
 /// Of those before an induction takes over.
 const MOST_STEPS_BEFORE: usize = 3;
-/// As bases of Miller and Rabin's test, they make it exact below 2^64.
-const FIRST_PRIMES: [u64; 12] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37];
-
-fn is_prime(number: u64) -> bool {
-    if number < 2 || FIRST_PRIMES.iter().any(|&prime| number.is_multiple_of(prime)) {
-        return FIRST_PRIMES.contains(&number);
-    }
-    let (twos, modulus, last) = ((number - 1).trailing_zeros(), U256::from(number), U256::from(number - 1));
-    FIRST_PRIMES.iter().all(|&base| {
-        let first = U256::from(base).pow_mod(last >> twos, modulus);
-        let squares = std::iter::successors(Some(first), |it| Some(it.mul_mod(*it, modulus)));
-        first == U256::ONE || squares.take(twos as usize).any(|square| square == last)
-    })
-}
 
 /// A state of the extended algorithm, which inverts `value` by `modulus`. The coefficients are signed.
 #[derive(Clone, Copy, PartialEq)]
@@ -134,7 +121,15 @@ fn around_root(terms: &mut Terms, dividend: Term, guess: Term) -> Term {
 }
 
 fn is_known_prime(terms: &Terms, term: Term) -> bool {
-    terms.value(term).and_then(|it| it.try_into().ok()).is_some_and(is_prime)
+    terms.value(term).is_some_and(is_prime)
+}
+
+/// Whether the theorems for `conditions` may take a number for prime that was only tested.
+pub fn trusts_a_test(terms: &Terms, conditions: &[Term]) -> bool {
+    let of =
+        |node| Euclid::of(terms, node).map(|it| it.modulus).or(terms.matching::<2>(node, Op::Udiv).map(|it| it[0]));
+    let mut constants = terms.nodes(conditions).into_iter().filter_map(|node| terms.value(of(node)?));
+    constants.any(|it| !is_test_exact(it) && is_prime(it))
 }
 
 /// That only one and itself divide a prime.
@@ -212,18 +207,6 @@ mod tests {
     use everypath_term::{MAX_WIDTH, interesting_value};
     use rand::SeedableRng;
     use rand::rngs::SmallRng;
-
-    #[test]
-    fn primes_are_those_without_a_divisor() {
-        for number in 0..20_000 {
-            assert_eq!(
-                is_prime(number),
-                number > 1 && (2..number).take_while(|d| d * d <= number).all(|d| number % d != 0)
-            );
-        }
-        // The first passes the test for the nine least bases.
-        assert!(!is_prime(149_491 * 747_451 * 34_233_211) && is_prime(u64::MAX - 58));
-    }
 
     /// Every pair of bytes, and random words.
     fn pairs(terms: &mut Terms) -> Vec<[Term; 2]> {
