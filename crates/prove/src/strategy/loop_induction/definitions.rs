@@ -8,6 +8,7 @@ use everypath_term::{Sort, Term, Terms, U256};
 const MOST_PARTS: usize = 6;
 /// The loop's variables are tried as the arguments of a function with at most so many.
 const MOST_ARGUMENTS: usize = 4;
+/// How many of them are tried for each argument.
 const MOST_PERMUTED: usize = 3;
 
 /// One that the property speaks of.
