@@ -53,6 +53,18 @@ contract AllocationsTest {
         assert(pointer < 2 ** 43);
     }
 
+    function check_undefined_anInnerLoopMovesItForFree(uint16 n, uint16 m) public pure {
+        uint256 pointer;
+        for (uint256 i; i < n; i++) {
+            assembly { pointer := mload(0x40) }
+            for (uint256 j; j < m; j++) {
+                assembly { if and(eq(j, 9), lt(sub(mload(0x40), pointer), shl(30, 1))) { mstore(0x40, add(pointer, shl(30, 1))) } }
+            }
+        }
+        assembly { pointer := mload(0x40) }
+        assert(pointer < 2 ** 44);
+    }
+
     function check_ok_everyItemIsCapped(uint256[] memory list, uint256 k) public pure {
         for (uint256 i; i < list.length; i++) if (list[i] > 100) list[i] = 100;
         assert(list[k] <= 100);

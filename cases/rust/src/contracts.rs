@@ -231,3 +231,52 @@ fn first_count() -> u8 {
 fn unknown_state_in_an_impl_for_the_library() {
     first_count();
 }
+
+struct Digit<T>(T);
+
+impl Digit<u8> {
+    #[kani::ensures(|result| *result < 10)]
+    fn of(n: u8) -> u8 {
+        n
+    }
+
+    #[kani::requires(n < 10)]
+    fn checked(n: u8) {}
+}
+
+impl Digit<u16> {
+    #[kani::ensures(|result| *result < 10)]
+    fn of(n: u8) -> u8 {
+        n % 10
+    }
+
+    fn checked(n: u8) {
+        Digit::<u8>::checked(n)
+    }
+}
+
+#[kani::proof_for_contract(Digit::<u8>::of)]
+fn unknown_namesake_for_another_type() {
+    Digit::<u16>::of(kani::any());
+}
+
+#[kani::proof_for_contract(Digit::<u16>::checked)]
+fn unknown_wrapper_for_another_type() {
+    Digit::<u16>::checked(kani::any());
+}
+
+mod renamed {
+    use super::doubled as last;
+
+    mod other {
+        #[kani::ensures(|result| *result < 10)]
+        pub fn last(n: u8) -> u8 {
+            n % 10
+        }
+    }
+
+    #[kani::proof_for_contract(last)]
+    fn unknown_alias() {
+        other::last(kani::any());
+    }
+}

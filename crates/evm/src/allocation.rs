@@ -53,9 +53,9 @@ pub(crate) fn release<H: Host>(entry: &Frame, cx: &mut Cx<'_, H>) -> Result<(), 
     let fits = cx.terms.ult(growth, word(1 << GROWTH_BITS));
     let mut paid = Vec::from_iter(later[1..].iter().map(|layer| pays_for(cx, layer, pointer)));
     paid.push(is_overwritten_near(cx.terms, &later[0], pointer));
-    let (is_still, is_paid) = (cx.terms.is_zero(gain), cx.terms.any(paid));
-    let is_bounded = cx.terms.any([is_still, is_paid, fits]);
-    if !cx.decide(is_bounded)? {
+    paid.push(cx.terms.is_zero(gain));
+    let is_paid = cx.terms.any(paid);
+    if !cx.decide(is_paid)? {
         return Err(Stop::gave_up("a loop moves the free memory pointer past the memory that it uses"));
     }
     cx.set_local(MEMORY, FREE_MEMORY_POINTER, start);

@@ -454,6 +454,11 @@ impl<M: Machine> Cx<'_, M> {
         }
     }
 
+    /// Whether `assume_resource` lets a run go on that has exhausted something.
+    pub fn has_endless_resources(&self) -> bool {
+        self.context.has_endless_resources
+    }
+
     /// Like `assume_and_note`, but only on the paths where `value` comes from the property's inputs. The machine must
     /// still handle a false `condition`: `value` may be merged from constants, or stand for a forgotten cell.
     pub fn restrict(&mut self, value: Term, condition: Term, assumption: &'static str) -> Result<(), Stop> {

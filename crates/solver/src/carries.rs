@@ -81,7 +81,9 @@ pub fn in_steps(terms: &mut Terms, conjuncts: &[Term]) -> Steps {
     // A difference that was checked may since have been merged into a longer sum.
     for &conjunct in conjuncts {
         let Some([a, b]) = terms.negated(conjunct).and_then(|it| terms.matching(it, Op::Ult)) else { continue };
-        sums.push([summands(terms, a).unwrap_or_else(|| vec![(a, false)]), vec![(b, true)]].concat());
+        let before = summands(terms, a).unwrap_or_else(|| vec![(a, false)]);
+        // Parts are compared as sets.
+        sums.extend(before.iter().all(|it| it.0 != b).then(|| [before, vec![(b, true)]].concat()));
     }
     let mut splitter = Splitter { terms, sums, variables: FxHashMap::default(), steps: Steps::default() };
     for (node, summands) in long {

@@ -37,6 +37,8 @@ pub struct Harness {
     pub should_panic: bool,
     /// The path of the function whose contract it checks, as it is written.
     pub contract: Option<String>,
+    /// Whether a name in that path may be another's, by `use … as`.
+    has_alias: bool,
     bodies: [u32; 3],
 }
 
@@ -108,7 +110,8 @@ impl Harnesses {
             let path = if namesakes.count() > 1 { placed } else { path };
             let should_panic = exported("should_panic ").any(|it| it == placed);
             let contract = exported("contract ").find_map(|it| it.strip_prefix(placed)?.strip_prefix(' '));
-            Some(Harness { path: path.into(), should_panic, contract: contract.map(String::from), bodies })
+            let has_alias = contract.is_some_and(|it| builder.workspace.renames_to(&words(&without_generics(it))));
+            Some(Harness { path: path.into(), should_panic, contract: contract.map(String::from), has_alias, bodies })
         };
         let own = all.iter().filter(|path| path.split("::").next() == Some(&target.name));
         let mut list = Vec::from_iter(own.filter_map(harness));
@@ -138,20 +141,28 @@ impl Harnesses {
         let (path, reaches) = (without_generics(target), self.reach(harness));
         if let Some((_, name)) = self.statics.iter().find(|&&(symbol, _)| reaches(symbol)) {
             return Err(format!("a contract must hold for any value of {name}, which is not supported"));
+        } else if harness.has_alias {
+            return Err(format!("it is not clear what {target} is, since a `use` renames something to a name in it"));
         }
         // A run assumes the precondition of the first function that has the target's name.
         let wanted = words(&path);
         let mark = format!("{MARK}{}", wanted.last().unwrap_or(&""));
         let functions = (0..).zip(&self.subject.engine.machine.program.functions);
-        let (mut owners, mut candidates) = (Vec::new(), BTreeSet::new());
+        let (mut owners, mut namesakes) = (Vec::new(), BTreeSet::new());
         for (number, name) in functions.filter_map(|(number, function)| Some((number, function.name.as_deref()?))) {
             let (owner, is_reached) = (name.strip_suffix(&mark), reaches(Symbol::Function(number)));
             owners.extend(owner.filter(|_| is_reached).map(without_generics));
             // Only the compiler resolves a path, so any function that it may stand for counts.
-            let namesake = owner.or((is_reached && !is_of_library(name)).then_some(name)).map(without_generics);
+            let namesake = owner.or((is_reached && !is_of_library(name)).then_some(name));
             let may_be_meant = |own: &[&str]| own.last() == wanted.last() && wanted.iter().all(|it| own.contains(it));
-            candidates.extend(namesake.filter(|it| may_be_meant(&words(it))));
+            let namesake = namesake.map(|whole| (without_generics(whole), owner.is_some(), whole));
+            namesakes.extend(namesake.filter(|(plain, ..)| may_be_meant(&words(plain))));
         }
+        let mut pairs = namesakes.iter().zip(namesakes.iter().skip(1));
+        if let Some((a, b)) = pairs.find(|(a, b)| owners.contains(&a.0) && (&a.0, a.1) == (&b.0, b.1)) {
+            return Err(format!("it is not clear whether {target} is {} or {}", a.2, b.2));
+        }
+        let mut candidates = BTreeSet::from_iter(namesakes.into_iter().map(|(plain, ..)| plain));
         let own_crate = harness.path.split("::").next().unwrap_or_default();
         let whole = path.replace(' ', "").strip_prefix("crate::").map(|rest| format!("{own_crate}::{rest}"));
         if let Some(whole) = whole.filter(|whole| candidates.contains(whole)) {

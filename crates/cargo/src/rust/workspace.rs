@@ -158,6 +158,13 @@ impl Workspace {
         self.packages.iter().any(|package| package.mentions(&["Location::caller"]))
     }
 
+    /// Whether a `use` may give something one of these names.
+    pub fn renames_to(&self, names: &[&str]) -> bool {
+        let endings = |name| [";", ",", "}", " }", "\n}", "\r\n}"].map(|end| format!("as {name}{end}"));
+        let texts = Vec::from_iter(names.iter().flat_map(endings));
+        self.packages.iter().any(|package| package.mentions(&Vec::from_iter(texts.iter().map(String::as_str))))
+    }
+
     pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
         [self.root.as_path()].into_iter().chain(self.packages.iter().map(Package::folder)).map(Path::to_owned)
     }

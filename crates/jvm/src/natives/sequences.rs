@@ -201,6 +201,9 @@ impl Run<'_, '_> {
     fn resize(&mut self, text: Address, length: Term) -> Result<(), Trap> {
         let fits = self.cx.terms.ult(length, int(1 << 31));
         self.cx.assume_resource(fits, None)?;
+        // No loop may end by a length that wraps.
+        let past = if self.cx.has_endless_resources() { self.cx.unknown(Sort::Bits(32))? } else { length };
+        let length = self.cx.terms.ite(fits, length, past);
         self.write(Cell::Length(text), length);
         if text.class_id() != self.jvm.program.string_class().id {
             let (capacity, terms) = (self.read(Cell::Capacity(text)), &mut *self.cx.terms);

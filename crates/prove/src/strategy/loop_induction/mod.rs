@@ -147,12 +147,10 @@ impl<M: Machine> Prover<'_, '_, M> {
             }
             let (steps, mut measure) = (self.conclude(entry, &start.path, &shape, whole, &iteration)?, None);
             if self.explorer.engine.machine.claims_termination() && self.pass.dry_runs.get() == 0 {
-                let (ways, mut endless) = ((start.path.conditions(), steps), None);
-                if self.explorer.context.resources_used > resources_used {
-                    let plain = invariant.iter().copied().filter(|claim| !guards.contains_key(claim)).collect();
-                    endless = Some(self.with_endless_resources(run, entry, &shape, [head, end], plain)?);
-                }
-                let found = self.measure(&shape, &ways, endless.as_ref(), &proposal.measures);
+                let may_be_cut_short = self.explorer.context.resources_used > resources_used
+                    && !self.ends_with_endless_resources(run, entry, &plain, [head, end]);
+                let measures = if may_be_cut_short { Self::references(&shape) } else { proposal.measures };
+                let found = self.measure(&shape, &start.path.conditions(), &steps, &measures);
                 measure = Some(found.ok_or(Halt::Exhausted(Gap::NoMeasure))?);
             }
             if self.explorer.ledger.deferred.is_none() {

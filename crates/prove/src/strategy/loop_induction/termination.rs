@@ -2,60 +2,55 @@
 
 use super::houdini::Guards;
 use super::shape::Shape;
-use super::{Prover, Step};
-use everypath_exec::{Activation, Gap, Halt, Machine, State};
+use super::{DryRun, Prover, Step, candidates};
+use everypath_exec::{Activation, Machine, State};
 use everypath_term::Term;
 
-/// What holds at the head of a loop, and the ways round it.
-pub type Ways = (Vec<Term>, Vec<Step>);
-
 impl<M: Machine> Prover<'_, '_, M> {
-    /// The first of `measures` that falls in the steps of the proof, and in the `endless` ones if there are any.
+    /// The first of `measures` that falls in all `steps`, where `premises` hold at the head.
     pub(super) fn measure(
         &mut self,
         shape: &Shape<M::Cell>,
-        ways: &Ways,
-        endless: Option<&Ways>,
+        premises: &[Term],
+        steps: &[Step],
         measures: &[Term],
     ) -> Option<Term> {
-        // No walk to ever older objects is endless, however many are made on the way.
-        let is_reference = |measure: Term| {
-            M::OBJECTS.as_ref().is_some_and(|it| it.width == measure.width()) && shape.values().contains(&measure)
-        };
         measures.iter().copied().find(|&measure| {
-            self.falls(shape, ways, measure)
-                && endless.is_none_or(|ways| is_reference(measure) || self.falls(shape, ways, measure))
+            steps.iter().all(|step| {
+                let after = shape.after(&mut self.explorer.terms, step).apply(&mut self.explorer.terms, measure);
+                let goal = self.explorer.terms.ult(after, measure);
+                self.follows(&[premises, &step.conditions].concat(), goal)
+            })
         })
     }
 
-    fn falls(&mut self, shape: &Shape<M::Cell>, (premises, steps): &Ways, measure: Term) -> bool {
-        steps.iter().all(|step| {
-            let after = shape.after(&mut self.explorer.terms, step).apply(&mut self.explorer.terms, measure);
-            let goal = self.explorer.terms.ult(after, measure);
-            self.follows(&[&premises[..], &step.conditions].concat(), goal)
-        })
+    /// The loop's references. No walk to ever older objects is endless, however many are made on the way.
+    pub(super) fn references(shape: &Shape<M::Cell>) -> Vec<Term> {
+        let is_reference = |value: &Term| M::OBJECTS.as_ref().is_some_and(|objects| objects.width == value.width());
+        shape.values().into_iter().filter(is_reference).collect()
     }
 
-    /// The loop as it is if no run is discarded for what it exhausts, with those of `claims` that it still keeps.
-    pub(super) fn with_endless_resources(
+    /// Whether it also ends if no run is discarded for what it exhausts. `shape` has no closed forms.
+    pub(super) fn ends_with_endless_resources(
         &mut self,
         run: &Activation<'_, M>,
         entry: &State<M>,
         shape: &Shape<M::Cell>,
         ranks: [u32; 2],
-        claims: Vec<Term>,
-    ) -> Result<Ways, Halt<M>> {
+    ) -> bool {
         let start = self.generalise(entry, shape);
         self.explorer.context.has_endless_resources = true;
         let (outcome, _) = self.dry(|prover| prover.iterate(run, (entry, start), shape, ranks));
         self.explorer.context.has_endless_resources = false;
-        let again = outcome?.iteration.again;
-        let steps = Vec::from_iter(again.iter().map(|state| self.step_of(&entry.path, shape, state)));
-        let tiers = [claims, Vec::new(), Vec::new(), Vec::new()];
-        let kept = self.houdini(&entry.path, shape, &steps, tiers, &Guards::default());
-        let kept = self.explorer.terms.all(kept);
-        let start = entry.path.assuming(&mut self.explorer.terms, kept);
-        let start = start.filter(|start| self.keeps(start, shape, &steps, Term::TRUE));
-        start.map(|start| (start.conditions(), steps)).ok_or(Halt::Exhausted(Gap::NoMeasure))
+        let Ok(outcome) = outcome else { return false };
+        let steps = outcome.iteration.again.iter().map(|state| self.step_of(&entry.path, shape, state)).collect();
+        let dry_run = DryRun { steps, other_conditions: Vec::new() };
+        let proposal = candidates::propose(&mut self.explorer.terms, entry.path.facts(), shape, &dry_run, true);
+        let (steps, mut premises) = (dry_run.steps, entry.path.conditions());
+        self.measure(shape, &premises, &steps, &proposal.measures).is_some() || {
+            let tiers = [proposal.on_values, Vec::new(), Vec::new(), Vec::new()];
+            premises.extend(self.houdini(&entry.path, shape, &steps, tiers, &Guards::default()));
+            self.measure(shape, &premises, &steps, &proposal.measures).is_some()
+        }
     }
 }
