@@ -4,7 +4,7 @@ use super::houdini::Guards;
 use super::shape::Shape;
 use super::{DryRun, Prover, Step, candidates};
 use everypath_exec::{Activation, Machine, State};
-use everypath_term::Term;
+use everypath_term::{Term, U256};
 
 impl<M: Machine> Prover<'_, '_, M> {
     /// The first of `measures` that falls in all `steps`, where `premises` hold at the head.
@@ -45,7 +45,14 @@ impl<M: Machine> Prover<'_, '_, M> {
         let Ok(outcome) = outcome else { return false };
         let steps = outcome.iteration.again.iter().map(|state| self.step_of(&entry.path, shape, state)).collect();
         let dry_run = DryRun { steps, other_conditions: Vec::new() };
-        let proposal = candidates::propose(&mut self.explorer.terms, entry.path.facts(), shape, &dry_run, true);
+        let mut proposal = candidates::propose(&mut self.explorer.terms, entry.path.facts(), shape, &dry_run, true);
+        // A counter that chases a growing length is bounded by its type, but only as the length is.
+        for value in shape.values().into_iter().chain([shape.iterations]).filter(|value| value.is_bit_vector()) {
+            let terms = &mut self.explorer.terms;
+            let signed = terms.offset(value, U256::ONE << (value.width() - 1));
+            let by_type = [signed, terms.complement(signed), terms.complement(value)];
+            proposal.measures.retain(|measure| !by_type.contains(measure));
+        }
         let (steps, mut premises) = (dry_run.steps, entry.path.conditions());
         self.measure(shape, &premises, &steps, &proposal.measures).is_some() || {
             let tiers = [proposal.on_values, Vec::new(), Vec::new(), Vec::new()];
