@@ -247,7 +247,10 @@ impl Solver {
         let mut conjuncts = part.conjuncts.clone();
         conjuncts.sort_by_key(|&conjunct| terms.fingerprint(conjunct));
         if self.only.is_none() && !part.is_unbounded && !linear::is_linear(terms, &conjuncts) {
-            conjuncts = under_each_other(terms, conjuncts);
+            // Elsewhere it would only cost proofs that go by equal operands.
+            if !crate::carries::in_steps(terms, &conjuncts).carries.is_empty() {
+                conjuncts = under_each_other(terms, conjuncts);
+            }
             match self.solve_in_layers(terms, &conjuncts, deadline) {
                 Some(Outcome::Unsat) => return Answer::Unsat,
                 Some(Outcome::Sat(model)) if satisfies(terms, &model, &part.conjuncts) => {
