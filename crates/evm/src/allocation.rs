@@ -8,12 +8,13 @@ use everypath_exec::{Frame, Place, Stop};
 use everypath_term::{Op, Sort, Term, Terms};
 use std::collections::BTreeMap;
 
-const GROWTH_BITS: u16 = 42;
+pub(crate) const GROWTH_BITS: u16 = 42;
 const MOST_GROWTH_AT_ONCE: usize = 1 << 44;
 /// How far the pointer may lie past the memory that is written. Only that costs gas.
 const MOST_UNUSED: usize = 1 << 36;
-const FORGOTTEN_END: usize = 4 * FAR;
-const MEMORY_FITS: &str = "a loop allocates less than 2^42 bytes of memory, which no block has the gas to exceed";
+pub(crate) const FORGOTTEN_END: usize = 4 * FAR;
+pub(crate) const MEMORY_FITS: &str =
+    "a loop allocates less than 2^42 bytes of memory, which no block has the gas to exceed";
 
 pub(crate) fn shows_allocation<H: Host>(place: Place<Evm<H>>) -> bool {
     let Place::Local { bank, index } = place else { return false };
@@ -34,10 +35,15 @@ pub(crate) fn forget<H: Host>(cx: &mut Cx<'_, H>) -> Result<(), Stop> {
     layers::push(cx, MEMORY, Layer { start, end: word(FORGOTTEN_END), origin, source })
 }
 
-pub(crate) fn release<H: Host>(entry: &Frame, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
+/// Takes off the layers of memory that `entry` did not have, and returns them.
+pub(crate) fn later_layers<H: Host>(entry: &Frame, cx: &mut Cx<'_, H>) -> Result<Vec<Layer>, Stop> {
     let kept = entry.written(CONTEXT, Slot::MemoryLayers as usize).unwrap_or(ZERO);
     let kept = cx.concrete(kept, "the size of some data")?.to();
-    let later = layers::truncate(cx, MEMORY, kept)?;
+    layers::truncate(cx, MEMORY, kept)
+}
+
+pub(crate) fn release<H: Host>(entry: &Frame, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
+    let later = later_layers(entry, cx)?;
     let (Layer { start, origin, .. }, pointer) = (later[0], cx.local(MEMORY, FREE_MEMORY_POINTER));
     let before = cx.terms.add(origin, word(1 << GROWTH_BITS));
     let gain = cx.terms.sub(pointer, before);

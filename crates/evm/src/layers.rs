@@ -169,8 +169,9 @@ pub(crate) fn truncate<H: Host>(cx: &mut Cx<'_, H>, bank: usize, kept: usize) ->
 /// Writes a word of memory into the layer that it is a word of, so that a loop over an array adds no layers. Returns
 /// whether there is one.
 pub(crate) fn overwrite<H: Host>(cx: &mut Cx<'_, H>, start: Term, value: Term) -> Result<bool, Stop> {
-    let end = cx.terms.add(start, word(32));
-    for (index, layer) in all(cx, MEMORY)?.into_iter().enumerate().rev() {
+    let (end, layers) = (cx.terms.add(start, word(32)), all(cx, MEMORY)?);
+    let lowest = layers.iter().position(|layer| layer.item_at(cx, start).is_some()).unwrap_or(layers.len());
+    for (index, layer) in layers.into_iter().enumerate().skip(lowest).rev() {
         if !meets(cx, layer, start, end)? {
             continue;
         }

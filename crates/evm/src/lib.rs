@@ -10,6 +10,7 @@ mod code;
 mod data;
 mod direct;
 mod fast_forward;
+mod filling;
 mod frame;
 mod functions;
 mod gas;

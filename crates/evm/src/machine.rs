@@ -2,6 +2,7 @@
 
 use crate::abstraction::OPEN_LENGTH;
 use crate::code::Codes;
+use crate::filling;
 use crate::frame::{CONTEXT, FREE_MEMORY_POINTER, LAYERS, MEMORY};
 use crate::functions::FUNCTIONS;
 use crate::gas::meter::{self, Gas};
@@ -350,6 +351,18 @@ impl<H: Host> Machine for Evm<H> {
 
     fn release_allocations(entry: &Frame, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
         allocation::release(entry, cx)
+    }
+
+    fn start_of_filling(entry: &Frame, cx: &mut Cx<'_, H>) -> Option<Term> {
+        filling::start(entry, cx)
+    }
+
+    fn forget_filling(start: Term, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
+        filling::forget(start, cx)
+    }
+
+    fn release_filling(entry: &Frame, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
+        filling::release(entry, cx)
     }
 
     fn holds_variables(cell: Self::Cell) -> bool {

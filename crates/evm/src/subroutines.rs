@@ -85,7 +85,8 @@ impl Plan {
 }
 
 pub struct Subroutines {
-    /// The targets of jumps that are followed by a return address.
+    /// The targets of jumps that are followed by a return address, or whose block has pushed that of another call. The
+    /// optimiser shares what follows two calls if it is alike.
     entries: FxHashSet<Pc>,
     effects: Mutex<FxHashMap<Pc, Effect>>,
     /// For the frame, and then for each jump target.
@@ -101,17 +102,27 @@ pub fn label_at(code: &Code, pc: usize) -> Option<Pc> {
 impl Subroutines {
     pub fn new(code: &Code) -> Subroutines {
         let (mut kept, mut jumps, mut targets) = (FxHashSet::default(), Vec::new(), 0);
+        let mut pushed = SmallVec::<[Pc; 2]>::new();
         for (pc, opcode) in opcode::instructions(code.bytes()) {
+            if opcode == JUMPDEST {
+                pushed.clear();
+            }
             targets += usize::from(opcode == JUMPDEST);
             let next = pc + 1 + opcode::immediate_length(opcode);
             match (label_at(code, pc), code.padded()[next]) {
-                (Some(label), JUMP) => jumps.push((label, next as Pc + 1)),
+                (Some(label), JUMP) => jumps.push((label, next as Pc + 1, pushed.last().copied())),
                 (None, _) | (_, JUMPI) => {}
-                (Some(label), _) => drop(kept.insert(label)),
+                (Some(label), _) => {
+                    kept.insert(label);
+                    pushed.push(label);
+                }
             }
         }
+        let returns: FxHashSet<Pc> =
+            jumps.iter().map(|&(_, after, _)| after).filter(|after| kept.contains(after)).collect();
+        jumps.retain(|(_, after, pushed)| returns.contains(after) || pushed.is_some_and(|it| returns.contains(&it)));
         Subroutines {
-            entries: jumps.into_iter().filter(|(_, after)| kept.contains(after)).map(|(label, _)| label).collect(),
+            entries: jumps.into_iter().map(|(label, ..)| label).collect(),
             effects: Mutex::default(),
             plans: (0..=targets).map(|_| OnceLock::new()).collect(),
         }

@@ -1,7 +1,7 @@
 //! Facts about all the cells of an array, and definitions by recursion. Each query gets the instances that bear on it,
 //! so it stays free of quantifiers. Every instance is true, so choosing them cannot make a proof wrong.
 
-use crate::{Cx, Explorer, Machine};
+use crate::{Cx, Explorer, Machine, Stop};
 use everypath_term::{Facts, MAX_WIDTH, Op, Role, Sort, Substitution, Term, Terms, U256, Var, is_negative};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -70,6 +70,29 @@ struct Universal {
     variable: Term,
     body: Term,
     triggers: Vec<Trigger>,
+    /// Whether it reads a cell at an index that it has read. Each instance then has a read for the next.
+    follows_links: bool,
+}
+
+/// Whether `body` reads a cell at an index that it has read at `variable`.
+pub fn follows_links(terms: &Terms, variable: Term, body: Term) -> bool {
+    let indices = |root: Term| {
+        terms.nodes(&[root]).into_iter().filter_map(|it| terms.matching(it, Op::Select)).map(|[_, index]| index)
+    };
+    indices(body).flat_map(indices).any(|index| terms.variables(&[index]).contains(&variable))
+}
+
+impl Universal {
+    fn new(terms: &mut Terms, guard: Term, variable: Term, body: Term, arrays: &[Term]) -> Universal {
+        let mut triggers = Vec::new();
+        for node in terms.nodes(&[body]) {
+            triggers.extend(Trigger::of(terms, node, variable).filter(|new| !triggers.contains(new)));
+        }
+        if triggers.iter().any(|trigger| arrays.contains(&trigger.array)) {
+            triggers.retain(|trigger| arrays.contains(&trigger.array));
+        }
+        Universal { guard, variable, body, triggers, follows_links: follows_links(terms, variable, body) }
+    }
 }
 
 impl Trigger {
@@ -100,6 +123,8 @@ pub struct Axioms {
     /// Whether a machine may stand a definition in for a recursion, and whether it has asked.
     pub allows_definitions: bool,
     pub wants_definitions: bool,
+    /// Whether a machine has asked `Cx::may_describe_array`.
+    pub wants_arrays: bool,
 }
 
 impl Axioms {
@@ -220,15 +245,21 @@ impl Axioms {
         let universals = self.universals.iter().filter(|universal| mentioned.contains(&universal.guard));
         let mut taken: Vec<(&Universal, bool, Vec<Term>)> =
             universals.map(|it| (it, all.contains(&it.guard), Vec::new())).collect();
-        let mut done = 0;
+        let (mut done, mut asked) = (0, FxHashSet::default());
         for round in (0..ROUNDS).filter(|_| !self.universals.is_empty()) {
             let mut reads = terms.nodes(&all[done..]);
             reads.retain(|&node| terms.op(node) == Some(Op::Select));
             done = all.len();
-            for (Universal { guard, variable, body, triggers }, is_assumed, values) in &mut taken {
+            if round == 0 {
+                asked.extend(reads.iter().map(|&read| terms.args(read)[1]));
+            }
+            for (Universal { guard, variable, body, triggers, follows_links }, is_assumed, values) in &mut taken {
                 // A goal about the variable itself needs the fact at just that value.
                 let mut found: Vec<Term> = mentioned.get(variable).copied().into_iter().collect();
                 for &read in reads.iter().filter(|_| !triggers.is_empty()) {
+                    if *follows_links && !asked.contains(&terms.args(read)[1]) {
+                        continue;
+                    }
                     let is_own = terms.variables(&[read]).contains(variable);
                     for trigger in triggers.iter().filter(|_| !is_own || round == 0) {
                         let Some(value) = trigger.solve(terms, read) else { continue };
@@ -286,19 +317,29 @@ impl<M: Machine> Explorer<'_, M> {
     /// A condition that stands for `body` with all values of `variable`. A query gets the instances for the cells that
     /// it reads: those of `arrays`, if `body` reads any.
     pub fn for_all_cells(&mut self, variable: Term, body: Term, arrays: &[Term]) -> Term {
-        let (guard, mut triggers) = (self.fresh(Sort::Bool), Vec::new());
-        for node in self.terms.nodes(&[body]) {
-            triggers.extend(Trigger::of(&mut self.terms, node, variable).filter(|new| !triggers.contains(new)));
-        }
-        if triggers.iter().any(|trigger| arrays.contains(&trigger.array)) {
-            triggers.retain(|trigger| arrays.contains(&trigger.array));
-        }
-        self.context.axioms.universals.push(Universal { guard, variable, body, triggers });
+        let guard = self.fresh(Sort::Bool);
+        self.context.axioms.universals.push(Universal::new(&mut self.terms, guard, variable, body, arrays));
         guard
     }
 }
 
 impl<M: Machine> Cx<'_, M> {
+    /// Whether to give all the cells of an array of unknown length by one term, and not each length a path.
+    pub fn may_describe_array(&mut self) -> bool {
+        self.context.axioms.wants_arrays = true;
+        self.context.is_inducting && self.context.scopes.is_empty()
+    }
+
+    /// Discards the runs in which `fact` is false of some index of `array`.
+    pub fn assume_for_all(&mut self, array: Term, fact: impl FnOnce(&mut Terms, Term) -> Term) -> Result<(), Stop> {
+        self.refuse_in_summary()?;
+        let Sort::Array { index: width, .. } = self.terms.sort(array) else { unreachable!("it is an array") };
+        let [guard, index] = [Sort::Bool, Sort::Bits(width)].map(|sort| self.context.fresh(self.terms, sort));
+        let body = fact(self.terms, index);
+        self.context.axioms.universals.push(Universal::new(self.terms, guard, index, body, &[array]));
+        self.assume(guard)
+    }
+
     /// Whether to use `define` for a recursion on symbolic arguments, and not to unroll it.
     pub fn may_define(&mut self) -> bool {
         self.context.axioms.wants_definitions = true;

@@ -49,6 +49,8 @@ pub struct Context<M: Machine> {
     pub is_inducting: bool,
     /// How many are under way.
     pub(crate) generalised_loops: usize,
+    /// How many `fresh` has given.
+    pub(crate) fresh_names: u32,
     /// How often a run has come to `Cx::assume_resource`.
     pub resources_used: usize,
     /// Whether that assumes nothing.
@@ -87,6 +89,7 @@ impl<M: Machine> Context<M> {
             is_tracing: false,
             is_inducting: false,
             generalised_loops: 0,
+            fresh_names: 0,
             resources_used: 0,
             has_endless_resources: false,
             tags: Vec::new(),

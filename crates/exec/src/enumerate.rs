@@ -37,7 +37,12 @@ impl<M: Machine> Explorer<'_, M> {
             variable.filter(|&variable| spread(&self.terms, facts, variable) <= spread(&self.terms, facts, term));
         let cases = match variable {
             // A dry run of a loop only looks for what the body writes.
-            _ if self.generaliser.is_some() && self.ledger.deferred.is_some() => return Ok(()),
+            _ if self.generaliser.is_some()
+                && self.ledger.deferred.is_some()
+                && !self.context.has_endless_resources =>
+            {
+                return Ok(());
+            }
             Some(variable) => self.cases_of_variable(&state, variable, what),
             None => self.cases_of_term(state, term, what),
         };

@@ -85,7 +85,6 @@ pub struct Explorer<'e, M: Machine> {
     pub repeater: Option<Rc<dyn Repeater<M> + 'e>>,
     /// Each query gets their instances.
     pub lemmas: Vec<Lemma>,
-    pub(crate) fresh_names: u32,
     /// In a survey, the number of the current function.
     pub(crate) surveying: Option<usize>,
     pub(crate) watcher: Option<Watcher<'e, M>>,
@@ -176,7 +175,6 @@ impl<'e, M: Machine> Explorer<'e, M> {
             generaliser: None,
             repeater: None,
             lemmas: Vec::new(),
-            fresh_names: 0,
             surveying: None,
             watcher: None,
             fast_forwards: false,

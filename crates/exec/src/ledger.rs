@@ -28,6 +28,12 @@ pub struct Deferred {
     pub others: Vec<Path>,
 }
 
+impl Deferred {
+    pub fn all(self) -> Vec<Path> {
+        [self.failures, self.others].concat()
+    }
+}
+
 pub struct Ledger<M: Machine> {
     pub gaps: Vec<Located<Site<M>>>,
     pub(crate) suspects: Vec<Suspect<M>>,

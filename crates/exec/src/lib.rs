@@ -47,7 +47,7 @@ mod suspects;
 mod tally;
 
 pub use allocation::Objects;
-pub use axioms::{Axioms, Definition, FIRST_OF_INDUCTION, Function};
+pub use axioms::{Axioms, Definition, FIRST_OF_INDUCTION, Function, follows_links};
 pub use case::{Case, Dispatch};
 pub use concrete::{OVERTIME, Refutation, Start};
 pub use cx::Cx;

@@ -45,6 +45,8 @@ pub struct Progress {
     pub splits: Cell<u64>,
     pub has_merged: Cell<bool>,
     pub has_used_summary: Cell<bool>,
+    /// Whether a loop or a recursion has split twice.
+    pub has_repeated: Cell<bool>,
     /// Whether a loop on known conditions has run for long.
     pub has_long_loop: Cell<bool>,
     /// Whether it has left a path open for another reason than a bound.

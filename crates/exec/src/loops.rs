@@ -129,6 +129,7 @@ impl<M: Machine> Explorer<'_, M> {
                 Ok(!values.contains(&U256::ZERO))
             };
         }
+        self.progress.has_repeated.set(self.progress.has_repeated.get() || count > 1);
         if count > self.bound() {
             self.record_gap(state, Gap::Bound(bound(self.bound())));
             return Ok(false);

@@ -69,6 +69,11 @@ pub trait Machine: Sized + Sync {
         true
     }
 
+    /// A hint: whether a frame that ends like this passes on an exception.
+    fn throws(_exit: Self::Exit) -> bool {
+        false
+    }
+
     /// A hint: whether a loop that changes this place needs the next two.
     fn shows_allocation(_place: Place<Self>) -> bool {
         false
@@ -82,6 +87,21 @@ pub trait Machine: Sized + Sync {
     /// After an iteration, leaves a state of which `forget_allocations` would make one that covers this one. `entry`
     /// is from before that was first done.
     fn release_allocations(_entry: &Frame, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    /// A hint, for an iteration that has filled memory which was allocated before: where that begins. Then the next two
+    /// take the place of the last two.
+    fn start_of_filling(_entry: &Frame, _cx: &mut Cx<'_, Self>) -> Option<Term> {
+        None
+    }
+
+    /// Makes the state stand for all with any contents from `start` on.
+    fn forget_filling(_start: Term, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    fn release_filling(_entry: &Frame, _cx: &mut Cx<'_, Self>) -> Result<(), Stop> {
         Ok(())
     }
 

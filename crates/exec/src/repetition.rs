@@ -1,9 +1,10 @@
 //! Any number of runs of a routine, as one step. Induction over calls decides what that stands for.
 
+use crate::cx::Context;
 use crate::explore::{Activation, Explorer, Halt, States};
 use crate::state::State;
 use crate::{Gap, Group, Lemma, Machine, Pc};
-use everypath_term::{Role, Sort, Term};
+use everypath_term::{Role, Sort, Term, Terms};
 
 /// The names above those of the groups, and below those of induction over loops.
 const FIRST_FRESH_NAME: u32 = 1 << 29;
@@ -29,6 +30,13 @@ pub trait Repeater<M: Machine> {
     ) -> Result<States<M>, Halt<M>>;
 }
 
+impl<M: Machine> Context<M> {
+    pub(crate) fn fresh(&mut self, terms: &mut Terms, sort: Sort) -> Term {
+        self.fresh_names += 1;
+        terms.var(Role::Unknown, FIRST_FRESH_NAME + self.fresh_names, sort)
+    }
+}
+
 impl<M: Machine> Explorer<'_, M> {
     pub(crate) fn repeat(
         &mut self,
@@ -48,13 +56,12 @@ impl<M: Machine> Explorer<'_, M> {
 
     /// A variable that no other in this arena is.
     pub fn fresh(&mut self, sort: Sort) -> Term {
-        self.fresh_names += 1;
-        self.terms.var(Role::Unknown, FIRST_FRESH_NAME + self.fresh_names, sort)
+        self.context.fresh(&mut self.terms, sort)
     }
 
     /// The names that `fresh` has given so far.
     pub fn fresh_names(&self) -> std::ops::RangeInclusive<u32> {
-        FIRST_FRESH_NAME..=FIRST_FRESH_NAME + self.fresh_names
+        FIRST_FRESH_NAME..=FIRST_FRESH_NAME + self.context.fresh_names
     }
 
     /// A condition that stands for `body` with all values of `variables`.

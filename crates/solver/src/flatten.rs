@@ -94,6 +94,9 @@ impl Flattened {
         }
         let mut conditions: Vec<Term> = query.iter().map(|&condition| substitution.apply(terms, condition)).collect();
         conditions.extend(axioms);
+        if sites.iter().any(|site| site.op == Op::Select) {
+            conditions = crate::halves::split(terms, conditions);
+        }
         Flattened { conditions, sites }
     }
 

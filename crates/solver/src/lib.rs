@@ -22,6 +22,7 @@ mod dialect;
 mod encode;
 mod flatten;
 mod guess;
+mod halves;
 mod intervals;
 mod linear;
 mod local_search;

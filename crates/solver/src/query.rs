@@ -13,7 +13,7 @@ use crate::propagate::{Consequences, under_each_other};
 use crate::race::{Outcome, Streak, race, satisfies};
 use crate::slice::{Part, Slicer};
 use crate::unsat_cache::UnsatCache;
-use everypath_term::{Evaluator, Facts, Model, Term, Terms};
+use everypath_term::{Facts, Model, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt;
 use std::rc::Rc;
@@ -238,8 +238,7 @@ impl Solver {
         };
         // A substitution may have changed an array that a declared function is applied to.
         let Answer::Sat(model) = &answer else { return Some(answer) };
-        let mut evaluator = Evaluator::default();
-        part.conjuncts.iter().all(|&conjunct| evaluator.holds(terms, model, conjunct)).then_some(answer)
+        satisfies(terms, model, &part.conjuncts).then_some(answer)
     }
 
     fn solve(&mut self, terms: &mut Terms, part: &Part, deadline: Instant) -> Answer {
@@ -314,8 +313,7 @@ impl Solver {
                 Outcome::Unknown(doubt) => return Answer::Unknown(doubt),
             };
             let model = flat.lift(terms, &flat_model);
-            let mut evaluator = Evaluator::default();
-            if part.conjuncts.iter().all(|&conjunct| evaluator.holds(terms, &model, conjunct)) {
+            if satisfies(terms, &model, &part.conjuncts) {
                 return Answer::Sat(Rc::new(model));
             } else if flat.reveal(terms, &flat_model, MOST_REVEALED_RUNS.min(256 << round)) {
                 invented = Some("a read of the initial data");

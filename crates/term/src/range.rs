@@ -165,7 +165,7 @@ impl Terms {
             Op::Apply(function) if self.function(function).is_hash => {
                 return Range::between(LEAST_HASH, mask(width) - (U256::ONE << HASH_MARGIN_BITS));
             }
-            Op::Filled | Op::Store | Op::Copy => return Range::full(width),
+            Op::Filled | Op::Lambda | Op::Store | Op::Copy => return Range::full(width),
             _ if op.hides_ranges() => return Range::full(width),
             _ => {}
         }

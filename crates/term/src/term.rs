@@ -105,6 +105,8 @@ pub enum Op {
     MulDivHigh,
     /// Rounded down.
     Sqrt,
+    /// The array that has its argument at each index, which a variable that is kept for it stands for there.
+    Lambda,
 }
 
 impl Op {

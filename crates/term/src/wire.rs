@@ -125,7 +125,7 @@ impl Terms {
             (Op::Concat, Bits(width), _) => {
                 all_bits && args.iter().map(|arg| usize::from(arg.width())).sum::<usize>() == usize::from(width)
             }
-            (Op::Filled, Array { value, .. }, &[Bits(width)]) => width == value,
+            (Op::Filled | Op::Lambda, Array { value, .. }, &[Bits(width)]) => width == value,
             (Op::Store, Array { index, value }, _) => sorts == [sort, Bits(index), Bits(value)],
             (Op::Copy, Array { index, value }, &[_, _, _, Bits(from), _]) => {
                 sorts == [sort, Bits(index), Array { index: from, value }, Bits(from), Bits(index)]

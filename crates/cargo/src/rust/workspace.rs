@@ -61,7 +61,8 @@ pub struct Target {
 fn mentions(file: &Path, words: &[&str]) -> bool {
     let bytes = std::fs::read(file).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
-    words.iter().any(|word| text.contains(word)) && !KANI.iter().any(|(_, ours)| text.starts_with(ours))
+    let evenly_spaced = Vec::from_iter(text.split_whitespace()).join(" ");
+    words.iter().any(|word| evenly_spaced.contains(word)) && !KANI.iter().any(|(_, ours)| text.starts_with(ours))
 }
 
 impl Package {
@@ -160,7 +161,7 @@ impl Workspace {
 
     /// Whether a `use` may give something one of these names.
     pub fn renames_to(&self, names: &[&str]) -> bool {
-        let endings = |name| [";", ",", "}", " }", "\n}", "\r\n}"].map(|end| format!("as {name}{end}"));
+        let endings = |name| [";", ",", "}", " ;", " ,", " }"].map(|end| format!("as {name}{end}"));
         let texts = Vec::from_iter(names.iter().flat_map(endings));
         self.packages.iter().any(|package| package.mentions(&Vec::from_iter(texts.iter().map(String::as_str))))
     }

@@ -1,5 +1,7 @@
 use crate::programs::{Condition, Expression, FUNCTIONS, Function, Statement};
-use crate::{BACKEND, Claim, Family, INDUCTIVE, Judge, OBJECTS, Outcome, PLAIN, Y, compare, objects};
+use crate::{
+    BACKEND, Claim, Family, INDUCTIVE, Judge, OBJECTS, Outcome, PLAIN, Y, compare, objects, recursive_objects,
+};
 use everypath_java::{JavaSuite, Outputs, Request};
 use std::ops::Range;
 use std::process::Command;
@@ -122,4 +124,10 @@ fn recursions_and_arrays_agree_with_java() {
 fn linked_objects_agree_with_java() {
     let class = |family: &Family, seed| objects::class(seed % family.batch, seed);
     compare("JVM with linked objects", &OBJECTS, move |judge, seeds| try_out(judge, seeds, class));
+}
+
+#[test]
+fn recursions_over_objects_agree_with_java() {
+    let class = |family: &Family, seed| recursive_objects::class(seed % family.batch, seed);
+    compare("JVM with recursions over objects", &OBJECTS, move |judge, seeds| try_out(judge, seeds, class));
 }

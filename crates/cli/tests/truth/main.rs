@@ -7,6 +7,7 @@ mod inductive;
 mod java;
 mod objects;
 mod programs;
+mod recursive_objects;
 #[path = "../support/mod.rs"]
 mod support;
 mod wasm;

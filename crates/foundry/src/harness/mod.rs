@@ -6,6 +6,7 @@ pub mod expectations;
 pub mod failures;
 mod host;
 pub mod inspection;
+mod items;
 mod messages;
 pub mod open;
 pub mod prank;

@@ -1,6 +1,7 @@
-//! Calldata whose `bytes`, strings and arrays of numbers have a symbolic length, so that one run covers every length.
+//! Calldata whose `bytes`, strings and arrays have a symbolic length, so that one run covers every length.
 
-use super::values::{any_values, record_arguments};
+use super::items::{MOST_WORDS_OF_ITEM, any_dynamic, any_static, head_words};
+use super::values::{any_unsigned, any_values, record_arguments};
 use super::{Cell, Cx, Evm, cell};
 use crate::project::Project;
 use crate::settings::Settings;
@@ -15,12 +16,14 @@ pub const RUNNABLE_LENGTH_BITS: u16 = 13;
 pub const LENGTHS_FIT: &str = "calldata and its arrays are shorter than 2^32, which no block has the gas to exceed";
 const MOST_BYTES_TO_RUN: usize = 1 << 20;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 enum Shape {
     Static,
     Bytes,
     /// Of unsigned values this wide.
     Array(u16),
+    /// An array of anything else.
+    Items(DynSolType),
     /// A struct with some of the others in it.
     Tuple,
 }
@@ -29,13 +32,15 @@ fn shape(param: &Param) -> Option<Shape> {
     match param.resolve().ok()? {
         kind if !kind.is_dynamic() => Some(Shape::Static),
         DynSolType::Bytes | DynSolType::String => Some(Shape::Bytes),
-        _ if matches!(param.internal_type, Some(InternalType::Enum { .. })) => None,
         DynSolType::Array(element) => match *element {
+            item @ DynSolType::Uint(_) if matches!(param.internal_type, Some(InternalType::Enum { .. })) => {
+                Some(Shape::Items(item))
+            }
             DynSolType::Bool => Some(Shape::Array(1)),
             DynSolType::Address => Some(Shape::Array(160)),
             DynSolType::Uint(bits) => Some(Shape::Array(bits as u16)),
             DynSolType::Int(256) | DynSolType::FixedBytes(32) => Some(Shape::Array(256)),
-            _ => None,
+            item => (1..=MOST_WORDS_OF_ITEM).contains(&head_words(&item)).then_some(Shape::Items(item)),
         },
         DynSolType::Tuple(_) | DynSolType::CustomStruct { .. } => applies(&param.components).then_some(Shape::Tuple),
         _ => None,
@@ -49,7 +54,12 @@ pub fn is_dynamic(param: &Param) -> bool {
 /// Whether some of `params` are dynamic, and all of those can be given a symbolic length.
 pub fn applies(params: &[Param]) -> bool {
     let shapes: Option<Vec<Shape>> = params.iter().map(shape).collect();
-    shapes.is_some_and(|shapes| shapes.iter().any(|&shape| shape != Shape::Static))
+    shapes.is_some_and(|shapes| shapes.iter().any(|shape| *shape != Shape::Static))
+}
+
+fn any_length<H: Host>(length_bits: u16, cx: &mut everypath_evm::Cx<'_, H>) -> Result<Term, Stop> {
+    cx.note(LENGTHS_FIT);
+    any_unsigned(cx, length_bits.into())
 }
 
 /// Any contents, from `start` on. Returns the number of items too.
@@ -59,9 +69,7 @@ pub fn any_contents<H: Host>(
     length_bits: u16,
     cx: &mut everypath_evm::Cx<'_, H>,
 ) -> Result<(Term, Layer), Stop> {
-    cx.note(LENGTHS_FIT);
-    let length = cx.input(Sort::Bits(length_bits))?;
-    let length = cx.terms.resize(length, 256);
+    let length = any_length(length_bits, cx)?;
     let source = cx.input(Sort::Array { index: 256, value: item_bits.unwrap_or(256) })?;
     let size = cx.terms.mul(length, word(if item_bits.is_some() { 32 } else { 1 }));
     Ok((length, Layer { start, end: cx.terms.add(start, size), origin: start, source }))
@@ -131,6 +139,16 @@ fn any_sequence(
         let item_bits = match shape(param) {
             Some(Shape::Array(bits)) => Some(bits),
             Some(Shape::Bytes) => None,
+            Some(Shape::Items(kind)) => {
+                let (count, first) = (any_length(length_bits, cx)?, cx.terms.add(end, word(32)));
+                layers.push(Layer::of(cx.terms, end, &Data::from_words(vec![count])));
+                match kind.is_dynamic() {
+                    true => layers.extend(any_dynamic(&kind, [first, count], length_bits, cx)?),
+                    false => layers.push(any_static(project, (&kind, param), [first, count], cx)?),
+                }
+                end = layers[layers.len() - 1].end;
+                continue;
+            }
             _ => {
                 let (inner, inner_end) = any_sequence(project, &param.components, (end, length_bits), cx)?;
                 layers.extend(inner);

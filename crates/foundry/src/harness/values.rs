@@ -55,6 +55,12 @@ pub fn any_bytes<H: Host>(cx: &mut everypath_evm::Cx<'_, H>, length: usize) -> R
     Ok(Data { words, length })
 }
 
+/// `name` may be that of an array of the enum.
+pub fn enum_size<H: Host>(project: Option<&Project>, name: &str, cx: &mut everypath_evm::Cx<'_, H>) -> Option<usize> {
+    cx.depend_on(crate::reuse::Outer::Enums.into());
+    project?.sources.enum_size(name.split('[').next().unwrap_or(name))
+}
+
 struct Maker<'a, 'c, H: Host> {
     project: Option<&'a Project>,
     settings: &'a Settings,
@@ -120,9 +126,8 @@ impl<H: Host> Maker<'_, '_, H> {
 
     /// The ABI calls it a `uint8`, but a value past the last member is none of the enum's.
     fn member(&mut self, name: &str) -> Result<Term, Stop> {
-        let (value, name) = (any_unsigned(self.cx, 8)?, name.split('[').next().unwrap_or(name));
-        self.cx.depend_on(crate::reuse::Outer::Enums.into());
-        let Some(size) = self.project.and_then(|project| project.sources.enum_size(name)) else { return Ok(value) };
+        let value = any_unsigned(self.cx, 8)?;
+        let Some(size) = enum_size(self.project, name, self.cx) else { return Ok(value) };
         let is_member = self.cx.terms.ult(value, word(size));
         Ok(self.cx.terms.ite(is_member, value, word(size - 1)))
     }

@@ -77,6 +77,7 @@ impl Run<'_, '_> {
         let mut arguments = self.pop_arguments(target)?;
         if call.dispatch != Dispatch::Static {
             let receiver = self.object(*arguments.first().filter(|_| !target.is_static()).ok_or_else(ill_typed)?)?;
+            let receiver = if receiver.is_pending() { self.make_pending(receiver)? } else { receiver };
             arguments[0] = receiver.term();
             target = match call.seen.get() {
                 _ if call.dispatch == Dispatch::Special => target,

@@ -305,7 +305,14 @@ impl Run<'_, '_> {
         };
         let array = self.allocate(class)?;
         self.write(Cell::Length(array), length);
-        if !inner.is_empty() {
+        if let &[columns] = inner
+            && self.cx.range(length).single().is_none()
+            && self.may_number_objects()
+            && self.cx.may_describe_array()
+        {
+            let rows = self.numbered_rows(component, length, columns)?;
+            self.write(Cell::Elements(array), rows);
+        } else if !inner.is_empty() {
             for index in 0..self.count(length, "the number of an array's rows")? {
                 let row = self.nested_arrays(component, inner)?;
                 self.set_element(array, int(index), row.term())?;

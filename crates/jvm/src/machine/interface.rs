@@ -62,6 +62,10 @@ impl Machine for Jvm {
         !matches!(cell, Cell::ClassState(_))
     }
 
+    fn throws(exit: Exit) -> bool {
+        exit == Exit::Throw
+    }
+
     fn name_of(&self, place: Place<Self>) -> Option<String> {
         let Place::Cell(cell) = place else { return None };
         cell.name(self.program)

@@ -1,9 +1,9 @@
 //! The objects that a generalised loop makes. There may be any number, so each field of theirs is one array for the
 //! whole class, and a reference holds the number of its object.
 
-use super::{Cell, Run, Trap, int};
+use super::{Cell, LOCALS, Run, Trap, int};
 use crate::program::address::{Address, NUMBER_BITS, TAG_BITS};
-use crate::program::class::Class;
+use crate::program::class::{Class, Origin};
 use crate::program::types::REFERENCE_WIDTH;
 use everypath_exec::{Objects, Stop};
 use everypath_term::{Op, Sort, Term, Terms, U256};
@@ -17,6 +17,13 @@ pub const OBJECTS: Objects<Cell> = Objects {
     tag_bits: TAG_BITS,
     count_of_tag: |tag| Some(Address::of(tag)).filter(|it| it.is_numbered()).map(|it| Cell::Numbered(it.class_id())),
     count_of_cell: |cell| if let Cell::Column { class, .. } = cell { Some(Cell::Numbered(class)) } else { None },
+    cell_of: |cell, tag| {
+        let (Cell::Column { class, column: Column::Field(id), width }, object) = (cell, Address::of(tag)) else {
+            return None;
+        };
+        let own = if object.is_numbered() { cell } else { Cell::Field { object, id, width } };
+        (tag != 0 && object.class_id() == class).then_some(own)
+    },
 };
 
 /// What a column holds of each object.
@@ -118,18 +125,76 @@ impl Run<'_, '_> {
 
     /// What a class's initialiser makes exists once, and a witness follows objects one by one.
     pub(super) fn numbers_objects(&self) -> bool {
-        self.cx.is_in_generalised_loop()
-            && self.jvm.monitor.is_none()
-            && self.cx.backtrace().iter().all(|site| site.routine.name != "<clinit>")
+        self.cx.is_in_generalised_loop() && self.may_number_objects()
     }
 
-    pub(super) fn allocate_numbered(&mut self, class: &'static Class, is_loose: bool) -> Result<Address, Trap> {
+    pub(super) fn may_number_objects(&self) -> bool {
+        self.jvm.monitor.is_none() && self.cx.backtrace().iter().all(|site| site.routine.name != "<clinit>")
+    }
+
+    /// For a `new`. An object gets its number only once its constructor's arguments are known, which the JVM's verifier
+    /// makes safe. No half-made object then exists while they are computed, and it is newer than those that they make.
+    pub(super) fn begin_object(&mut self, class: &'static Class) -> Result<Address, Trap> {
+        if self.method.class.origin != Origin::Program || !self.numbers_objects() {
+            return self.allocate(class);
+        }
+        self.cx.refuse_in_summary()?;
+        Ok(Address::pending(class, self.pc))
+    }
+
+    /// Makes the object, and puts it wherever the frame has `pending`.
+    #[cold]
+    pub(super) fn make_pending(&mut self, pending: Address) -> Result<Address, Trap> {
+        let object = self.allocate(self.class_of(pending)?)?;
+        for depth in 0..self.cx.stack().len() {
+            if self.cx.peek(depth) == pending.term() {
+                self.cx.replace(depth, object.term());
+            }
+        }
+        for slot in 0..self.cx.bank_length(LOCALS) {
+            if self.cx.local(LOCALS, slot) == pending.term() {
+                self.cx.set_local(LOCALS, slot, object.term());
+            }
+        }
+        Ok(object)
+    }
+
+    /// Returns the number of the first of `amount` new objects, which are fewer than 2^32.
+    fn take_numbers(&mut self, class: &Class, amount: Term) -> Result<Term, Trap> {
         self.cx.refuse_in_summary()?;
         let (count, most) =
             (self.cx.get(Cell::Numbered(class.id)), self.cx.terms.constant(NUMBER_BITS, U256::ONE << 63));
-        let (has_room, more) = (self.cx.terms.ult(count, most), self.cx.terms.offset(count, U256::ONE));
+        let (has_room, more) = (self.cx.terms.ult(count, most), self.cx.terms.add(count, amount));
         self.cx.assume_resource(has_room, Some(FEW_OBJECTS))?;
         self.cx.set(Cell::Numbered(class.id), more);
+        Ok(count)
+    }
+
+    /// The elements of an array of `rows` new arrays, each of this `length`.
+    pub(super) fn numbered_rows(&mut self, class: &'static Class, rows: Term, length: Term) -> Result<Term, Trap> {
+        let (kind, amount) = (Address::kind(class, false), self.cx.terms.resize(rows, NUMBER_BITS));
+        let first = self.take_numbers(class, amount)?;
+        for cell in [Cell::Length, Cell::Elements, Cell::Capacity, Cell::Number, Cell::Attachment].map(|it| it(kind)) {
+            let place = self.column(cell, kind);
+            let (column, terms) = (self.cx.get(place), &mut *self.cx.terms);
+            let Sort::Array { index, value } = terms.sort(column) else { return Err(super::ill_typed()) };
+            let same = terms.filled(index, if matches!(cell, Cell::Length(_)) { length } else { Term::zero(value) });
+            let [start, count] =
+                [first, amount].map(|it| if index > NUMBER_BITS { terms.concat(&[it, int(0)]) } else { it });
+            if column != same {
+                let column = terms.copy(column, start, same, Term::zero(index), count);
+                self.cx.set(place, column);
+            }
+        }
+        Ok(self.cx.terms.lambda(32, |terms, index| {
+            let position = terms.resize(index, NUMBER_BITS);
+            let number = terms.add(first, position);
+            Address::numbered(terms, kind, number).term()
+        }))
+    }
+
+    pub(super) fn allocate_numbered(&mut self, class: &'static Class, is_loose: bool) -> Result<Address, Trap> {
+        let count = self.take_numbers(class, Term::small(NUMBER_BITS, 1))?;
         let object = Address::numbered(self.cx.terms, Address::kind(class, is_loose), count);
         // The loop has forgotten that the columns are zero past the count.
         let fields = class.lineage().flat_map(Class::fields).filter(|field| !field.is_static());

@@ -120,7 +120,7 @@ impl Run<'_, '_> {
                 let arguments = self.pop_arguments(target)?;
                 return self.call(target, &arguments);
             }
-            Instruction::New(link) => self.allocate(program.link_class(link)?)?.term(),
+            Instruction::New(link) => self.begin_object(program.link_class(link)?)?.term(),
             Instruction::Singleton(class) => Address::special(class, 0).term(),
             Instruction::NewArray(link, dimensions) => {
                 let mut lengths = (0..*dimensions).map(|_| self.pop(Kind::Int)).collect::<Result<Vec<Term>, _>>()?;

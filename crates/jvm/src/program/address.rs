@@ -47,6 +47,15 @@ impl Address {
         Address::allocated(class, SPECIAL | u64::from(index), false)
     }
 
+    /// What the `new` at `pc` leaves in the place of an object, until its constructor is called.
+    pub fn pending(class: &Class, pc: u32) -> Address {
+        Address::allocated(class, SPECIAL | u64::from(pc), true)
+    }
+
+    pub fn is_pending(self) -> bool {
+        self.is_special() && self.is_loose()
+    }
+
     /// The first of the numbered objects of a class.
     pub fn kind(class: &Class, is_loose: bool) -> Address {
         Address::allocated(class, NUMBERED, is_loose)

@@ -81,9 +81,11 @@ impl<M: Machine> Board<M> {
         let is_inductive = |gap: &Located<Site<M>>| {
             let is_loop = gap.sites.first().is_some_and(|site| loops.iter().any(|it| it.pc == site.pc));
             let is_open = matches!(gap.gap, Gap::Bound(Bound::Recursion(_)) | Gap::Undecided(_));
-            is_loop || is_open || context.axioms.wants_definitions
+            let is_length = matches!(gap.gap, Gap::Bound(Bound::Values(..))) && context.axioms.wants_arrays;
+            is_loop || is_open || is_length || context.axioms.wants_definitions
         };
-        let count = loops.len() + recursions.len();
+        let count =
+            loops.len() + recursions.len() + usize::from(context.axioms.wants_arrays && !ledger.gaps.is_empty());
         if ledger.gaps.iter().all(is_inductive) && std::mem::replace(known, count) != count {
             self.cut[round].get_or_init(|| Cut { loops: loops.clone(), recursions: recursions.clone() });
         }

@@ -1,6 +1,6 @@
 //! Arrays. A read is resolved through every store, so solvers only see reads of array variables.
 
-use crate::{Op, Sort, Term, Terms};
+use crate::{Op, Role, Sort, Substitution, Term, Terms};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -51,6 +51,17 @@ impl Arrays {
 impl Terms {
     pub fn filled(&mut self, index_width: u16, value: Term) -> Term {
         self.intern(Op::Filled, Sort::Array { index: index_width, value: value.width() }, &[value])
+    }
+
+    /// The array in which each index has the value that `cell` gives for it. `cell` makes no such array itself.
+    pub fn lambda(&mut self, index_width: u16, cell: impl FnOnce(&mut Terms, Term) -> Term) -> Term {
+        let index = self.index_of_lambda(index_width);
+        let value = cell(self, index);
+        self.intern(Op::Lambda, Sort::Array { index: index_width, value: value.width() }, &[value])
+    }
+
+    fn index_of_lambda(&mut self, width: u16) -> Term {
+        self.var(Role::Unknown, u32::MAX, Sort::Bits(width))
     }
 
     pub fn store(&mut self, array: Term, index: Term, value: Term) -> Term {
@@ -144,6 +155,10 @@ impl Terms {
                 self.map_branches(index, |terms, side| terms.select(array, side))
             }
             (Some(Op::Ite), _) => self.map_branches(array, |terms, side| terms.select(side, index)),
+            (Some(Op::Lambda), _) => {
+                let (variable, value) = (self.index_of_lambda(index.width()), self.args(array)[0]);
+                Substitution::from_iter([(variable, index)]).apply(self, value)
+            }
             (Some(Op::Copy), _) => {
                 let [target, to, source, from, count] = self.matching(array, Op::Copy).expect("five arguments");
                 let offset = self.sub(index, to);

@@ -41,6 +41,7 @@ impl Terms {
             (Op::Sqrt, _, &[a]) => self.square_root(a),
             (Op::Extract(low), Sort::Bits(width), &[a]) => self.extract(a, low, width),
             (Op::Concat, ..) => self.concat(args),
+            (Op::Lambda, ..) => self.intern(op, sort, args),
             (Op::Filled, Sort::Array { index, .. }, &[value]) => self.filled(index, value),
             (Op::Store, _, &[array, index, value]) => self.store(array, index, value),
             (Op::Copy, _, &[target, to, source, from, count]) => self.copy(target, to, source, from, count),

@@ -1,12 +1,13 @@
 //! Guesses at invariants and measures. A wrong guess costs only time.
 
 use super::products::is_nonlinear;
-use super::shape::{Part, Shape};
+use super::shape::{Memory, Part, Shape};
 use super::{DryRun, Step, roots};
-use everypath_term::{Facts, MAX_WIDTH, Op, Substitution, Term, Terms, U256, is_negative, mask};
+use everypath_term::{Facts, MAX_WIDTH, Op, Role, Substitution, Term, Terms, U256, Var, is_negative, mask};
 
 const MOST_COMPARISONS: usize = 16;
 const MOST_RELATED: usize = 6;
+const POINTER_BITS: std::ops::Range<usize> = 36..48;
 
 #[derive(Default)]
 pub struct Proposal {
@@ -19,7 +20,7 @@ pub struct Proposal {
 }
 
 /// The comparisons in `conditions` that depend on the iteration, and on nothing that is new in it.
-fn comparisons<C: Clone>(terms: &Terms, shape: &Shape<C>, conditions: &[Term]) -> Vec<(Term, [Term; 2])> {
+pub fn comparisons<C: Clone>(terms: &Terms, shape: &Shape<C>, conditions: &[Term]) -> Vec<(Term, [Term; 2])> {
     let variables = shape.variables();
     let is_wanted = |&atom: &Term| shape.is_fixed(terms, atom, &variables) && !shape.is_fixed(terms, atom, &[]);
     let sides = |atom: Term| Some((atom, terms.matching(atom, Op::Eq).or_else(|| terms.matching(atom, Op::Ult))?));
@@ -71,6 +72,24 @@ fn paced<C>(terms: &mut Terms, iterations: Term, part: &Part<C>, nexts: impl Ite
         }
     }
     found
+}
+
+/// A part that is only ever set to a few values which do not change has one of them, or its first.
+fn one_of_few<C: Clone>(terms: &mut Terms, shape: &Shape<C>, part: &Part<C>, mut pending: Vec<Term>) -> Option<Term> {
+    let (mut values, mut seen) = (vec![part.entry], vec![part.value, part.entry]);
+    while let Some(next) = pending.pop() {
+        if seen.contains(&next) {
+            continue;
+        }
+        seen.push(next);
+        match terms.matching(next, Op::Ite) {
+            _ if shape.is_fixed(terms, next, &[]) && values.len() < MOST_RELATED => values.push(next),
+            Some([_, a, b]) if seen.len() < 4 * MOST_RELATED => pending.extend([a, b]),
+            _ => return None,
+        }
+    }
+    let ways = Vec::from_iter(values.into_iter().map(|value| terms.eq(part.value, value)));
+    Some(terms.any(ways))
 }
 
 pub fn relations<C>(terms: &mut Terms, a: &Part<C>, b: &Part<C>) -> Vec<Term> {
@@ -160,6 +179,12 @@ impl Proposal {
                 .filter(|&(other, _)| steps.iter().all(|step| step.next[other] == step.next[position]));
             let sames: Vec<Term> = twins.map(|(_, twin)| twin.value).chain([part.entry]).collect();
             self.on_values.extend(sames.into_iter().map(|same| terms.eq(part.value, same)));
+            self.on_values.extend(one_of_few(
+                terms,
+                shape,
+                part,
+                steps.iter().map(|step| step.next[position]).collect(),
+            ));
         }
         self.on_values.extend(seen.iter().flat_map(|&(atom, _)| [atom, terms.not(atom)]).collect::<Vec<_>>());
         if terms.variables(&shape.values()).contains(&shape.triangle) {
@@ -193,6 +218,21 @@ fn of_copies<C: Clone>(terms: &mut Terms, shape: &Shape<C>, steps: &[Step]) -> V
     claims
 }
 
+/// A pointer into memory that is filled has moved no further than about as far as the body lets it.
+fn of_pointers<C: Clone>(terms: &mut Terms, shape: &Shape<C>, conditions: &[Term]) -> Vec<Term> {
+    let sides = terms.nodes(conditions).into_iter().filter_map(|node| terms.matching::<2>(node, Op::Ult)).flatten();
+    let mut limits = Vec::from_iter(sides.filter_map(|side| terms.value(side)).map(|limit| limit.bit_len() + 1));
+    limits.retain(|bits| POINTER_BITS.contains(bits));
+    limits.sort_unstable();
+    limits.dedup();
+    let mut claims = Vec::new();
+    for part in shape.parts.iter().filter(|part| part.gain.is_none() && part.value.width() == MAX_WIDTH) {
+        let moved = terms.sub(part.value, part.entry);
+        claims.extend(limits.iter().map(|bits| terms.ult(moved, Term::small(MAX_WIDTH, 1 << bits))));
+    }
+    claims
+}
+
 /// If it `is_lean`, it leaves out what seldom helps and would slow the queries about other candidates.
 pub fn propose<C: Clone>(
     terms: &mut Terms,
@@ -206,10 +246,21 @@ pub fn propose<C: Clone>(
     for guard in comparisons(terms, shape, &to_go_on) {
         proposal.add_guard(terms, facts, shape, guard);
     }
-    let seen = comparisons(terms, shape, &[&to_go_on[..], &dry_run.other_conditions].concat());
+    let mut tested = [&to_go_on[..], &dry_run.other_conditions].concat();
+    // What is tested of the result of an inner loop or recursion may hold of the part that takes it.
+    let pairs = dry_run.steps.iter().flat_map(|step| step.next.iter().copied().zip(shape.values()));
+    let is_result = |&(next, _): &(Term, Term)| {
+        matches!(terms.op(next), Some(Op::Var(Var { role: Role::Unknown, .. }))) && !shape.variables().contains(&next)
+    };
+    let mut to_parts: Substitution = pairs.filter(is_result).collect();
+    tested.extend(Vec::from_iter(tested.iter().map(|&it| to_parts.apply(terms, it))));
+    let seen = comparisons(terms, shape, &tested);
     proposal.add_values(terms, shape, &dry_run.steps, &seen, is_lean);
     // They hold by their form, so they go with the first candidates.
     proposal.on_iterations.extend(of_copies(terms, shape, &dry_run.steps));
+    if matches!(shape.memory, Some(Memory::Filled(_))) {
+        proposal.on_iterations.extend(of_pointers(terms, shape, &to_go_on));
+    }
     let iterations_left: Vec<Term> = proposal.counts.iter().map(|&count| terms.sub(count, shape.iterations)).collect();
     proposal.measures = [iterations_left, proposal.measures, vec![terms.complement(shape.iterations)]].concat();
     proposal

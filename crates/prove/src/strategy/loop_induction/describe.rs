@@ -1,6 +1,7 @@
 //! An invariant in words.
 
 use super::horizon::mentions;
+use super::objects::is_reference;
 use super::shape::{Part, Shape};
 use super::{Prover, number_theory};
 use crate::Induction;
@@ -43,9 +44,8 @@ impl<M: Machine> Prover<'_, '_, M> {
     ) -> Induction<Site<M>> {
         let text_of = |claim: Term| given.iter().find(|(other, _)| *other == claim).map(|(_, text)| text.clone());
         // What a reference may refer to has no words but those of its encoding.
-        let is_reference = |node: &Term| M::OBJECTS.as_ref().is_some_and(|objects| node.width() == objects.width);
         let mut shown = invariant.to_vec();
-        shown.retain(|&claim| !self.explorer.terms.nodes(&[claim]).iter().any(is_reference));
+        shown.retain(|&claim| !self.explorer.terms.nodes(&[claim]).into_iter().any(is_reference::<M>));
         let mut needed = self.without_implied(&entry.path, &shown, |claim| text_of(claim).is_some());
         needed.sort_by_key(|&claim| !mentions(&self.explorer.terms, claim, bound));
 

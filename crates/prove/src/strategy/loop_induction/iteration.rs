@@ -1,7 +1,7 @@
 //! One run of a loop's body, from a state that stands for every arrival at its head.
 
 use super::Prover;
-use super::shape::Shape;
+use super::shape::{Memory, Shape};
 use everypath_exec::{Activation, Gap, Halt, Iteration, Key, Location, Machine, Place, State, States, differences};
 
 pub struct Outcome<M: Machine> {
@@ -21,16 +21,22 @@ impl<M: Machine> Prover<'_, '_, M> {
         ranks: [u32; 2],
     ) -> Result<Outcome<M>, Halt<M>> {
         let mut starts = vec![start];
-        if shape.allocates {
-            starts = self.explorer.rewrite(run, starts.remove(0), M::forget_allocations)?;
+        if let Some(memory) = shape.memory {
+            starts = self.explorer.rewrite(run, starts.remove(0), |cx| match memory {
+                Memory::Allocated => M::forget_allocations(cx),
+                Memory::Filled(start) => M::forget_filling(start, cx),
+            })?;
         }
         let Ok([start]) = <[_; 1]>::try_from(starts) else { return Err(Halt::Exhausted(Gap::NotInductive)) };
         let (mut iteration, ended) = self.explorer.run_iteration(run, start, ranks)?;
         let (changed_mode, mut again): (States<M>, _) =
             std::mem::take(&mut iteration.again).into_iter().partition(|state| self.changes_mode(entry, state));
-        if shape.allocates {
+        if let Some(memory) = shape.memory {
             for state in std::mem::take(&mut again) {
-                again.extend(self.explorer.rewrite(run, state, |cx| M::release_allocations(&entry.frame, cx))?);
+                again.extend(self.explorer.rewrite(run, state, |cx| match memory {
+                    Memory::Allocated => M::release_allocations(&entry.frame, cx),
+                    Memory::Filled(_) => M::release_filling(&entry.frame, cx),
+                })?);
             }
             again = self.explorer.merge_all(again);
         }
@@ -47,7 +53,21 @@ impl<M: Machine> Prover<'_, '_, M> {
         self.differs([entry, later], |location| matches!(location, Location::Cell(Key::Cell(it)) if !M::may_forget(it)))
     }
 
-    pub(super) fn has_allocated(&mut self, entry: &State<M>, later: &State<M>) -> bool {
+    /// What has to be forgotten to cover `again`, the states after an iteration.
+    pub(super) fn memory_of(
+        &mut self,
+        entry: &State<M>,
+        shape: &Shape<M::Cell>,
+        again: &[Box<State<M>>],
+    ) -> Option<Memory> {
+        let writers = Vec::from_iter(again.iter().filter(|state| self.has_allocated(entry, state)));
+        let starts = Vec::from_iter(writers.into_iter().map(|state| self.explorer.start_of_filling(entry, state)));
+        let is_agreed = starts.iter().all(|start| *start == starts[0]);
+        let start = starts.first()?.filter(|&start| is_agreed && shape.is_fixed(&self.explorer.terms, start, &[]));
+        Some(start.map_or(Memory::Allocated, Memory::Filled))
+    }
+
+    fn has_allocated(&mut self, entry: &State<M>, later: &State<M>) -> bool {
         self.differs([entry, later], |location| {
             matches!(location, Location::Local(bank, index) if M::shows_allocation(Place::Local { bank, index }))
         })

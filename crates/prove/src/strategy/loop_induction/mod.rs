@@ -7,15 +7,21 @@
 //!
 //! A loop may lie in a recursion or the other way round, so one pass proves both.
 
+mod attempts;
 mod candidates;
 mod cells;
+mod clauses;
 mod definitions;
 mod describe;
 mod horizon;
 mod houdini;
+mod invariant;
 mod iteration;
+mod links;
+mod nested;
 mod number_theory;
 mod objects;
+mod orders;
 mod pass;
 mod primes;
 mod products;
@@ -25,25 +31,24 @@ mod simulation;
 mod sums;
 mod termination;
 
-pub use pass::strategies;
+pub use attempts::strategies;
 
 use crate::Method;
 use everypath_exec::{
-    Activation, Assignment, Deferred, Explorer, Function, Gap, Halt, Iteration, Machine, Path, State, States,
+    Activation, Assignment, Deferred, Explorer, Function, Gap, Halt, Iteration, Machine, Path, Site, State, States,
 };
 use everypath_solver::Answer;
 use everypath_term::Term;
 use horizon::mentions;
-use houdini::Guards;
+use invariant::Invariant;
 use iteration::Outcome;
+use nested::Loop;
 use pass::{Effort, Pass};
-use shape::{Guessing, Shape};
+use shape::{Guessing, Memory, Shape};
 
 const MOST_DRY_RUNS: usize = 12;
 /// How often in a row a loop may change a cell that cannot be forgotten, each time for an induction of its own.
 const MOST_MODES: usize = 4;
-/// A loop is compared with at most so many calls of recursive functions.
-const MOST_CALLS: usize = 2;
 /// A failure is looked for within this many iterations, and then within more.
 const ITERATIONS_TO_REPLAY: [u64; 2] = [1 << 11, 1 << 21];
 const WORK_TO_REPLAY: u64 = 3_000_000;
@@ -62,6 +67,7 @@ fn roots(steps: &[Step]) -> Vec<Term> {
 }
 
 /// What a run of the body showed, with nothing assumed.
+#[derive(Clone)]
 struct DryRun {
     steps: Vec<Step>,
     /// Of the paths that leave the loop or fail.
@@ -95,43 +101,41 @@ impl<M: Machine> Prover<'_, '_, M> {
         [head, end]: [u32; 2],
     ) -> Result<States<M>, Halt<M>> {
         let earlier = entry.control.loops.iter().find(|iterations| iterations.head == head).map_or(0, |it| it.all);
-        let mut plain = self.empty_shape(entry);
+        let (mut plain, inductions) = (self.empty_shape(entry), self.pass.count_induction());
         let dry_run = self.run_dry(run, entry, [head, end], &mut plain)?;
-        if self.changes_references(&plain) {
-            self.note_loop_over_objects(run.routine, entry.control.pc)?;
+        let has_nested = self.pass.inductions.get() > inductions;
+        self.pass.wants_joint.set(self.pass.wants_joint.get() || has_nested);
+        let (is_over_objects, is_nested) =
+            (self.changes_references(&plain), has_nested || self.pass.dry_runs.get() > 0);
+        let fills = matches!(plain.memory, Some(Memory::Filled(_)));
+        if is_over_objects {
+            self.pass.wants_more.set(true);
+            self.pass.wants_joint.set(true);
+        }
+        if is_over_objects || ((is_nested || fills) && self.pass.effort == Effort::Joint) {
+            self.pass.skip_first_iteration(Site { routine: run.routine.clone(), pc: entry.control.pc })?;
         }
         let mut tried = None;
+        self.pass.has_loops.set(true);
         for guessing in [Guessing::FromSamples, Guessing::None] {
-            let (shape, dry_run) = plain.with_closed_forms(&mut self.explorer.terms, &dry_run, guessing);
+            let (shape, dry_run) = match self.pass.has_closed_forms.get() {
+                true => plain.with_closed_forms(&mut self.explorer.terms, &dry_run, guessing),
+                false => (plain.clone(), dry_run.clone()),
+            };
             if tried.replace(shape.values()) == Some(shape.values()) {
                 break;
             }
             let mut start = self.generalise(entry, &shape);
             let given = self.explorer.given_invariants(run, &start);
-            let is_deep = self.pass.effort == Effort::Deep;
+            let is_deep = self.pass.effort >= Effort::Deep;
             let mut proposal =
                 candidates::propose(&mut self.explorer.terms, entry.path.facts(), &shape, &dry_run, is_deep);
-            let mut claims: Vec<Term> = given.iter().map(|&(claim, _)| claim).collect();
-            claims.extend(sums::propose(&mut self.explorer.terms, &entry.path, &shape, earlier));
-            let of_numbers = number_theory::propose(&mut self.explorer.terms, &shape, &dry_run.steps);
-            if !of_numbers.is_empty() {
-                // A theorem speaks of the loop's results themselves, and not of a merge of them.
-                self.explorer.merges = false;
-                self.pass.uses_theorems.set(true);
-            }
-            claims.extend(of_numbers);
-            claims.extend(self.propose_references(&start, &shape, &dry_run, &mut proposal.on_values));
-            let (deep, guards, bound) = self.propose_more([entry, &start], earlier, &shape, &dry_run);
-            let on_values = if self.pass.effort > Effort::Quick { proposal.on_values } else { Vec::new() };
-            let mut tiers = [proposal.on_iterations, claims, on_values, deep];
-            if self.pass.is_looking_ahead.get() && !self.explorer.context.tags.is_empty() {
-                tiers = Default::default();
-            } else if is_deep {
-                self.simulate(&entry.path, &shape, &dry_run.steps, &mut tiers[2..]);
-            }
-            let invariant = self.houdini(&entry.path, &shape, &dry_run.steps, tiers, &guards);
+            let this = Loop { run, entry, shape: &shape, ranks: [head, end] };
+            let given_claims = given.iter().map(|&(claim, _)| claim).collect();
+            let candidates = self.candidates(&this, &start, earlier, &dry_run, given_claims, &mut proposal);
+            let Invariant { claims: invariant, assumed, bound, unknown } =
+                self.infer(&this, &start, &dry_run.steps, candidates, has_nested)?;
             let whole = self.explorer.terms.all(invariant.iter().copied());
-            let assumed = self.explorer.terms.all(invariant.iter().map(|claim| *guards.get(claim).unwrap_or(claim)));
             // It holds on entry, so if it cannot hold, nothing enters.
             let Some(path) = start.path.assuming(&mut self.explorer.terms, assumed) else { return Ok(Vec::new()) };
             start.path = path;
@@ -145,10 +149,15 @@ impl<M: Machine> Prover<'_, '_, M> {
             if self.explorer.ledger.gaps.iter().any(|located| matches!(located.gap, Gap::GaveUp(_))) {
                 break;
             }
+            unknown.into_iter().for_each(|predicate| self.require_steps(predicate, &shape, &iteration.again));
             let (steps, mut measure) = (self.conclude(entry, &start.path, &shape, whole, &iteration)?, None);
             if self.explorer.engine.machine.claims_termination() && self.pass.dry_runs.get() == 0 {
-                let may_be_cut_short = self.explorer.context.resources_used > resources_used
-                    && !self.ends_with_endless_resources(run, entry, &plain, [head, end]);
+                let may_be_cut_short = self.explorer.context.resources_used > resources_used && {
+                    let closed = plain.values().into_iter().zip(shape.values()).filter(|(open, closed)| open != closed);
+                    let closed = closed.map(|(open, closed)| self.explorer.terms.eq(open, closed));
+                    let reachable = Vec::from_iter(closed.chain(start.path.conditions()));
+                    !self.ends_with_endless_resources(run, entry, &plain, [head, end], &reachable)
+                };
                 let measures = if may_be_cut_short { Self::references(&shape) } else { proposal.measures };
                 let found = self.measure(&shape, &start.path.conditions(), &steps, &measures);
                 measure = Some(found.ok_or(Halt::Exhausted(Gap::NoMeasure))?);
@@ -170,37 +179,6 @@ impl<M: Machine> Prover<'_, '_, M> {
             return Ok(changed_mode);
         }
         Err(Halt::Exhausted(Gap::NotInductive))
-    }
-
-    /// Claims about all the cells of an array and about definitions, what stands for the former, and their variables.
-    fn propose_more(
-        &mut self,
-        [entry, start]: [&State<M>; 2],
-        earlier: usize,
-        shape: &Shape<M::Cell>,
-        dry_run: &DryRun,
-    ) -> (Vec<Term>, Guards, Vec<Term>) {
-        let (mut guards, mut bound) = (Guards::default(), Vec::new());
-        if self.pass.effort < Effort::Deep {
-            let is_worth_it = cells::walks_an_array(&self.explorer.terms, shape, &dry_run.steps);
-            self.pass.wants_more.set(self.pass.wants_more.get() || is_worth_it);
-            return (Vec::new(), guards, bound);
-        }
-        let mut calls = self.calls_in(&[&entry.path.conditions()[..], &dry_run.other_conditions].concat());
-        calls.extend(self.pass.calls.borrow().iter().filter(|call| !calls.contains(call)).cloned().collect::<Vec<_>>());
-        calls.retain(|call| call.args.iter().all(|&arg| shape.is_fixed(&self.explorer.terms, arg, &[])));
-        calls.truncate(MOST_CALLS);
-        let mut claims = definitions::propose(&mut self.explorer.terms, shape, &dry_run.steps, &calls, earlier);
-        let arrays: Vec<Term> = shape.values().into_iter().filter(|value| value.is_array()).collect();
-        let mut universals = self.propose_cells(shape, &dry_run.steps, earlier);
-        universals.extend(self.propose_objects(start, shape, dry_run));
-        universals.retain(|universal| universal.is_well_formed(&self.explorer.terms, shape));
-        for cells::Universal { variable, body } in universals {
-            guards.entry(body).or_insert_with(|| self.explorer.for_all_cells(variable, body, &arrays));
-            claims.push(body);
-            bound.push(variable);
-        }
-        (claims, guards, bound)
     }
 
     /// Of functions that are defined by recursion, the latest first.
@@ -228,20 +206,28 @@ impl<M: Machine> Prover<'_, '_, M> {
     ) -> Result<DryRun, Halt<M>> {
         for _ in 0..MOST_DRY_RUNS {
             let start = self.generalise(entry, shape);
-            let (outcome, failed) = self.dry(|prover| prover.iterate(run, (entry, start), shape, ranks));
+            let (outcome, deferred) = self.dry(|prover| prover.iterate(run, (entry, start), shape, ranks));
             let (Outcome { iteration, ended, .. }, before) = (outcome?, shape.values());
-            if !shape.allocates && iteration.again.iter().any(|state| self.has_allocated(entry, state)) {
-                shape.allocates = true;
+            if shape.memory.is_none()
+                && let Some(memory) = self.memory_of(entry, shape, &iteration.again)
+            {
+                shape.memory = Some(memory);
                 continue;
             }
             for state in &iteration.again {
                 self.widen(shape, entry, state).ok_or(Halt::Exhausted(Gap::NotInductive))?;
             }
             let steps = Vec::from_iter(iteration.again.iter().map(|state| self.step_of(&entry.path, shape, state)));
+            // Pointers that could be anywhere would split each access to memory many ways.
+            if matches!(shape.memory, Some(Memory::Filled(_))) && before.is_empty() {
+                self.close_steady_parts(shape, &steps);
+            } else {
+                self.open_unsteady_parts(shape, &steps);
+            }
             let nexts = steps.iter().flat_map(|step| step.next.iter().copied());
             let has_learnt = self.learn_tags(&Vec::from_iter(shape.parts.iter().map(|part| part.entry).chain(nexts)));
             if shape.values() == before && !has_learnt {
-                let others = iteration.left.iter().chain(&ended).map(|state| state.path.clone()).chain(failed);
+                let others = iteration.left.iter().chain(&ended).map(|state| state.path.clone()).chain(deferred.all());
                 let others: Vec<Path> =
                     others.collect::<Vec<Path>>().into_iter().chain(self.look_ahead(run, iteration.left)).collect();
                 let other_conditions = others.iter().rev().flat_map(|path| path.since(entry.path.len())).collect();
@@ -258,22 +244,21 @@ impl<M: Machine> Prover<'_, '_, M> {
         }
         self.pass.is_looking_ahead.set(true);
         // A dry run that halts has only told less.
-        let (ended, failed): (States<M>, _) = self.dry(|prover| {
+        let (ended, deferred): (States<M>, _) = self.dry(|prover| {
             left.into_iter().flat_map(|state| prover.explorer.run_apart(run, state).unwrap_or_default()).collect()
         });
         self.pass.is_looking_ahead.set(false);
-        ended.into_iter().map(|state| state.path).chain(failed).collect()
+        ended.into_iter().map(|state| state.path).chain(deferred.all()).collect()
     }
 
     /// Also returns the paths that failed or were cut off. They are not accounted for.
-    fn dry<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> (T, Vec<Path>) {
-        let outer = self.explorer.ledger.deferred.replace(Deferred::default());
+    fn dry<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> (T, Deferred) {
+        let (outer, clauses) = (self.explorer.ledger.deferred.replace(Deferred::default()), self.pass.clauses.take());
         self.pass.dry_runs.set(self.pass.dry_runs.get() + 1);
         let result = run(self);
         self.pass.dry_runs.set(self.pass.dry_runs.get() - 1);
-        let Deferred { failures, others } =
-            std::mem::replace(&mut self.explorer.ledger.deferred, outer).unwrap_or_default();
-        (result, [failures, others].concat())
+        self.pass.clauses.replace(clauses);
+        (result, std::mem::replace(&mut self.explorer.ledger.deferred, outer).unwrap_or_default())
     }
 
     fn step_of(&mut self, start: &Path, shape: &Shape<M::Cell>, state: &State<M>) -> Step {
@@ -323,7 +308,7 @@ impl<M: Machine> Prover<'_, '_, M> {
             }
             conditions.extend(number_theory::theorems(&mut self.explorer.terms, &conditions));
         }
-        if self.pass.effort == Effort::Deep {
+        if self.pass.effort >= Effort::Deep {
             conditions.extend(products::equivalences(
                 &mut self.explorer.terms,
                 &self.explorer.context.axioms,

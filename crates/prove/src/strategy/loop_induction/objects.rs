@@ -5,7 +5,7 @@ use super::horizon::mentions;
 use super::pass::Effort;
 use super::shape::{Part, Shape};
 use super::{DryRun, Prover, roots};
-use everypath_exec::{Gap, Generaliser, Halt, Key, Location, Machine, Objects, Pc, Site, State};
+use everypath_exec::{Key, Location, Machine, Objects, State};
 use everypath_term::{Op, Sort, Substitution, Term, Terms};
 
 const MOST_TESTS: usize = 12;
@@ -13,18 +13,18 @@ const MOST_NODES_OF_TEST: usize = 12;
 const MOST_LIMITS: usize = 3;
 
 /// The tags that a reference may have, each with the count of its objects if it names a kind.
-struct Tags {
-    bits: u16,
-    all: Vec<(u64, Option<Term>)>,
+pub struct Tags {
+    pub bits: u16,
+    pub all: Vec<(u64, Option<Term>)>,
 }
 
 impl Tags {
-    fn has(&self, terms: &mut Terms, reference: Term, tag: u64) -> Term {
+    pub fn has(&self, terms: &mut Terms, reference: Term, tag: u64) -> Term {
         let own = terms.extract(reference, 0, self.bits);
         terms.eq(own, Term::small(self.bits, tag))
     }
 
-    fn number(&self, terms: &mut Terms, reference: Term) -> Term {
+    pub fn number(&self, terms: &mut Terms, reference: Term) -> Term {
         terms.extract(reference, self.bits, reference.width() - self.bits)
     }
 
@@ -59,6 +59,10 @@ fn holds_references<C>(terms: &Terms, objects: &Objects<C>, term: Term) -> bool 
     matches!(terms.sort(term), Sort::Bits(width) | Sort::Array { value: width, .. } if width == objects.width)
 }
 
+pub fn is_reference<M: Machine>(term: Term) -> bool {
+    M::OBJECTS.as_ref().is_some_and(|objects| term.width() == objects.width)
+}
+
 /// One field of all the objects of a kind.
 struct Column<'s, C> {
     part: &'s Part<C>,
@@ -76,7 +80,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         found.extend(within.into_iter().flat_map(|node| terms.args(node)));
         found.retain(|term| term.width() == objects.width);
         let tags = Vec::from_iter(found.into_iter().filter_map(|it| terms.extract(it, 0, objects.tag_bits).as_small()));
-        tags.into_iter().filter(|&tag| tag != 0 && self.explorer.learn_tag(tag)).count() > 0
+        tags.into_iter().filter(|&tag| tag != 0 && self.explorer.context.learn_tag(tag)).count() > 0
     }
 
     pub(super) fn changes_references(&self, shape: &Shape<M::Cell>) -> bool {
@@ -84,23 +88,17 @@ impl<M: Machine> Prover<'_, '_, M> {
         M::OBJECTS.as_ref().is_some_and(|objects| shape.parts.iter().any(|part| holds(objects, part)))
     }
 
-    /// The round starts anew, if that lets induction take the loop over before its first iteration.
-    pub(super) fn note_loop_over_objects(&mut self, routine: &M::Routine, pc: Pc) -> Result<(), Halt<M>> {
-        let is_new = !self.pass.takes_over_at_once(routine, pc);
-        self.pass.over_objects.borrow_mut().extend(is_new.then(|| Site { routine: routine.clone(), pc }));
-        self.pass.wants_more.set(true);
-        let starts_anew = is_new && !self.pass.is_looking_ahead.get();
-        // It would propose nothing that helps here.
-        let is_in_vain = self.pass.effort == Effort::Thorough;
-        self.pass.starts_anew.set(starts_anew && !is_in_vain);
-        if starts_anew || is_in_vain { Err(Halt::Exhausted(Gap::NotInductive)) } else { Ok(()) }
+    /// Whether it counts objects.
+    pub(super) fn is_count_of_objects(&self, location: Location<M::Cell>) -> bool {
+        let (Some(objects), Location::Cell(Key::Cell(cell))) = (&M::OBJECTS, location) else { return false };
+        self.explorer.context.tags.iter().any(|&tag| (objects.count_of_tag)(tag) == Some(cell))
     }
 
-    fn count_in(&mut self, state: &State<M>, cell: Option<M::Cell>) -> Option<Term> {
+    pub(super) fn count_in(&mut self, state: &State<M>, cell: Option<M::Cell>) -> Option<Term> {
         cell.map(|cell| self.explorer.read(state, Location::Cell(Key::Cell(cell))))
     }
 
-    fn tags(&mut self, objects: &Objects<M::Cell>, start: &State<M>) -> Tags {
+    pub(super) fn tags(&mut self, objects: &Objects<M::Cell>, start: &State<M>) -> Tags {
         let known = [0].into_iter().chain(self.explorer.context.tags.clone());
         Tags {
             bits: objects.tag_bits,
@@ -117,7 +115,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         on_values: &mut Vec<Term>,
     ) -> Vec<Term> {
         let Some(objects) = &M::OBJECTS else { return Vec::new() };
-        let references = Vec::from_iter(shape.values().into_iter().filter(|value| value.width() == objects.width));
+        let references = Vec::from_iter(shape.values().into_iter().filter(|&value| is_reference::<M>(value)));
         let (tags, terms) = (self.tags(objects, start), &mut self.explorer.terms);
         on_values.retain(|&claim| !mentions(terms, claim, &references));
         for step in dry_run.steps.iter().filter(|_| !references.is_empty()) {
@@ -230,7 +228,7 @@ impl<M: Machine> Prover<'_, '_, M> {
                 continue;
             }
             let is_read = |&node: &Term| terms.matching(node, Op::Select).is_some_and(|[array, _]| array == part.value);
-            if !self.pass.proposes_all_fields.get() && !nodes.iter().any(is_read) {
+            if !self.pass.proposes_all_fields.get() && self.pass.effort != Effort::Joint && !nodes.iter().any(is_read) {
                 self.pass.has_left_out_fields.set(true);
                 continue;
             }

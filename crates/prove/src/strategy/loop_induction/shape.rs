@@ -28,9 +28,16 @@ pub struct Shape<C> {
     /// The iterations since the entry, and the sum of all smaller numbers. Both wrap.
     pub iterations: Term,
     pub triangle: Term,
-    /// Whether the machine has to forget what the iterations allocate.
-    pub allocates: bool,
-    horizon: Horizon,
+    /// What the machine has to forget, beside the parts.
+    pub memory: Option<Memory>,
+    pub horizon: Horizon,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Memory {
+    Allocated,
+    /// From this position on.
+    Filled(Term),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,6 +51,10 @@ pub enum Guessing {
 impl<C: Clone> Shape<C> {
     pub fn values(&self) -> Vec<Term> {
         self.parts.iter().map(|part| part.value).collect()
+    }
+
+    pub fn arrays(&self) -> Vec<Term> {
+        self.values().into_iter().filter(|value| value.is_array()).collect()
     }
 
     /// Whether no iteration changes `term`, apart from through `changing`. An input that the body takes is new each iteration.
@@ -166,8 +177,12 @@ impl<C: Clone> Shape<C> {
 impl<M: Machine> Prover<'_, '_, M> {
     pub(super) fn empty_shape(&mut self, entry: &State<M>) -> Shape<M::Cell> {
         let horizon = self.horizon(entry);
+        self.shape_of(horizon, Vec::new())
+    }
+
+    pub(super) fn shape_of(&mut self, horizon: Horizon, parts: Vec<Part<M::Cell>>) -> Shape<M::Cell> {
         let [iterations, triangle] = [(); 2].map(|()| self.fresh_variable(Sort::Bits(MAX_WIDTH)));
-        Shape { parts: Vec::new(), iterations, triangle, allocates: false, horizon }
+        Shape { parts, iterations, triangle, memory: None, horizon }
     }
 
     pub(super) fn read_part(&mut self, state: &State<M>, part: &Part<M::Cell>) -> Term {
@@ -185,6 +200,30 @@ impl<M: Machine> Prover<'_, '_, M> {
             );
         }
         state
+    }
+
+    /// Takes each part to go on as in `first`, the first iteration, if that adds a constant to it.
+    pub(super) fn close_steady_parts(&mut self, shape: &mut Shape<M::Cell>, first: &[Step]) {
+        let terms = &mut self.explorer.terms;
+        for (position, part) in shape.parts.iter_mut().enumerate().filter(|(_, part)| part.value.is_bit_vector()) {
+            let gains = Vec::from_iter(first.iter().map(|step| terms.sub(step.next[position], part.entry)));
+            if let Some(&gain) = gains.first().filter(|&gain| gain.is_constant() && gains.iter().all(|it| it == gain)) {
+                let iterations = terms.resize(shape.iterations, gain.width());
+                let gained = terms.mul(iterations, gain);
+                (part.value, part.gain) = (terms.add(part.entry, gained), Some(gain));
+            }
+        }
+    }
+
+    /// Opens those of them that one of `steps` changes in another way.
+    pub(super) fn open_unsteady_parts(&mut self, shape: &mut Shape<M::Cell>, steps: &[Step]) {
+        for (position, part) in shape.parts.iter_mut().enumerate() {
+            let Some(gain) = part.gain else { continue };
+            let expected = self.explorer.terms.add(part.value, gain);
+            if steps.iter().any(|step| step.next[position] != expected) {
+                (part.value, part.gain) = (self.fresh_variable(self.explorer.terms.sort(gain)), None);
+            }
+        }
     }
 
     /// Makes `shape` cover all in which `later` differs from `entry`. `None` if no shape can.
@@ -207,7 +246,7 @@ impl<M: Machine> Prover<'_, '_, M> {
                     let is_of_words = matches!(terms.sort(after), Sort::Array { value: 32.., .. })
                         && matches!(location, Location::Cell(Key::Cell(cell)) if !is_column(cell));
                     let stored = stores(terms, after).into_iter().map(|[index, _]| index).filter(|it| it.is_constant());
-                    stored.filter(|_| is_of_words && self.pass.effort == Effort::Deep).map(Some).collect()
+                    stored.filter(|_| is_of_words && self.pass.effort >= Effort::Deep).map(Some).collect()
                 }
                 Some(indices) => indices.into_iter().map(Some).collect(),
                 None => {

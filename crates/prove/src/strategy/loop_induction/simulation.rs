@@ -1,6 +1,7 @@
 //! Drops the candidates that the first iterations break on small numbers. With products in it, a false candidate may
 //! take a solver longer than the whole proof.
 
+use super::clauses::Claim;
 use super::shape::Shape;
 use super::{Prover, Step};
 use everypath_exec::{Function, Machine, Path};
@@ -28,7 +29,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         model
     }
 
-    pub(super) fn simulate(&mut self, entry: &Path, shape: &Shape<M::Cell>, steps: &[Step], tiers: &mut [Vec<Term>]) {
+    pub(super) fn simulate(&mut self, entry: &Path, shape: &Shape<M::Cell>, steps: &[Step], tiers: &mut [Vec<Claim>]) {
         let Some(Answer::Sat(model)) = self.objection(&entry.conditions(), Term::FALSE) else { return };
         let (terms, changing, mut rng) = (&mut self.explorer.terms, shape.variables(), SmallRng::seed_from_u64(0));
         let first: Vec<Term> = changing.iter().map(|&variable| shape.on_entry().apply(terms, variable)).collect();
@@ -38,8 +39,9 @@ impl<M: Machine> Prover<'_, '_, M> {
         };
         let steps: Vec<(Term, Vec<Term>)> = steps.iter().map(next).collect();
         let roots = steps.iter().flat_map(|(condition, next)| next.iter().chain([condition]));
-        let mut others =
-            terms.variables(&roots.chain(&first).chain(tiers.iter().flatten()).copied().collect::<Vec<Term>>());
+        let mut others = terms.variables(
+            &roots.chain(&first).chain(tiers.iter().flatten().map(|claim| &claim.body)).copied().collect::<Vec<Term>>(),
+        );
         others.retain(|&variable| variable.is_scalar() && shape.is_fixed(terms, variable, &[]));
         let mut conditions = entry.conditions();
         conditions.retain(|&it| !terms.nodes(&[it]).into_iter().any(|node| Function::called_by(terms, node).is_some()));
@@ -57,7 +59,7 @@ impl<M: Machine> Prover<'_, '_, M> {
                     let claim = state.apply(terms, claim);
                     axioms.evaluate(terms, claim)
                 };
-                tiers.iter_mut().for_each(|tier| tier.retain(|&candidate| truth(candidate) != Term::FALSE));
+                tiers.iter_mut().for_each(|tier| tier.retain(|candidate| truth(candidate.body) != Term::FALSE));
                 let Some((_, next)) = steps.iter().find(|&&(condition, _)| truth(condition) == Term::TRUE) else {
                     break;
                 };

@@ -3,10 +3,11 @@
 use super::super::Prover;
 use super::super::candidates::{both_ways, bounds, relations};
 use super::super::horizon::mentions;
+use super::super::objects::is_reference;
 use super::super::products::is_nonlinear;
 use super::Body;
 use super::hints::abstraction;
-use super::shape::{Contract, SELECTOR_WIDTH};
+use super::shape::{Contract, SELECTOR_WIDTH, Slot};
 use everypath_exec::{Definition, Function, Machine, State, SummaryKey};
 use everypath_term::{Op, Role, Substitution, Term, Terms, U256, Var};
 
@@ -29,7 +30,7 @@ fn is_global(terms: &Terms, variable: Term) -> bool {
 }
 
 /// The values that `term` chooses among, each with its condition.
-fn cases(terms: &mut Terms, condition: Term, term: Term) -> Vec<[Term; 2]> {
+pub fn cases(terms: &mut Terms, condition: Term, term: Term) -> Vec<[Term; 2]> {
     let (mut pending, mut found) = (vec![[condition, term]], Vec::new());
     while let Some([condition, term]) = pending.pop().filter(|_| found.len() < MOST_CASES) {
         match terms.matching(term, Op::Ite) {
@@ -50,6 +51,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         contract: &Contract<M>,
         body: &Body<M>,
     ) -> Proposal {
+        let of_objects = self.of_objects(contract);
         let (terms, variables, horizon) = (&mut self.explorer.terms, contract.variables(), &contract.horizon);
         let paths = body.calls.iter().map(|(state, _)| &state.path).chain(body.ends.iter().map(|end| &end.path));
         let conditions: Vec<Term> = paths.chain(&body.others).flat_map(|path| path.since(entry.path.len())).collect();
@@ -63,7 +65,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         let args: Vec<Term> = body.calls.iter().flat_map(|(_, call)| call.args.iter().copied()).collect();
         let read = terms.variables(&[&conditions[..], &args].concat());
         // The rest, such as an address to return to, is only handed back.
-        let matters = |value: Term| value.is_scalar() && read.contains(&value);
+        let matters = |value: Term| value.is_scalar() && read.contains(&value) && !of_objects.contains(&value);
         let parts: Vec<_> = contract.parameters.iter().filter(|part| matters(part.value)).take(MOST_RELATED).collect();
         let limits = seen.iter().flat_map(|&(_, sides)| sides).filter(|&side| horizon.is_fixed(terms, side, &[]));
         let limits: Vec<Term> = limits.chain(parts.iter().map(|part| part.entry)).take(MOST_COMPARISONS).collect();
@@ -93,15 +95,21 @@ impl<M: Machine> Prover<'_, '_, M> {
         let distances = seen.iter().flat_map(|&(_, [a, b])| [terms.sub(a, b), terms.sub(b, a)]);
         let distances: Vec<Term> = distances.collect();
         let distances = distances.iter().flat_map(|&distance| [distance, terms.offset(distance, U256::ONE)]);
-        let measures = measures.iter().step_by(4).copied().chain(distances).chain(measures.iter().copied()).collect();
+        let mut measures =
+            Vec::from_iter(measures.iter().step_by(4).copied().chain(distances).chain(measures.iter().copied()));
+        // A walk goes to ever older objects, or to ever newer ones.
+        for &reference in variables.iter().filter(|&&it| of_objects.contains(&it) && is_reference::<M>(it)) {
+            measures.extend([reference, terms.complement(reference)]);
+        }
 
         let numbers: Vec<Term> = parts.iter().map(|part| part.value).filter(|&value| value.is_bit_vector()).collect();
         let mut postconditions = [Vec::new(), Vec::new()];
         for number in 0..contract.outcomes.len() {
-            let [linear, mut hard] = match contract.outcomes[number].open().is_empty() {
-                true => Default::default(),
-                false => self.fitted(contract, body, number),
-            };
+            let [linear, mut hard] =
+                match contract.outcomes[number].open().iter().all(|it| it.is_array() || of_objects.contains(it)) {
+                    true => Default::default(),
+                    false => self.fitted(contract, body, number),
+                };
             let easy = [vec![Term::FALSE], answers.clone(), self.of_results(contract, body, number, &numbers), linear];
             let suggested = self.suggested(key, contract, number).into_iter();
             let (nonlinear, suggested): (Vec<Term>, _) =
@@ -112,6 +120,17 @@ impl<M: Machine> Prover<'_, '_, M> {
             postconditions[1].push(hard);
         }
         Proposal { preconditions, postconditions, measures }
+    }
+
+    /// The parameters and outputs that refer to objects or count them, where `heap` has the candidates for those.
+    fn of_objects(&self, contract: &Contract<M>) -> Vec<Term> {
+        let outputs = contract.outcomes.iter().flat_map(|outcome| &outcome.outputs).filter(|output| output.is_open);
+        let parameters = contract.parameters.iter().map(|part| (Slot::At(part.location), part.value));
+        let is_of_objects = |&(slot, value): &(Slot<M::Cell>, Term)| {
+            is_reference::<M>(value) || matches!(slot, Slot::At(location) if self.is_count_of_objects(location))
+        };
+        let all = parameters.chain(outputs.map(|output| (output.slot, output.value)));
+        all.filter(|it| contract.covers_objects && is_of_objects(it)).map(|(_, value)| value).collect()
     }
 
     /// The cases of each open output, over all the ends that have this outcome.
@@ -131,9 +150,12 @@ impl<M: Machine> Prover<'_, '_, M> {
     /// What the cases without a call give, and orders and parities.
     fn of_results(&mut self, contract: &Contract<M>, body: &Body<M>, outcome: usize, parameters: &[Term]) -> Vec<Term> {
         let (ends, variables) = (self.cases_of_outputs(contract, body, outcome), contract.variables());
+        let of_objects = self.of_objects(contract);
         let (terms, mut found) = (&mut self.explorer.terms, Vec::new());
         let outputs = contract.outcomes[outcome].open().into_iter().zip(ends);
-        for (result, ends) in outputs.filter(|(result, _)| result.is_scalar()).take(MOST_RELATED) {
+        for (result, ends) in
+            outputs.filter(|(result, _)| result.is_scalar() && !of_objects.contains(result)).take(MOST_RELATED)
+        {
             if result.is_bool() {
                 found.extend([result, terms.not(result)]);
                 continue;

@@ -1,9 +1,11 @@
 //! That a recursion ends, and what happens if it outgrows the stack first.
 
 use super::super::Prover;
+use super::super::objects::is_reference;
+use super::super::termination::bounded_by_type;
 use super::shape::{Contract, Slot};
 use super::{Body, is_lasting, not_inductive};
-use everypath_exec::{BOUNDS, Ending, Explorer, Gap, Halt, Machine, State, States, SummaryKey};
+use everypath_exec::{BOUNDS, Ending, Explorer, Gap, Halt, Location, Machine, State, States, SummaryKey};
 use everypath_term::{MAX_WIDTH, Sort, Term};
 
 const ROOM_ON_THE_STACK: &str = "recursion never runs out of stack";
@@ -20,22 +22,39 @@ pub fn may_be_open<M: Machine>(explorer: &Explorer<'_, M>, key: &SummaryKey<M>) 
 }
 
 impl<M: Machine> Prover<'_, '_, M> {
-    /// Unsigned terms, of which at each inner call the first that changes falls.
+    /// Unsigned terms, of which at each inner call the first that changes falls. The body `may_exhaust` a resource.
     pub(super) fn find_measure(
         &mut self,
         contract: &Contract<M>,
         body: &Body<M>,
         measures: &[Term],
+        may_exhaust: bool,
     ) -> Option<Vec<Term>> {
         if !self.explorer.engine.machine.claims_termination() {
             return None;
+        }
+        // What grows from call to call is bounded by the heap, and so is whatever chases it. Neither ends a recursion.
+        let (cells, own): (Vec<_>, Vec<_>) =
+            contract.parameters.iter().partition(|part| matches!(part.location, Location::Cell(_)));
+        let (may_chase, own) = (may_exhaust && !cells.is_empty(), Vec::from_iter(own.iter().map(|part| part.value)));
+        let mut measures = measures.to_vec();
+        for &value in own.iter().filter(|value| may_chase && value.is_bit_vector()) {
+            let by_type = bounded_by_type(&mut self.explorer.terms, value);
+            measures.retain(|measure| !by_type.contains(measure));
         }
         let (mut calls, mut order) = (Vec::from_iter(&body.calls), Vec::new());
         let mut holds = |measure: Term, (state, call): &(Box<State<M>>, super::Use), is_strict: bool| {
             let terms = &mut self.explorer.terms;
             let after = contract.at(&call.args).apply(terms, measure);
             let goal = if is_strict { terms.ult(after, measure) } else { terms.ule(after, measure) };
-            self.follows(&state.path.conditions(), goal)
+            let mut premises = state.path.conditions();
+            if may_chase && !(own.contains(&measure) && is_reference::<M>(measure)) {
+                premises.retain(|&premise| contract.horizon.is_fixed(terms, premise, &own));
+                if !contract.horizon.is_fixed(terms, goal, &own) {
+                    return false;
+                }
+            }
+            self.follows(&premises, goal)
         };
         if let Some(&single) = measures.iter().find(|&&measure| calls.iter().all(|call| holds(measure, call, true))) {
             return Some(vec![single]);
@@ -82,8 +101,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         let is_deep = match (measure, M::MOST_STACK_ITEMS.checked_sub(height + body.rise)) {
             (Some(&[measure]), Some(room)) if is_outermost => {
                 let terms = &mut self.explorer.terms;
-                let args: Vec<Term> = contract.parameters.iter().map(|part| part.entry).collect();
-                let depth = contract.at(&args).apply(terms, measure);
+                let depth = contract.on_entry().apply(terms, measure);
                 let (depth, most) = (terms.resize(depth, MAX_WIDTH), room / growth.unwrap_or(0).max(1));
                 terms.ult(Term::small(MAX_WIDTH, most as u64), depth)
             }

@@ -1,6 +1,7 @@
 //! Keeps the largest contract among the candidates that the body meets if its inner calls do.
 
 use super::super::Prover;
+use super::super::clauses::Claim;
 use super::Body;
 use super::candidates::Proposal;
 use super::shape::{Contract, SELECTOR_WIDTH};
@@ -81,12 +82,11 @@ impl<M: Machine> Prover<'_, '_, M> {
         contract: &Contract<M>,
         body: &Body<M>,
         proposal: &Proposal,
-    ) -> (Vec<Term>, Conditions) {
+    ) -> Vec<Vec<Claim>> {
         let none: Conditions = vec![Vec::new(); 1 + contract.outcomes.len()];
         let (mut kept, mut open) = (none.clone(), none);
-        let args: Vec<Term> = contract.parameters.iter().map(|part| part.entry).collect();
         open[0] = self.usable(contract, &[], &proposal.preconditions, &[]);
-        while self.drop_some(&entry.path.conditions(), &mut contract.at(&args), &mut open[0]) {}
+        while self.drop_some(&entry.path.conditions(), &mut contract.on_entry(), &mut open[0]) {}
         self.keep_survivors(contract, body, &mut kept, &mut open);
         let [easy, hard] = &proposal.postconditions;
         for (number, candidates) in easy.iter().enumerate() {
@@ -100,7 +100,7 @@ impl<M: Machine> Prover<'_, '_, M> {
                 self.keep_survivors(contract, body, &mut kept, &mut alone);
             }
         }
-        (kept.remove(0), kept)
+        kept.into_iter().map(|conjuncts| conjuncts.into_iter().map(Claim::plain).collect()).collect()
     }
 
     /// Those of `candidates` that are new, and mean the same at every depth.

@@ -9,16 +9,21 @@
 mod candidates;
 mod depth;
 mod describe;
+mod heap;
 mod hints;
 mod houdini;
+mod nested;
 mod samples;
 mod shape;
 
 use super::Prover;
-use everypath_exec::{Gap, Halt, Key, Location, Machine, Path, State, States, SummaryKey};
-use everypath_term::Term;
+use super::clauses::Claim;
+use super::objects::is_reference;
+use super::pass::Effort;
+use everypath_exec::{Ending, Gap, Halt, Key, Location, Machine, Path, State, States, SummaryKey, differences};
+use everypath_term::{Substitution, Term};
 use hints::Hint;
-use shape::{Contract, Use};
+use shape::{Contract, Postcondition, Use};
 use std::rc::Rc;
 
 const MOST_DRY_RUNS: usize = 12;
@@ -82,8 +87,14 @@ impl<M: Machine> Recursions<M> {
         !new.is_empty()
     }
 
-    /// `callers` are the calls under way that followed a split.
-    fn takes_over(&mut self, key: &SummaryKey<M>, state: &State<M>, callers: &[SummaryKey<M>], bound: usize) -> bool {
+    /// `callers` are the calls under way that followed a split. If it `is_eager`, even a call on constants is taken.
+    fn takes_over(
+        &mut self,
+        key: &SummaryKey<M>,
+        state: &State<M>,
+        (callers, bound): (&[SummaryKey<M>], usize),
+        is_eager: bool,
+    ) -> bool {
         let since = self.under_way.last().map_or(0, |hypothesis| hypothesis.callers);
         let repeats = callers[since..].iter().filter(|&caller| caller == key).count();
         let is_cut = self.cut.contains(key);
@@ -91,14 +102,14 @@ impl<M: Machine> Recursions<M> {
             self.inner.extend((!self.under_way.is_empty() && !self.inner.contains(key)).then(|| key.clone()));
             return true;
         }
-        let is_known = if self.under_way.is_empty() { is_cut } else { self.inner.contains(key) };
+        let is_known = if self.under_way.is_empty() || is_eager { is_cut } else { self.inner.contains(key) };
         let is_argument = |location: Location<M::Cell>| match location {
             Location::Stack(depth) => depth < LIKELY_ITEMS,
             other => matches!(other, Location::Local(..)) && state.frame.stack.is_empty(),
         };
         is_known
             && !self.skips_first_level
-            && state.contents().any(|(at, value)| is_argument(at) && !value.is_constant())
+            && (is_eager || state.contents().any(|(at, value)| is_argument(at) && !value.is_constant()))
     }
 }
 
@@ -118,28 +129,60 @@ impl<M: Machine> Prover<'_, '_, M> {
             return Some(Ok(ended.unwrap_or_default()));
         }
         let (callers, bound) = (self.explorer.conditional_calls(), self.explorer.bound());
-        let is_taken = depth::may_be_open(self.explorer, key) && recursions.takes_over(key, state, callers, bound);
+        if self.pass.effort == Effort::Joint && callers.contains(key) && !recursions.cut.contains(key) {
+            // Unrolled from a state that may be anything, it would only multiply the paths.
+            recursions.cut.push(key.clone());
+            if !self.pass.is_looking_ahead.get() {
+                self.pass.starts_anew.set(true);
+                return Some(Err(not_inductive()));
+            }
+        }
+        let is_eager = self.pass.effort == Effort::Joint;
+        let is_taken =
+            depth::may_be_open(self.explorer, key) && recursions.takes_over(key, state, (callers, bound), is_eager);
         recursions.has_begun |= is_taken;
         drop(recursions);
         is_taken.then(|| self.induct_on_depth(key, state))
     }
 
     fn induct_on_depth(&mut self, key: &SummaryKey<M>, entry: &State<M>) -> Result<States<M>, Halt<M>> {
+        self.pass.count_induction();
         let (mut contract, dry_run) = self.find_shape(key, entry)?;
-        let proposal = self.propose_contract(key, entry, &contract, &dry_run);
-        let (precondition, postconditions) = self.sift(entry, &contract, &dry_run, &proposal);
-        for (outcome, conjuncts) in contract.outcomes.iter_mut().zip(&postconditions) {
-            outcome.postcondition = self.explorer.terms.all(conjuncts.iter().copied());
+        let (mut conditions, mut measures) = (vec![Vec::new(); 1 + contract.outcomes.len()], Vec::new());
+        if !self.is_finding_shape() {
+            let proposal = self.propose_contract(key, entry, &contract, &dry_run);
+            if self.pass.effort < Effort::Joint {
+                conditions = self.sift(entry, &contract, &dry_run, &proposal);
+            } else {
+                let candidates = self.all_candidates(&contract, &dry_run, &proposal);
+                if self.is_collecting() {
+                    self.collect_clauses(key, entry, &mut contract, candidates)?;
+                    return Ok(self.stand_in(&contract, entry).ok_or_else(not_inductive)?.1);
+                }
+                conditions = self.infer_contract(key, entry, &contract, candidates)?;
+                self.share_claims(&contract.parameters, &conditions[0]);
+            }
+            measures = proposal.measures;
         }
-        let whole = self.explorer.terms.all(precondition.iter().copied());
-        let mut start = self.start_of(entry, &contract);
+        for (outcome, claims) in contract.outcomes.iter_mut().zip(&conditions[1..]) {
+            outcome.postcondition = Postcondition::Known(claims.clone());
+        }
+        let assumed = self.as_premises(&conditions[0], &mut Substitution::default(), &contract.variables());
+        let (assumed, mut start) = (self.explorer.terms.all(assumed), self.start_of(entry, &contract));
         // It holds on entry, so if it cannot hold, nothing enters.
-        let Some(path) = start.path.assuming(&mut self.explorer.terms, whole) else { return Ok(Vec::new()) };
+        let Some(path) = start.path.assuming(&mut self.explorer.terms, assumed) else { return Ok(Vec::new()) };
         start.path = path;
+        let resources_used = self.explorer.context.resources_used;
         let body = self.run_body(key, &mut contract.clone(), start)?.ok_or_else(not_inductive)?;
-        self.check_contract(&contract, whole, &body)?;
-        let is_real = self.pass.dry_runs.get() == 0;
-        let measure = if is_real { self.find_measure(&contract, &body, &proposal.measures) } else { None };
+        self.check_contract(&contract, &conditions, &body)?;
+        let (is_real, may_exhaust) =
+            (self.pass.dry_runs.get() == 0, self.explorer.context.resources_used > resources_used);
+        let measure = if is_real { self.find_measure(&contract, &body, &measures, may_exhaust) } else { None };
+        let is_shown = |claim: &&Claim| {
+            claim.variable.is_none() && !self.explorer.terms.nodes(&[claim.body]).into_iter().any(is_reference::<M>)
+        };
+        let postconditions: Vec<Vec<Term>> =
+            conditions[1..].iter().map(|claims| claims.iter().filter(is_shown).map(|it| it.body).collect()).collect();
         let (call, mut ended) = self.stand_in(&contract, entry).ok_or_else(not_inductive)?;
         self.bound_depth(key, entry, &contract, &body, measure.as_deref(), &mut ended)?;
         if is_real {
@@ -153,16 +196,41 @@ impl<M: Machine> Prover<'_, '_, M> {
 
     /// Runs the body from ever more general states, until its calls and its ends show nothing new.
     fn find_shape(&mut self, key: &SummaryKey<M>, entry: &State<M>) -> Result<(Contract<M>, Body<M>), Halt<M>> {
-        let mut contract =
-            Contract { horizon: self.horizon(entry), parameters: Vec::new(), items: 0, outcomes: Vec::new() };
+        let (horizon, covers_objects) = (self.horizon(entry), self.pass.effort == Effort::Joint);
+        let mut contract = Contract { horizon, parameters: Vec::new(), items: 0, covers_objects, outcomes: Vec::new() };
         for _ in 0..MOST_DRY_RUNS {
             let start = self.start_of(entry, &contract);
-            let (body, others) = self.dry(|prover| prover.run_body(key, &mut contract, start));
-            if let Some(body) = body? {
-                return Ok((contract, Body { others, ..body }));
+            let (tags, inductions) = (self.explorer.context.tags.len(), self.pass.inductions.get());
+            let (body, deferred) = self.dry(|prover| prover.run_body(key, &mut contract, start));
+            let outputs = contract.outcomes.iter().flat_map(|outcome| outcome.open());
+            let is_of_heap =
+                contract.variables().into_iter().chain(outputs).any(|it| it.is_array() || is_reference::<M>(it));
+            if is_of_heap || self.pass.inductions.get() > inductions || (body.is_err() && M::OBJECTS.is_some()) {
+                self.pass.wants_joint.set(true);
+            }
+            if let Some(body) = body?.filter(|_| !covers_objects || self.explorer.context.tags.len() == tags) {
+                return Ok((contract, Body { others: deferred.all(), ..body }));
             }
         }
         Err(not_inductive())
+    }
+
+    /// Of the references that the calls are given, and that the ends leave.
+    fn learn_tags_of(&mut self, contract: &Contract<M>, start: &State<M>, states: &[&State<M>]) {
+        let mut values = Vec::from_iter(contract.parameters.iter().map(|part| part.entry));
+        for state in states {
+            match &state.ending {
+                Some(Ending::Exit(exit, results)) if M::throws(*exit) => {
+                    values.extend(results.iter());
+                    continue;
+                }
+                Some(Ending::Exit(_, results)) => values.extend(results.iter()),
+                _ => values.extend(state.contents().filter(|it| !matches!(it.0, Location::Cell(_))).map(|it| it.1)),
+            }
+            let cells = differences(start, state).into_iter().filter(|it| matches!(it, Location::Cell(_)));
+            values.extend(cells.map(|cell| self.explorer.read(state, cell)));
+        }
+        self.learn_tags(&values);
     }
 
     /// `None` if the contract had to be widened to cover the run.
@@ -178,7 +246,10 @@ impl<M: Machine> Prover<'_, '_, M> {
         let hypothesis =
             Hypothesis { key: key.clone(), contract: Rc::new(contract.clone()), dry_runs, callers, calls: Vec::new() };
         self.pass.recursions.borrow_mut().under_way.push(hypothesis);
-        let ends = self.explorer.run(&key.routine, key.entry, start.clone());
+        let ends = match contract.covers_objects {
+            true => self.explorer.run_generalised(key, start.clone()),
+            false => self.explorer.run(&key.routine, key.entry, start.clone()),
+        };
         let Hypothesis { calls, .. } = self.pass.recursions.borrow_mut().under_way.pop().expect("it was pushed above");
         let reach = &mut self.explorer.context.reach;
         let (items, rise) = (height - reach.lowest, reach.highest - height);
@@ -186,6 +257,13 @@ impl<M: Machine> Prover<'_, '_, M> {
         let (ends, reaches_deeper) = (ends?, items > contract.items);
         contract.items = contract.items.max(items);
         let states: Vec<&State<M>> = calls.iter().map(|call| &*call.state).collect();
+        if contract.covers_objects {
+            self.learn_tags_of(
+                contract,
+                &start,
+                &Vec::from_iter(states.iter().copied().chain(ends.iter().map(|it| &**it))),
+            );
+        }
         if self.widen_parameters(contract, &start, &states).ok_or_else(not_inductive)? || reaches_deeper {
             contract.outcomes.clear();
             return Ok(None);
@@ -204,16 +282,22 @@ impl<M: Machine> Prover<'_, '_, M> {
     }
 
     /// The checks that the proof rests on, besides the precondition's truth on entry and the shape's cover.
-    fn check_contract(&mut self, contract: &Contract<M>, precondition: Term, body: &Body<M>) -> Result<(), Halt<M>> {
-        let mut goals = Vec::new();
+    fn check_contract(
+        &mut self,
+        contract: &Contract<M>,
+        conditions: &[Vec<Claim>],
+        body: &Body<M>,
+    ) -> Result<(), Halt<M>> {
+        let whole = conditions.iter().map(|claims| self.explorer.terms.all(claims.iter().map(|claim| claim.body)));
+        let (whole, mut goals) = (Vec::from_iter(whole), Vec::new());
         for (state, call) in &body.calls {
-            goals.push((&state.path, contract.at(&call.args).apply(&mut self.explorer.terms, precondition)));
+            goals.push((&state.path, contract.at(&call.args).apply(&mut self.explorer.terms, whole[0])));
         }
         for end in &body.ends {
             let (number, values) = self.results_of(contract, body, end);
             let outcome = &contract.outcomes[number];
-            let mut substitution: everypath_term::Substitution = outcome.open().into_iter().zip(values).collect();
-            goals.push((&end.path, substitution.apply(&mut self.explorer.terms, outcome.postcondition)));
+            let mut substitution: Substitution = outcome.open().into_iter().zip(values).collect();
+            goals.push((&end.path, substitution.apply(&mut self.explorer.terms, whole[1 + number])));
         }
         let holds = goals.into_iter().all(|(path, goal)| self.follows_in_parts(&path.conditions(), goal));
         if holds { Ok(()) } else { Err(not_inductive()) }

@@ -1,11 +1,11 @@
-//! Guesses that a result is a polynomial in the parameters, by evaluating the body's terms on small numbers.
+//! Guesses that a result is a polynomial in the parameters, or a power of two, by evaluating the body's terms on small numbers.
 
 use super::super::Prover;
 use super::Body;
 use super::shape::{Contract, Use};
 use crate::Polynomial;
 use everypath_exec::Machine;
-use everypath_term::{Evaluator, MAX_WIDTH, Model, Term, Terms, U256, is_negative, mask};
+use everypath_term::{Evaluator, MAX_WIDTH, Model, Op, Term, Terms, U256, is_negative, mask};
 use num_bigint::{BigInt, Sign};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -14,6 +14,9 @@ use rustc_hash::FxHashMap;
 const SAMPLES: usize = 60;
 const LARGEST_ARGUMENT: usize = 12;
 const MOST_CALLS: usize = 150;
+/// A function of two arguments may have a form of its own for each value of one below this, as Ackermann's has.
+const SMALL_VALUES: usize = 4;
+const MOST_CALLS_IN_A_ROW: usize = 1500;
 /// By the number of arguments.
 const DEGREES: [usize; 6] = [0, 3, 2, 2, 2, 1];
 
@@ -56,6 +59,54 @@ impl Interpreter<'_> {
         self.known.insert(args, results.clone());
         Some(results)
     }
+}
+
+/// The values of the arguments, and of the results.
+type Run = (Vec<usize>, Vec<U256>);
+
+impl Interpreter<'_> {
+    fn sample(&mut self, terms: &Terms, arguments: &[Term], values: Vec<usize>, fuel: usize) -> Option<Run> {
+        let value =
+            |variable: &Term| U256::from(arguments.iter().position(|it| it == variable).map_or(0, |at| values[at]));
+        let args = self.variables.iter().map(value).collect();
+        self.fuel = fuel;
+        self.run(terms, args).map(|results| (values, results))
+    }
+}
+
+/// That the result at `position` is linear in `arguments` and in two to the power of one of them.
+fn exponential(terms: &mut Terms, runs: &[Run], arguments: &[Term], position: usize, result: Term) -> Option<Term> {
+    let width = result.width();
+    (0..arguments.len()).find_map(|at| {
+        let sample =
+            |(values, results): &Run| ([values, &[1 << values[at]][..]].concat(), signed(width, results[position]));
+        let polynomial = Polynomial::fit(Vec::from_iter(runs.iter().map(sample)).iter(), arguments.len() + 1, 1)?;
+        let exponent = terms.resize(arguments[at], width);
+        let power = terms.binary(Op::Shl, Term::small(width, 1), exponent);
+        equation(terms, &polynomial, &[arguments, &[power]].concat(), result, width)
+    })
+}
+
+/// An equation for each small value of one of two arguments.
+fn by_rows(
+    terms: &mut Terms,
+    interpreter: &mut Interpreter<'_>,
+    arguments: &[Term],
+    position: usize,
+    result: Term,
+) -> Vec<Term> {
+    let mut found = Vec::new();
+    for (fixed, value) in (0..2).flat_map(|fixed| (0..SMALL_VALUES).map(move |value| (fixed, value))) {
+        let run = |other: usize| {
+            let values = if fixed == 0 { vec![value, other] } else { vec![other, value] };
+            Some((vec![other], interpreter.sample(terms, arguments, values, MOST_CALLS_IN_A_ROW)?.1))
+        };
+        let row = Vec::from_iter((0..=LARGEST_ARGUMENT).map_while(run));
+        let is_row = terms.eq(arguments[fixed], Term::small(arguments[fixed].width(), value as u64));
+        let equation = exponential(terms, &row, &[arguments[1 - fixed]], position, result);
+        found.extend(equation.map(|equation| terms.implies(is_row, equation)));
+    }
+    found
 }
 
 fn signed(width: u16, value: U256) -> BigInt {
@@ -112,11 +163,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         for _ in 0..SAMPLES {
             let most = |argument: &Term| mask(argument.width() - 1).saturating_to::<usize>().min(LARGEST_ARGUMENT);
             let values: Vec<usize> = arguments.iter().map(|argument| rng.random_range(0..=most(argument))).collect();
-            let value =
-                |variable: &Term| U256::from(arguments.iter().position(|it| it == variable).map_or(0, |at| values[at]));
-            let args = interpreter.variables.iter().map(value).collect();
-            interpreter.fuel = MOST_CALLS;
-            runs.extend(interpreter.run(terms, args).map(|results| (values, results)));
+            runs.extend(interpreter.sample(terms, &arguments, values, MOST_CALLS));
         }
         runs.sort();
         runs.dedup();
@@ -131,7 +178,13 @@ impl<M: Machine> Prover<'_, '_, M> {
                 let within = samples.iter().filter(|(values, _)| values.iter().all(|&value| value >= least));
                 Some((least, Polynomial::fit(within, arguments.len(), degree)?))
             };
-            let Some((least, polynomial)) = fit(0).or_else(|| fit(1)) else { continue };
+            let Some((least, polynomial)) = fit(0).or_else(|| fit(1)) else {
+                found[0].extend(exponential(terms, &runs, &arguments, position, result));
+                if arguments.len() == 2 && arguments.iter().all(|it| it.width() >= 8) {
+                    found[0].extend(by_rows(terms, &mut interpreter, &arguments, position, result));
+                }
+                continue;
+            };
             let mut regions: Vec<Term> =
                 arguments.iter().map(|&it| terms.sle(Term::small(it.width(), least as u64), it)).collect();
             regions.extend([terms.all(regions.clone()), Term::TRUE]);

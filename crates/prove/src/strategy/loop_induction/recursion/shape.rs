@@ -1,7 +1,9 @@
 //! What differs between the calls of a recursion, and between the ways in which they end.
 
 use super::super::Prover;
+use super::super::clauses::{Claim, Predicate};
 use super::super::horizon::{Horizon, is_count};
+use super::super::objects::is_reference;
 use super::super::shape::Part;
 use everypath_exec::{Ending, Location, Machine, Place, State, differences};
 use everypath_term::{Sort, Substitution, Term, Terms};
@@ -30,8 +32,14 @@ pub struct Outcome<M: Machine> {
     /// How many results the frame has, or how many items replace those that the subroutine reached.
     values: usize,
     pub outputs: Vec<Output<M::Cell>>,
-    /// Over the parameters and the open outputs.
-    pub postcondition: Term,
+    pub postcondition: Postcondition,
+}
+
+/// Over the parameters and the open outputs.
+#[derive(Clone)]
+pub enum Postcondition {
+    Known(Vec<Claim>),
+    Unknown(Predicate),
 }
 
 pub struct Contract<M: Machine> {
@@ -40,6 +48,8 @@ pub struct Contract<M: Machine> {
     pub parameters: Vec<Part<M::Cell>>,
     /// How deep a subroutine reaches into the stack.
     pub items: usize,
+    /// Whether the objects that the body makes are numbered, so that one outcome may stand for results that are any.
+    pub covers_objects: bool,
     pub outcomes: Vec<Outcome<M>>,
 }
 
@@ -55,14 +65,20 @@ pub struct Use {
 
 impl<M: Machine> Clone for Outcome<M> {
     fn clone(&self) -> Self {
-        Outcome { outputs: self.outputs.clone(), ..*self }
+        Outcome { outputs: self.outputs.clone(), postcondition: self.postcondition.clone(), ..*self }
     }
 }
 
 impl<M: Machine> Clone for Contract<M> {
     fn clone(&self) -> Self {
-        let Contract { horizon, parameters, items, outcomes } = self;
-        Contract { horizon: horizon.clone(), parameters: parameters.clone(), items: *items, outcomes: outcomes.clone() }
+        let Contract { horizon, parameters, items, covers_objects, outcomes } = self;
+        Contract {
+            horizon: horizon.clone(),
+            parameters: parameters.clone(),
+            items: *items,
+            covers_objects: *covers_objects,
+            outcomes: outcomes.clone(),
+        }
     }
 }
 
@@ -83,6 +99,10 @@ impl<M: Machine> Contract<M> {
 
     pub fn at(&self, args: &[Term]) -> Substitution {
         self.variables().into_iter().zip(args.iter().copied()).collect()
+    }
+
+    pub fn on_entry(&self) -> Substitution {
+        self.parameters.iter().map(|part| (part.value, part.entry)).collect()
     }
 
     /// From terms about any call that ends with `outcome` to terms about this one.
@@ -106,6 +126,7 @@ impl<M: Machine> Contract<M> {
             (Slot::Result(at), Some(Ending::Exit(exit, results))) => {
                 let (known, new) = (output.value, results[at]);
                 known == new
+                    || (self.covers_objects && is_reference::<M>(known) && is_reference::<M>(new))
                     || (terms.sort(known) == terms.sort(new) && !M::keeps_apart(Place::Result(*exit), known, new))
             }
             _ => true,
@@ -193,7 +214,12 @@ impl<M: Machine> Prover<'_, '_, M> {
             let number = contract.outcome_of(&self.explorer.terms, start, end).unwrap_or(contract.outcomes.len());
             if number == contract.outcomes.len() {
                 let (exit, values) = contract.ending_of(start, end).filter(|_| number < MOST_OUTCOMES)?;
-                contract.outcomes.push(Outcome { exit, values, outputs: Vec::new(), postcondition: Term::TRUE });
+                contract.outcomes.push(Outcome {
+                    exit,
+                    values,
+                    outputs: Vec::new(),
+                    postcondition: Postcondition::Known(Vec::new()),
+                });
             }
             for slot in self.slots_of(start, end, &contract.outcomes[number]) {
                 if contract.outcomes[number].outputs.iter().all(|output| output.slot != slot) {
@@ -237,13 +263,15 @@ impl<M: Machine> Prover<'_, '_, M> {
             |open: Vec<Term>| open.into_iter().map(|it| self.fresh_variable(self.explorer.terms.sort(it))).collect();
         let call =
             Use { args, selector, outputs: contract.outcomes.iter().map(|outcome| renamed(outcome.open())).collect() };
-        let (terms, mut ended) = (&mut self.explorer.terms, Vec::new());
+        let mut ended = Vec::new();
         for (number, outcome) in contract.outcomes.iter().enumerate() {
             let mut instance = contract.instance(&call, number);
-            let holds = [
-                terms.eq(selector, Term::small(SELECTOR_WIDTH, number as u64)),
-                instance.apply(terms, outcome.postcondition),
-            ];
+            let promised = match &outcome.postcondition {
+                Postcondition::Known(claims) => self.as_premises(claims, &mut instance, &call.outputs[number]),
+                Postcondition::Unknown(predicate) => vec![self.apply(*predicate, &mut instance, &call.outputs[number])],
+            };
+            let terms = &mut self.explorer.terms;
+            let holds = [terms.eq(selector, Term::small(SELECTOR_WIDTH, number as u64)), terms.all(promised)];
             let Some(path) = holds.into_iter().try_fold(caller.path.clone(), |path, it| path.assuming(terms, it))
             else {
                 continue;
