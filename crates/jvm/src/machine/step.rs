@@ -121,6 +121,7 @@ impl Run<'_, '_> {
                 return self.call(target, &arguments);
             }
             Instruction::New(link) => self.begin_object(program.link_class(link)?)?.term(),
+            Instruction::Closure(class) => self.allocate(class)?.term(),
             Instruction::Singleton(class) => Address::special(class, 0).term(),
             Instruction::NewArray(link, dimensions) => {
                 let mut lengths = (0..*dimensions).map(|_| self.pop(Kind::Int)).collect::<Result<Vec<Term>, _>>()?;
@@ -247,7 +248,7 @@ impl Run<'_, '_> {
         }
         let object = self.pop_object()?;
         // A dry run of a loop tries a forgotten reference with objects of any class.
-        if self.cx.is_in_generalised_loop() && !self.class_of(object)?.is_a(field.class) {
+        if self.cx.is_in_generalised_loop() && (object.is_pending() || !self.class_of(object)?.is_a(field.class)) {
             Err(ill_typed())
         } else {
             Ok(object)

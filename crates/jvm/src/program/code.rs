@@ -146,7 +146,10 @@ pub enum Instruction {
     Invoke(Box<Call>),
     /// Links the constant to a method that does what the call site would.
     InvokeDynamic(Link<u16, &'static Method>),
+    /// A call of a constructor follows.
     New(Box<ClassLink>),
+    /// An instance of a lambda, which has no constructor.
+    Closure(&'static Class),
     /// The one instance of a lambda that captures nothing.
     Singleton(&'static Class),
     /// The class of the outermost array, and how many lengths are given.

@@ -70,6 +70,7 @@ impl fmt::Display for Instruction {
             }
             I::InvokeDynamic(_) => f.write_str("invokedynamic"),
             I::New(class) => write!(f, "new {}", class.name),
+            I::Closure(class) => write!(f, "new {}", class.name),
             I::Singleton(class) => write!(f, "the one {}", class.name),
             I::NewArray(class, dimensions) => write!(f, "new array {} of {dimensions} dimensions", class.name),
             I::ArrayLength => f.write_str("array length"),

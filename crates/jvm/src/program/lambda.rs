@@ -69,9 +69,8 @@ impl Program {
         }
         class.members.get_or_init(|| members);
 
-        let made = Instruction::New(Box::new(Link::to(class.name.clone())));
         writer.add(Instruction::initialise(&class.name));
-        writer.add(if captured.is_empty() { Instruction::Singleton(class) } else { made });
+        writer.add(if captured.is_empty() { Instruction::Singleton(class) } else { Instruction::Closure(class) });
         let mut slot = 0;
         for (position, kind) in captured.iter().map(|descriptor| Kind::of(descriptor)).enumerate() {
             writer.add(Instruction::Duplicate { slots: 1, under: 0 });

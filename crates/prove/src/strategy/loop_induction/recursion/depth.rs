@@ -22,13 +22,12 @@ pub fn may_be_open<M: Machine>(explorer: &Explorer<'_, M>, key: &SummaryKey<M>) 
 }
 
 impl<M: Machine> Prover<'_, '_, M> {
-    /// Unsigned terms, of which at each inner call the first that changes falls. The body `may_exhaust` a resource.
+    /// Unsigned terms, of which at each inner call the first that changes falls.
     pub(super) fn find_measure(
         &mut self,
         contract: &Contract<M>,
         body: &Body<M>,
         measures: &[Term],
-        may_exhaust: bool,
     ) -> Option<Vec<Term>> {
         if !self.explorer.engine.machine.claims_termination() {
             return None;
@@ -36,7 +35,8 @@ impl<M: Machine> Prover<'_, '_, M> {
         // What grows from call to call is bounded by the heap, and so is whatever chases it. Neither ends a recursion.
         let (cells, own): (Vec<_>, Vec<_>) =
             contract.parameters.iter().partition(|part| matches!(part.location, Location::Cell(_)));
-        let (may_chase, own) = (may_exhaust && !cells.is_empty(), Vec::from_iter(own.iter().map(|part| part.value)));
+        let (may_chase, own) =
+            (contract.may_exhaust && !cells.is_empty(), Vec::from_iter(own.iter().map(|part| part.value)));
         let mut measures = measures.to_vec();
         for &value in own.iter().filter(|value| may_chase && value.is_bit_vector()) {
             let by_type = bounded_by_type(&mut self.explorer.terms, value);

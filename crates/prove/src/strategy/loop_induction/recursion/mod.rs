@@ -172,12 +172,10 @@ impl<M: Machine> Prover<'_, '_, M> {
         // It holds on entry, so if it cannot hold, nothing enters.
         let Some(path) = start.path.assuming(&mut self.explorer.terms, assumed) else { return Ok(Vec::new()) };
         start.path = path;
-        let resources_used = self.explorer.context.resources_used;
         let body = self.run_body(key, &mut contract.clone(), start)?.ok_or_else(not_inductive)?;
         self.check_contract(&contract, &conditions, &body)?;
-        let (is_real, may_exhaust) =
-            (self.pass.dry_runs.get() == 0, self.explorer.context.resources_used > resources_used);
-        let measure = if is_real { self.find_measure(&contract, &body, &measures, may_exhaust) } else { None };
+        let is_real = self.pass.dry_runs.get() == 0;
+        let measure = if is_real { self.find_measure(&contract, &body, &measures) } else { None };
         let is_shown = |claim: &&Claim| {
             claim.variable.is_none() && !self.explorer.terms.nodes(&[claim.body]).into_iter().any(is_reference::<M>)
         };
@@ -197,7 +195,14 @@ impl<M: Machine> Prover<'_, '_, M> {
     /// Runs the body from ever more general states, until its calls and its ends show nothing new.
     fn find_shape(&mut self, key: &SummaryKey<M>, entry: &State<M>) -> Result<(Contract<M>, Body<M>), Halt<M>> {
         let (horizon, covers_objects) = (self.horizon(entry), self.pass.effort == Effort::Joint);
-        let mut contract = Contract { horizon, parameters: Vec::new(), items: 0, covers_objects, outcomes: Vec::new() };
+        let mut contract = Contract {
+            horizon,
+            parameters: Vec::new(),
+            items: 0,
+            covers_objects,
+            may_exhaust: false,
+            outcomes: Vec::new(),
+        };
         for _ in 0..MOST_DRY_RUNS {
             let start = self.start_of(entry, &contract);
             let (tags, inductions) = (self.explorer.context.tags.len(), self.pass.inductions.get());
@@ -246,6 +251,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         let hypothesis =
             Hypothesis { key: key.clone(), contract: Rc::new(contract.clone()), dry_runs, callers, calls: Vec::new() };
         self.pass.recursions.borrow_mut().under_way.push(hypothesis);
+        let resources_used = self.explorer.context.resources_used;
         let ends = match contract.covers_objects {
             true => self.explorer.run_generalised(key, start.clone()),
             false => self.explorer.run(&key.routine, key.entry, start.clone()),
@@ -256,6 +262,8 @@ impl<M: Machine> Prover<'_, '_, M> {
         (reach.lowest, reach.highest) = (reach.lowest.min(outer.lowest), reach.highest.max(outer.highest));
         let (ends, reaches_deeper) = (ends?, items > contract.items);
         contract.items = contract.items.max(items);
+        let now_exhausts = !contract.may_exhaust && self.explorer.context.resources_used > resources_used;
+        contract.may_exhaust |= now_exhausts;
         let states: Vec<&State<M>> = calls.iter().map(|call| &*call.state).collect();
         if contract.covers_objects {
             self.learn_tags_of(
@@ -267,7 +275,7 @@ impl<M: Machine> Prover<'_, '_, M> {
         if self.widen_parameters(contract, &start, &states).ok_or_else(not_inductive)? || reaches_deeper {
             contract.outcomes.clear();
             return Ok(None);
-        } else if self.widen_outcomes(contract, &start, &ends).ok_or_else(not_inductive)? {
+        } else if self.widen_outcomes(contract, &start, &ends).ok_or_else(not_inductive)? || now_exhausts {
             return Ok(None);
         }
         let calls = calls.into_iter().map(|call| Some((call.state, call.outcome?))).collect::<Option<_>>();

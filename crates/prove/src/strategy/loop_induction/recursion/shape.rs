@@ -50,6 +50,8 @@ pub struct Contract<M: Machine> {
     pub items: usize,
     /// Whether the objects that the body makes are numbered, so that one outcome may stand for results that are any.
     pub covers_objects: bool,
+    /// Whether the body discards the runs that exhaust something. Its postconditions hold only of the others.
+    pub may_exhaust: bool,
     pub outcomes: Vec<Outcome<M>>,
 }
 
@@ -71,12 +73,13 @@ impl<M: Machine> Clone for Outcome<M> {
 
 impl<M: Machine> Clone for Contract<M> {
     fn clone(&self) -> Self {
-        let Contract { horizon, parameters, items, covers_objects, outcomes } = self;
+        let Contract { horizon, parameters, items, covers_objects, may_exhaust, outcomes } = self;
         Contract {
             horizon: horizon.clone(),
             parameters: parameters.clone(),
             items: *items,
             covers_objects: *covers_objects,
+            may_exhaust: *may_exhaust,
             outcomes: outcomes.clone(),
         }
     }
@@ -263,10 +266,13 @@ impl<M: Machine> Prover<'_, '_, M> {
             |open: Vec<Term>| open.into_iter().map(|it| self.fresh_variable(self.explorer.terms.sort(it))).collect();
         let call =
             Use { args, selector, outputs: contract.outcomes.iter().map(|outcome| renamed(outcome.open())).collect() };
-        let mut ended = Vec::new();
+        self.explorer.context.resources_used += usize::from(contract.may_exhaust);
+        let (promises_nothing, mut ended) =
+            (contract.may_exhaust && self.explorer.context.has_endless_resources, Vec::new());
         for (number, outcome) in contract.outcomes.iter().enumerate() {
             let mut instance = contract.instance(&call, number);
             let promised = match &outcome.postcondition {
+                _ if promises_nothing => Vec::new(),
                 Postcondition::Known(claims) => self.as_premises(claims, &mut instance, &call.outputs[number]),
                 Postcondition::Unknown(predicate) => vec![self.apply(*predicate, &mut instance, &call.outputs[number])],
             };
