@@ -83,3 +83,18 @@ contract ItemsTest {
         assembly { for { let at := add(buffer, 33) } 1 { at := add(at, add(1, byte(0, mload(at)))) } { mstore8(at, 1) } }
     }
 }
+
+/// The optimiser shares the code after the calls in `clamp` and `clampAgain`.
+contract SharedTailsTest {
+    function limited(uint256 x, uint256 least, uint256 most) internal pure returns (uint256) {
+        require(least <= most);
+        return x < least ? least : x > most ? most : x;
+    }
+
+    function clamp(uint256 x, uint256 least, uint256 most) internal pure returns (uint256 result) { result = limited(x, least, most); }
+    function clampAgain(uint256 x, uint256 least, uint256 most) internal pure returns (uint256) { return clamp(x, least, most); }
+
+    function test_ok_loopAroundNestedCalls(uint256[] calldata list) public pure {
+        for (uint256 i; i < list.length; i++) assert(clampAgain(list[i], 3, 9) <= 9);
+    }
+}

@@ -102,25 +102,31 @@ pub fn label_at(code: &Code, pc: usize) -> Option<Pc> {
 impl Subroutines {
     pub fn new(code: &Code) -> Subroutines {
         let (mut kept, mut jumps, mut targets) = (FxHashSet::default(), Vec::new(), 0);
-        let mut pushed = SmallVec::<[Pc; 2]>::new();
+        // As a call, a jump to where other code falls or branches would not merge with that code.
+        let (mut pushed, mut joins, mut previous) = (None, FxHashSet::default(), STOP);
         for (pc, opcode) in opcode::instructions(code.bytes()) {
             if opcode == JUMPDEST {
-                pushed.clear();
+                pushed = None;
+                joins.extend((!matches!(previous, JUMP | STOP | RETURN | REVERT | INVALID)).then_some(pc as Pc));
             }
+            previous = opcode;
             targets += usize::from(opcode == JUMPDEST);
             let next = pc + 1 + opcode::immediate_length(opcode);
             match (label_at(code, pc), code.padded()[next]) {
-                (Some(label), JUMP) => jumps.push((label, next as Pc + 1, pushed.last().copied())),
-                (None, _) | (_, JUMPI) => {}
+                (Some(label), JUMP) => jumps.push((label, next as Pc + 1, pushed)),
+                (Some(label), JUMPI) => drop(joins.insert(label)),
+                (None, _) => {}
                 (Some(label), _) => {
                     kept.insert(label);
-                    pushed.push(label);
+                    pushed = Some(label);
                 }
             }
         }
         let returns: FxHashSet<Pc> =
             jumps.iter().map(|&(_, after, _)| after).filter(|after| kept.contains(after)).collect();
-        jumps.retain(|(_, after, pushed)| returns.contains(after) || pushed.is_some_and(|it| returns.contains(&it)));
+        jumps.retain(|(label, after, pushed)| {
+            returns.contains(after) || (pushed.is_some_and(|it| returns.contains(&it)) && !joins.contains(label))
+        });
         Subroutines {
             entries: jumps.into_iter().map(|(label, ..)| label).collect(),
             effects: Mutex::default(),

@@ -207,7 +207,8 @@ impl<M: Machine> Prover<'_, '_, M> {
             let start = self.start_of(entry, &contract);
             let (tags, inductions) = (self.explorer.context.tags.len(), self.pass.inductions.get());
             let (body, deferred) = self.dry(|prover| prover.run_body(key, &mut contract, start));
-            let outputs = contract.outcomes.iter().flat_map(|outcome| outcome.open());
+            let returns = contract.outcomes.iter().filter(|outcome| !outcome.exit.is_some_and(M::throws));
+            let outputs = returns.flat_map(|outcome| &outcome.outputs).map(|output| output.value);
             let is_of_heap =
                 contract.variables().into_iter().chain(outputs).any(|it| it.is_array() || is_reference::<M>(it));
             if is_of_heap || self.pass.inductions.get() > inductions || (body.is_err() && M::OBJECTS.is_some()) {
