@@ -282,8 +282,7 @@ impl<H: Host> Machine for Evm<H> {
     #[inline(always)]
     fn step(&self, at: At<'_, Self>, cx: &mut Cx<'_, H>) -> Step<H> {
         match at.routine {
-            Routine::Code(code) if at.pc != FRAME_ENTRY => match instructions::execute(self, code, at.entry, at.pc, cx)
-            {
+            Routine::Code(code) if at.pc != FRAME_ENTRY => match instructions::execute(self, code, at, cx) {
                 // Built anew, these stay in registers. A copy of the whole result would stall on its narrow stores.
                 Ok(Flow::Next(pc)) => Ok(Flow::Next(pc)),
                 Ok(Flow::Jump(pc)) => Ok(Flow::Jump(pc)),

@@ -64,7 +64,9 @@ enum Effect {
 #[derive(Default)]
 pub struct Jump {
     pub calls: bool,
-    pub returns: bool,
+    /// How far the stack has grown where it returns, without its target. The optimiser may share it with an inlined
+    /// function's return to the same address, and only this tells the two apart.
+    pub returns: SmallVec<[isize; 1]>,
     /// The targets that stay within the subroutine.
     pub local: SmallVec<[Pc; 1]>,
 }
@@ -85,8 +87,7 @@ impl Plan {
 }
 
 pub struct Subroutines {
-    /// The targets of jumps that are followed by a return address, or whose block has pushed that of another call. The
-    /// optimiser shares what follows two calls if it is alike.
+    /// The targets of jumps that are followed by a return address.
     entries: FxHashSet<Pc>,
     effects: Mutex<FxHashMap<Pc, Effect>>,
     /// For the frame, and then for each jump target.
@@ -102,33 +103,17 @@ pub fn label_at(code: &Code, pc: usize) -> Option<Pc> {
 impl Subroutines {
     pub fn new(code: &Code) -> Subroutines {
         let (mut kept, mut jumps, mut targets) = (FxHashSet::default(), Vec::new(), 0);
-        // As a call, a jump to where other code falls or branches would not merge with that code.
-        let (mut pushed, mut joins, mut previous) = (None, FxHashSet::default(), STOP);
         for (pc, opcode) in opcode::instructions(code.bytes()) {
-            if opcode == JUMPDEST {
-                pushed = None;
-                joins.extend((!matches!(previous, JUMP | STOP | RETURN | REVERT | INVALID)).then_some(pc as Pc));
-            }
-            previous = opcode;
             targets += usize::from(opcode == JUMPDEST);
             let next = pc + 1 + opcode::immediate_length(opcode);
             match (label_at(code, pc), code.padded()[next]) {
-                (Some(label), JUMP) => jumps.push((label, next as Pc + 1, pushed)),
-                (Some(label), JUMPI) => drop(joins.insert(label)),
-                (None, _) => {}
-                (Some(label), _) => {
-                    kept.insert(label);
-                    pushed = Some(label);
-                }
+                (Some(label), JUMP) => jumps.push((label, next as Pc + 1)),
+                (None, _) | (_, JUMPI) => {}
+                (Some(label), _) => drop(kept.insert(label)),
             }
         }
-        let returns: FxHashSet<Pc> =
-            jumps.iter().map(|&(_, after, _)| after).filter(|after| kept.contains(after)).collect();
-        jumps.retain(|(label, after, pushed)| {
-            returns.contains(after) || (pushed.is_some_and(|it| returns.contains(&it)) && !joins.contains(label))
-        });
         Subroutines {
-            entries: jumps.into_iter().map(|(label, ..)| label).collect(),
+            entries: jumps.into_iter().filter(|(_, after)| kept.contains(after)).map(|(label, _)| label).collect(),
             effects: Mutex::default(),
             plans: (0..=targets).map(|_| OnceLock::new()).collect(),
         }
@@ -298,7 +283,7 @@ impl Survey<'_> {
                 Ok((0..=MOST_UNKNOWN_RESULTS).map(|results| after(arguments, results, next)).collect())
             }
             (Item::Given(arguments), None) => {
-                jump.returns = true;
+                jump.returns.extend((!jump.returns.contains(&stack.growth())).then_some(stack.growth()));
                 Err(Effect::Returns { arguments, results: (stack.growth() + arguments as isize + 1).max(0) as usize })
             }
             (Item::Other, None) => {

@@ -202,7 +202,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
     /// What the user says holds at the head of the loop where `state` is.
     pub fn given_invariants(&mut self, run: &Activation<'_, M>, state: &State<M>) -> Vec<(Term, String)> {
         let (machine, state) = (&self.engine.machine, &mut state.clone());
-        let at = At { routine: run.routine, entry: run.entry, pc: state.control.pc };
+        let at = At { routine: run.routine, entry: run.entry, height: run.height, pc: state.control.pc };
         machine.invariants(at, &mut Cx { terms: &mut self.terms, machine, context: &mut self.context, state })
     }
 
@@ -313,7 +313,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
 
     /// The inner loop: steps until the scheduler has something to do.
     fn execute(&mut self, run: &mut Activation<'_, M>, state: &mut State<M>) -> Step<M> {
-        let mut at = At { routine: run.routine, entry: run.entry, pc: state.control.pc };
+        let mut at = At { routine: run.routine, entry: run.entry, height: run.height, pc: state.control.pc };
         let machine = &self.engine.machine;
         let is_alone = run.waiting() == 0 && self.generaliser.is_none();
         let mut cx = Cx { terms: &mut self.terms, machine, context: &mut self.context, state };
@@ -379,7 +379,7 @@ impl<'e, M: Machine> Explorer<'e, M> {
         if run.waiting() == 0 && state.path.is(&run.path) && self.generaliser.is_none() {
             return Ok(Some(state));
         }
-        let at = At { routine: run.routine, entry: run.entry, pc: state.control.pc };
+        let at = At { routine: run.routine, entry: run.entry, height: run.height, pc: state.control.pc };
         let growth = state.frame.stack.len() as isize - run.height as isize;
         let Some(Rank { position, loop_end }) = self.engine.machine.rank(at, growth) else { return Ok(Some(state)) };
         if let Some(Iteration { ranks: [head, end], again, left }) = &mut run.iteration

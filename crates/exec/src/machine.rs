@@ -145,6 +145,8 @@ pub struct At<'a, M: Machine> {
     pub routine: &'a M::Routine,
     /// Where the innermost subroutine began.
     pub entry: Pc,
+    /// Of the stack then.
+    pub height: usize,
     pub pc: Pc,
 }
 

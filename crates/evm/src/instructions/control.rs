@@ -14,7 +14,7 @@ use crate::opcode::*;
 use crate::open_data::{has_open_code, return_open};
 use crate::world::as_address;
 use crate::{Cell, Code, Cx, Data, Evm, Fault, Fork, Host, Outcome, Slot, ZERO, context, exit_with, part, word};
-use everypath_exec::{Dependency, Flow, Pc, Stop};
+use everypath_exec::{At, Dependency, Flow, Pc, Stop};
 use everypath_term::Term;
 
 /// New code may not start with this byte (EIP-3541).
@@ -50,13 +50,16 @@ pub fn go_to_top<H: Host>(code: &Code, cx: &mut Cx<'_, H>) -> Result<Pc, Trap> {
 }
 
 #[inline(always)]
-pub fn jump<H: Host>(evm: &Evm<H>, code: &Code, entry: Pc, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
+pub fn jump<H: Host>(evm: &Evm<H>, code: &Code, at: At<'_, Evm<H>>, cx: &mut Cx<'_, H>) -> Attempt<H> {
+    let At { entry, height, pc, .. } = at;
     if cx.follows_subroutines()
         && let Some(jump) = code.subroutines().plan(code, entry).jumps.get(&pc)
-        && (jump.calls || jump.returns)
-        && (jump.local.is_empty() || !cx.likely(cx.peek(0)).is_some_and(|to| jump.local.contains(&to.saturating_to())))
+        && (jump.calls || !jump.returns.is_empty())
+        && (jump.local.is_empty()
+            || jump.returns.contains(&(cx.stack().len() as isize - 1 - height as isize))
+            || !cx.likely(cx.peek(0)).is_some_and(|to| jump.local.contains(&to.saturating_to())))
     {
-        if jump.returns && entry != FRAME_ENTRY {
+        if !jump.returns.is_empty() && entry != FRAME_ENTRY {
             // The target stays on the stack for the caller, so that no summary depends on it.
             return Ok(Flow::Leave);
         } else if jump.calls {

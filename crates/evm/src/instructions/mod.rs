@@ -16,12 +16,13 @@ use crate::gas::{costs, meter};
 use crate::machine::{Attempt, OpenOutput};
 use crate::opcode::*;
 use crate::{Code, Cx, Data, Evm, Fault, Host, Outcome, Slot, ZERO, context, exit_with, frame, word};
-use everypath_exec::{Flow, Pc, Stop};
+use everypath_exec::{At, Flow, Pc, Stop};
 use everypath_term::{Term, U256};
 use std::sync::atomic::Ordering;
 
 #[inline(always)]
-pub(crate) fn execute<H: Host>(evm: &Evm<H>, code: &Code, entry: Pc, pc: Pc, cx: &mut Cx<'_, H>) -> Attempt<H> {
+pub(crate) fn execute<H: Host>(evm: &Evm<H>, code: &Code, at: At<'_, Evm<H>>, cx: &mut Cx<'_, H>) -> Attempt<H> {
+    let pc = at.pc;
     let opcode = code.padded()[pc as usize];
     if pc as usize >= code.known_until {
         return Err(Stop::unsupported("code whose instructions are symbolic").into());
@@ -66,7 +67,7 @@ pub(crate) fn execute<H: Host>(evm: &Evm<H>, code: &Code, entry: Pc, pc: Pc, cx:
             cx.replace(depth, top);
         }
         JUMPDEST => return Ok(Flow::Jump(pc + 1)),
-        JUMP => return control::jump(evm, code, entry, pc, cx),
+        JUMP => return control::jump(evm, code, at, cx),
         JUMPI => return control::branch(evm, code, pc, cx),
         STOP | RETURN | REVERT | SELFDESTRUCT => return control::halt(evm, code, opcode, cx),
         CALL | CALLCODE | DELEGATECALL | STATICCALL => return calls::call(evm, code, pc, cx),
