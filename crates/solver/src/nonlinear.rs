@@ -17,7 +17,6 @@ use std::time::{Duration, Instant};
 /// A choice that is made can simplify a quotient, which can leave another choice.
 const MOST_ROUNDS: usize = 4;
 const TIME_TO_FIRST_RESTART: Duration = Duration::from_millis(400);
-const LEAST_TIME_TO_RESTART: Duration = Duration::from_secs(6);
 const LEAST_TIME_TO_SIFT: Duration = Duration::from_millis(1500);
 
 fn halfway_to(deadline: Instant) -> Instant {
@@ -53,12 +52,7 @@ impl Solver {
                 Outcome::Sat(model) if !satisfies(terms, &model, conjuncts) => model,
                 outcome => return checked(terms, outcome),
             };
-            let left = end.saturating_duration_since(Instant::now());
-            if round == 0 && carries.is_empty() && left > LEAST_TIME_TO_RESTART {
-                let conditions = overflows::settle(terms, plain);
-                let outcome = self.solve_with_restarts(terms, conditions, Instant::now() + left / 3);
-                return checked(terms, outcome);
-            } else if round == 0 && (carries.is_empty() || left < LEAST_TIME_TO_SIFT) {
+            if round == 0 && (carries.is_empty() || end < Instant::now() + LEAST_TIME_TO_SIFT) {
                 return None;
             }
             let choices = choices(terms, &plain);
