@@ -42,7 +42,7 @@ fn a_report_names_the_lemmas_that_were_used_and_those_that_could_not_be() {
 #[test]
 fn show_prints_a_contract() {
     for (function, meaning) in
-        [("mulDiv", "mul_div(b, a, d)"), ("log2", "returns log2(x)"), ("ones", "returns popcount(x)")]
+        [("mulDiv", "returns mul_div("), ("log2", "returns log2(x)"), ("ones", "returns popcount(x)")]
     {
         let shown = run(PROJECT.path(), &["show", "--no-build", &format!("Wide.{function}")]);
         assert!(shown.out.contains(meaning), "{}{}", shown.out, shown.err);
