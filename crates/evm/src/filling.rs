@@ -47,13 +47,14 @@ pub(crate) fn forget<H: Host>(start: Term, cx: &mut Cx<'_, H>) -> Result<(), Sto
 pub(crate) fn release<H: Host>(entry: &Frame, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
     let later = later_layers(entry, cx)?;
     let (start, mut is_covered, mut fits) = (later[0].start, Vec::new(), Vec::new());
-    // A layer that an inner loop has forgotten was not written to its end.
+    // A layer that an inner loop has forgotten was not written to its end, and an empty one costs no gas.
     for layer in &later[1..] {
         let extent = cx.terms.sub(layer.end, start);
         is_covered.push(cx.terms.ule(start, layer.start));
         let (is_forgotten, is_small) =
             (cx.terms.eq(layer.end, word(FORGOTTEN_END)), cx.terms.ult(extent, word(1 << GROWTH_BITS)));
-        fits.push(cx.terms.or(is_forgotten, is_small));
+        let is_empty = cx.terms.ule(layer.end, layer.start);
+        fits.push(cx.terms.any([is_forgotten, is_empty, is_small]));
     }
     let [is_covered, fits] = [is_covered, fits].map(|all| cx.terms.all(all));
     if !cx.decide(is_covered)? {

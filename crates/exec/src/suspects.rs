@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 /// A query that takes longer is split on a merge.
 const TIMEOUT_TO_SPLIT: Duration = Duration::from_millis(400);
+const MOST_OVERTIME: Duration = Duration::from_secs(4);
 
 /// A failing path that was neither confirmed nor ruled out yet.
 pub struct Suspect<M: Machine> {
@@ -29,8 +30,16 @@ impl<M: Machine> Explorer<'_, M> {
     }
 
     fn examine(&mut self, suspect: Suspect<M>, timeout: Duration) -> Result<(), Halt<M>> {
-        let answer = self.check(&suspect.conditions, timeout);
+        let answer = self.check_with_overtime(&suspect.conditions, timeout);
         self.conclude(suspect, answer)
+    }
+
+    /// A proof needs the answer sooner or later, so a solver that is getting on is not stopped.
+    fn check_with_overtime(&mut self, conditions: &[Term], timeout: Duration) -> Answer {
+        self.solver.overtime = Some(Instant::now() + MOST_OVERTIME.min(self.limits.time_left() / 4));
+        let answer = self.check(conditions, timeout);
+        self.solver.overtime = None;
+        answer
     }
 
     /// Confirms a failure, rules it out, makes it a gap, or keeps it for when there is more time.
@@ -106,7 +115,7 @@ impl<M: Machine> Explorer<'_, M> {
             let mut case: Vec<Term> = conditions.iter().map(|&it| substitution.apply(&mut self.terms, it)).collect();
             case.push(if holds { selector } else { self.terms.not(selector) });
             let left = || deadline.saturating_duration_since(Instant::now());
-            let mut answer = self.check(&case, TIMEOUT_TO_SPLIT.min(left()));
+            let mut answer = self.check_with_overtime(&case, TIMEOUT_TO_SPLIT.min(left()));
             if matches!(answer, Answer::Unknown(Doubt::TimedOut)) && !left().is_zero() {
                 let all = self.selectors.clone();
                 self.selectors.retain(|&other| other != selector);

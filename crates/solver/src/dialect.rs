@@ -40,7 +40,7 @@ impl Brand {
             Encoding::BitVectors if has_floats => &[Brand::Bitwuzla, Brand::Z3, Brand::Cvc5],
             Encoding::BitVectors => &[Brand::Yices, Brand::Bitwuzla, Brand::Z3, Brand::Cvc5],
             Encoding::Integers | Encoding::Unbounded(Tactic::Expand) => &[Brand::Z3, Brand::Cvc5, Brand::Yices],
-            Encoding::Unbounded(_) => &[Brand::Z3],
+            Encoding::Linearised | Encoding::Unbounded(_) => &[Brand::Z3],
         }
     }
 

@@ -7,14 +7,13 @@
 //! 5. `linear` leaves out what products and quotients mean, for a first attempt;
 //! 6. `flatten` replaces reads and functions by variables with axioms;
 //! 7. `diagram` decides work on the bits of a few words, and `bisection` that on one word or on few values;
-//! 8. `encode` writes SMT-LIB, over integers or bit-vectors, and `race` runs it on `process`es.
+//! 8. `encode` writes SMT-LIB, over integers, linearised or not, or bit-vectors, and `race` runs it on `process`es.
 //!
 //! A model is returned only after the query evaluated to true on it. Any failure is `Unknown`.
 //!
 //! This crate is internal to Everypath and has no stable interface.
 
 mod bisection;
-mod carries;
 mod cases;
 mod contracts;
 mod diagram;
@@ -26,7 +25,6 @@ mod halves;
 mod intervals;
 mod linear;
 mod local_search;
-mod nonlinear;
 mod overflows;
 mod pacer;
 mod process;

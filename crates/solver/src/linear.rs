@@ -3,7 +3,7 @@
 use everypath_term::{Op, Substitution, Term, Terms};
 
 /// With fewer, the exact query is seldom much harder.
-const LEAST_OPERATIONS: usize = 3;
+pub const LEAST_OPERATIONS: usize = 3;
 /// With more, each gets a function of its own, since congruence takes an axiom for each pair.
 const MOST_CONGRUENT: usize = 12;
 const FIRST_FUNCTION: u32 = 1 << 29;
@@ -22,7 +22,7 @@ const OPERATORS: [Op; 11] = [
 ];
 
 /// The position of the operator, if `node` is not linear.
-fn operator(terms: &Terms, node: Term) -> Option<usize> {
+pub fn operator(terms: &Terms, node: Term) -> Option<usize> {
     let position = OPERATORS.iter().position(|&op| terms.op(node) == Some(op))?;
     let is_variable = |at: usize| !terms.args(node)[at].is_constant();
     match OPERATORS[position] {
@@ -97,8 +97,8 @@ fn of_one_fraction(
     [([x, y], [result, scaled]), ([y, x], [scaled, result])].map(rule).into()
 }
 
-/// Conditions that have a model if `conjuncts` do, and what they put for each product.
-pub fn weakened(terms: &mut Terms, conjuncts: &[Term]) -> (Vec<Term>, Substitution) {
+/// Conditions that have a model if `conjuncts` do.
+pub fn weakened(terms: &mut Terms, conjuncts: &[Term]) -> Vec<Term> {
     let nodes = terms.nodes(conjuncts).into_iter();
     let operations = Vec::from_iter(nodes.filter_map(|node| Some((node, operator(terms, node)?))));
     let (mut replaced, mut conditions) = (Substitution::default(), Vec::new());
@@ -120,7 +120,7 @@ pub fn weakened(terms: &mut Terms, conjuncts: &[Term]) -> (Vec<Term>, Substituti
         replaced.insert(node, result);
     }
     conditions.extend(conjuncts.iter().map(|&conjunct| replaced.apply(terms, conjunct)));
-    (conditions, replaced)
+    conditions
 }
 
 #[cfg(test)]

@@ -126,8 +126,14 @@ impl Backend {
         if let Some(script) = scoped {
             request.script = format!("{undo}(push)\n{script}");
         }
-        worker.requests.send(request).map_err(|_| io::Error::from(io::ErrorKind::BrokenPipe))?;
+        worker.send(request)?;
         Ok(worker)
+    }
+
+    /// Goes on with the script of a `worker` that has replied. `request` has all of it, with these `commands` last.
+    pub(crate) fn resume(&self, worker: &Worker, mut request: Request, commands: String) -> io::Result<()> {
+        self.transcripts.iter().try_for_each(|transcripts| transcripts.record(&mut request))?;
+        worker.send(Request { script: commands, ..request })
     }
 
     /// Only for a worker that has replied in good order.
@@ -179,9 +185,11 @@ impl Worker {
             is_demoted: false,
         })
     }
-}
 
-impl Worker {
+    fn send(&self, request: Request) -> io::Result<()> {
+        self.requests.send(request).map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+
     /// Lets other solvers go first. A query that has taken long is likely to take much longer.
     pub(crate) fn demote(&mut self) {
         if !std::mem::replace(&mut self.is_demoted, true) {

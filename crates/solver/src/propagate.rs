@@ -4,8 +4,10 @@
 //! Each step derives only consequences, so a contradiction refutes the query, and nothing else is concluded.
 
 use everypath_term::{Facts, Op, RangeCache, Substitution, Term, Terms};
+use rustc_hash::FxHashMap;
 
 const MOST_PASSES: usize = 6;
+const MOST_PASSES_BEFORE_SOLVER: usize = 24;
 /// A limit on nodes visited, which keeps the search cheaper than a call to the solver.
 const MOST_WORK: usize = 6_000;
 
@@ -87,9 +89,10 @@ impl Consequences {
 
 /// Conditions with the same models, in which none is still asked about inside another.
 pub fn under_each_other(terms: &mut Terms, mut conjuncts: Vec<Term>) -> Vec<Term> {
-    for _ in 0..MOST_PASSES {
+    for _ in 0..MOST_PASSES_BEFORE_SOLVER {
         let literal = |&holding: &Term| terms.negated(holding).map_or((holding, Term::TRUE), |it| (it, Term::FALSE));
-        let mut known = Substitution::from_iter(conjuncts.iter().map(literal).filter(|it| !it.0.is_constant()));
+        let literals = Vec::from_iter(conjuncts.iter().map(literal).filter(|it| !it.0.is_constant()));
+        let mut known = Substitution::from_iter([restatements(terms, &conjuncts, &literals), literals].concat());
         let simpler = Vec::from_iter(conjuncts.iter().map(|&it| simplified_inside(terms, it, &mut known)));
         let simpler = Vec::from_iter(simpler.into_iter().flat_map(|it| terms.conjuncts(it)));
         if std::mem::replace(&mut conjuncts, simpler) == conjuncts {
@@ -97,6 +100,16 @@ pub fn under_each_other(terms: &mut Terms, mut conjuncts: Vec<Term>) -> Vec<Term
         }
     }
     conjuncts
+}
+
+/// The equations under `roots` that say the same as one of `literals`, as `x + 1 == 0` does of `x == -1`.
+fn restatements(terms: &mut Terms, roots: &[Term], literals: &[(Term, Term)]) -> Vec<(Term, Term)> {
+    let difference = |terms: &mut Terms, atom: Term| {
+        let [a, b] = terms.matching(atom, Op::Eq).filter(|[a, _]| a.is_bit_vector())?;
+        Some(terms.sub(a, b).min(terms.sub(b, a)))
+    };
+    let truths = FxHashMap::from_iter(literals.iter().filter_map(|&(it, truth)| Some((difference(terms, it)?, truth))));
+    terms.nodes(roots).into_iter().filter_map(|node| Some((node, *truths.get(&difference(terms, node)?)?))).collect()
 }
 
 /// Applies `known` below the top of `conjunct`, which is itself known.

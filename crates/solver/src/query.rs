@@ -2,7 +2,7 @@
 
 use crate::cases::Split;
 use crate::contracts::Known;
-use crate::encode::Encoding;
+use crate::encode::{Encoding, Profile};
 use crate::flatten::Flattened;
 use crate::guess::Guesser;
 use crate::linear;
@@ -10,7 +10,7 @@ use crate::local_search::local_search;
 use crate::pacer::Pacer;
 use crate::process::Backend;
 use crate::propagate::{Consequences, under_each_other};
-use crate::race::{Outcome, Streak, race, satisfies};
+use crate::race::{Deadline, Outcome, Streak, race, satisfies};
 use crate::slice::{Part, Slicer};
 use crate::unsat_cache::UnsatCache;
 use everypath_term::{Facts, Model, Term, Terms};
@@ -80,6 +80,8 @@ pub struct Solver {
     streak: Streak,
     /// `None` if no contract is looked for.
     pub(crate) contracts: Option<Known>,
+    /// Until when a query that is getting on may outlast its timeout.
+    pub overtime: Option<Instant>,
     pub pacer: Option<Rc<dyn Pacer>>,
     pub unsat_cache: Option<Arc<UnsatCache>>,
     pub stats: SolverStats,
@@ -96,6 +98,7 @@ impl Solver {
             only: None,
             streak: Streak::default(),
             contracts: None,
+            overtime: None,
             pacer: None,
             unsat_cache: None,
             stats: SolverStats::default(),
@@ -245,17 +248,22 @@ impl Solver {
         // In an order that is the same in every arena.
         let mut conjuncts = part.conjuncts.clone();
         conjuncts.sort_by_key(|&conjunct| terms.fingerprint(conjunct));
-        if self.only.is_none() && !part.is_unbounded && !linear::is_linear(terms, &conjuncts) {
-            // Elsewhere it would only cost proofs that go by equal operands.
-            if !crate::carries::in_steps(terms, &conjuncts).carries.is_empty() {
-                conjuncts = under_each_other(terms, conjuncts);
-            }
-            match self.solve_in_layers(terms, &conjuncts, deadline) {
-                Some(Outcome::Unsat) => return Answer::Unsat,
-                Some(Outcome::Sat(model)) if satisfies(terms, &model, &part.conjuncts) => {
-                    return Answer::Sat(Rc::new(model));
+        let is_linearised = Profile::of(terms, &conjuncts).rank_of_linearisation() == Some(0);
+        if self.only.is_none() && is_linearised {
+            // A choice that is made often leaves a quotient that cancels.
+            conjuncts = under_each_other(terms, conjuncts);
+        } else if self.only.is_none() && !part.is_unbounded && linear::has_many_products(terms, &conjuncts) {
+            let weakened = linear::weakened(terms, &conjuncts);
+            let (flat, now) = (Flattened::new(terms, &weakened), Instant::now());
+            match self.race(terms, &flat.conditions, now + deadline.saturating_duration_since(now) / 2) {
+                Outcome::Unsat => return Answer::Unsat,
+                Outcome::Sat(model) => {
+                    let model = flat.lift(terms, &model);
+                    if satisfies(terms, &model, &conjuncts) {
+                        return Answer::Sat(Rc::new(model));
+                    }
                 }
-                _ => {}
+                Outcome::Unknown(_) => {}
             }
         }
         let conjuncts = crate::overflows::settle(terms, conjuncts);
@@ -286,6 +294,7 @@ impl Solver {
         let outcome = match self.only.is_none() && (is_cached || known().contains(&digest)) {
             true => Outcome::Unsat,
             false => {
+                let deadline = Deadline { soft: deadline, hard: self.overtime.map_or(deadline, |it| it.max(deadline)) };
                 race(&self.backend, self.pacer.as_deref(), terms, conditions, self.only, &mut self.streak, deadline)
             }
         };

@@ -20,6 +20,8 @@ const HEAD_START_WHEN_MIXED: Duration = Duration::from_millis(30);
 const INTERVAL: Duration = Duration::from_millis(1500);
 /// After this, the solvers of a race yield to those of younger ones.
 const DEMOTION: Duration = Duration::from_millis(200);
+/// A linearisation whose rounds take less is getting on, so it keeps its priority and the others wait.
+const QUICK_ROUND: Duration = Duration::from_millis(700);
 const CANCEL_POLL: Duration = Duration::from_millis(25);
 /// Diagrams take as long for these as a solver does to start on bit-vectors.
 const STEPS_ALONE: usize = 1 << 18;
@@ -42,6 +44,13 @@ pub enum Outcome {
     Unknown(Doubt),
 }
 
+#[derive(Clone, Copy)]
+pub struct Deadline {
+    pub soft: Instant,
+    /// For a linearisation that is getting on. It would have to start anew.
+    pub hard: Instant,
+}
+
 /// The encoding that has won the last races on both bits and arithmetic, where the profile says little, and how many.
 /// After two it starts first, and each doubles its head start, as a rival costs a process.
 #[derive(Default)]
@@ -56,7 +65,9 @@ impl Streak {
     fn encodings(&self, profile: &Profile) -> Vec<Encoding> {
         let [first, second] = profile.encodings();
         let has_turned = profile.is_mixed() && !profile.has_floats() && self.of(second) >= 2;
-        if has_turned { vec![second, first] } else { vec![first, second] }
+        let mut encodings = if has_turned { vec![second, first] } else { vec![first, second] };
+        profile.rank_of_linearisation().into_iter().for_each(|rank| encodings.insert(rank, Encoding::Linearised));
+        encodings
     }
 }
 
@@ -80,7 +91,7 @@ pub fn race(
     conditions: &[Term],
     only: Option<Encoding>,
     streak: &mut Streak,
-    deadline: Instant,
+    deadline: Deadline,
 ) -> Outcome {
     let mut facts = Facts::default();
     if !conditions.iter().all(|&condition| facts.assume(terms, condition)) {
@@ -114,6 +125,7 @@ pub fn race(
         replies: channel(),
         started: Instant::now(),
         next_start: Instant::now(),
+        demotion: Instant::now() + DEMOTION,
         first_to_refute: None,
         doubt: Doubt::TimedOut,
     };
@@ -132,7 +144,7 @@ pub fn race(
             outcome = procedure(terms, conditions, &facts, steps, &mut is_open).or(outcome);
         }
     }
-    outcome.or_else(|| race.run_until(deadline)).unwrap_or(Outcome::Unknown(Doubt::TimedOut))
+    outcome.or_else(|| race.run_until(deadline.hard)).unwrap_or(Outcome::Unknown(Doubt::TimedOut))
 }
 
 /// A reply, with the position of the runner that gave it.
@@ -149,12 +161,13 @@ struct Race<'a> {
     over_bits: Vec<Term>,
     facts: &'a Facts,
     profile: Profile,
-    deadline: Instant,
+    deadline: Deadline,
     waiting: VecDeque<(Brand, Encoding)>,
     runners: Vec<(Brand, Encoding, Encoded, Option<Worker>)>,
     replies: (Sender<Tagged>, Receiver<Tagged>),
     started: Instant,
     next_start: Instant,
+    demotion: Instant,
     first_to_refute: Option<Brand>,
     doubt: Doubt,
 }
@@ -168,7 +181,7 @@ impl Race<'_> {
             if is_idle && self.waiting.is_empty() {
                 let doubt = if self.first_to_refute.is_some() { Doubt::unconfirmed() } else { self.doubt.clone() };
                 return Some(Outcome::Unknown(doubt));
-            } else if now >= self.deadline || self.backend.is_cancelled() {
+            } else if now >= self.deadline.soft || self.backend.is_cancelled() {
                 return Some(Outcome::Unknown(Doubt::TimedOut));
             } else if (is_idle || now >= self.next_start)
                 && let Some((brand, encoding)) = self.waiting.pop_front()
@@ -176,11 +189,10 @@ impl Race<'_> {
                 self.start(brand, encoding);
                 continue;
             }
-            if now > self.started + DEMOTION {
+            if now > self.demotion {
                 self.runners.iter_mut().filter_map(|(.., worker)| worker.as_mut()).for_each(Worker::demote);
             }
-            let wake =
-                pause.min(if self.waiting.is_empty() { self.deadline } else { self.deadline.min(self.next_start) });
+            let wake = pause.min(self.deadline.soft).min(if self.waiting.is_empty() { pause } else { self.next_start });
             let turn = match self.pacer {
                 Some(pacer) if now < pause => pacer.wait(),
                 // The caller draws diagrams meanwhile, which takes this thread's time.
@@ -206,11 +218,19 @@ impl Race<'_> {
         }
     }
 
+    fn request(&self, tag: usize, encoded: &Encoded) -> Request {
+        Request {
+            script: encoded.script.clone(),
+            get_values: encoded.get_values(),
+            tag,
+            reply_to: self.replies.0.clone(),
+        }
+    }
+
     fn start(&mut self, brand: Brand, encoding: Encoding) {
         let conditions = if encoding == Encoding::BitVectors { &self.over_bits } else { self.conditions };
         let encoded = encode(self.terms, conditions, self.facts, encoding);
-        let (script, get_values) = (encoded.script.clone(), encoded.get_values());
-        let request = Request { script, get_values, tag: self.runners.len(), reply_to: self.replies.0.clone() };
+        let request = self.request(self.runners.len(), &encoded);
         match self.backend.submit(brand, request, self.profile.is_easy_in(encoding)) {
             Ok(worker) => self.runners.push((brand, encoding, encoded, Some(worker))),
             Err(cause) => self.doubt = Doubt::Failed(format!("it could not be started: {cause}")),
@@ -221,14 +241,40 @@ impl Race<'_> {
             HEAD_START
         };
         // Which tactic suits a query is anyone's guess, so even a short timeout must leave time for both.
-        let half = self.deadline.saturating_duration_since(Instant::now()) / 2;
+        let half = self.deadline.soft.saturating_duration_since(Instant::now()) / 2;
         let head_start = if self.profile.is_unbounded() { HEAD_START.min(half) } else { head_start };
         let is_crowded = self.runners.len() > 1 && self.first_to_refute.is_none();
         self.next_start = Instant::now() + if is_crowded { INTERVAL } else { head_start };
+        if encoding == Encoding::Linearised && self.runners.len() == 1 {
+            self.allow_round();
+        }
+    }
+
+    fn allow_round(&mut self) {
+        let end = Instant::now() + QUICK_ROUND;
+        self.deadline.soft = self.deadline.soft.max(end).min(self.deadline.hard);
+        if self.runners.len() == 1 {
+            // Only the exact encodings find a model of wide products, so half of the time is theirs.
+            let halfway = self.started + (self.deadline.hard - self.started) / 2;
+            (self.demotion, self.next_start) = (end, end.min(halfway));
+        }
     }
 
     fn hear(&mut self, tag: usize, reply: Reply) -> Option<Outcome> {
-        let &mut (brand, _, ref encoded, ref mut worker) = &mut self.runners[tag];
+        let model = match &reply {
+            Reply::Sat(text) => self.runners[tag].2.read_model(self.terms, text),
+            _ => None,
+        };
+        let model = model.filter(|model| satisfies(self.terms, model, self.conditions));
+        if let (Reply::Sat(text), None) = (&reply, &model)
+            && let Some(lemmas) = self.runners[tag].2.refine(text)
+            && let (.., encoded, Some(worker)) = &self.runners[tag]
+            && self.backend.resume(worker, self.request(tag, encoded), lemmas).is_ok()
+        {
+            self.allow_round();
+            return None;
+        }
+        let &mut (brand, encoding, ref encoded, ref mut worker) = &mut self.runners[tag];
         if let Some(worker) = worker.take().filter(|_| !matches!(reply, Reply::Failed(_))) {
             self.backend.keep(worker);
         }
@@ -242,18 +288,12 @@ impl Race<'_> {
                 self.runners.iter_mut().filter(|(other, ..)| *other == brand).for_each(|(.., worker)| *worker = None);
                 self.next_start = Instant::now();
             }
-            Reply::Sat(text) => {
-                match encoded
-                    .read_model(self.terms, &text)
-                    .filter(|model| satisfies(self.terms, model, self.conditions))
-                {
-                    Some(model) => return Some(Outcome::Sat(model)),
-                    None if encoded.is_exact => {
-                        self.doubt = Doubt::Failed("its model does not satisfy the query".into())
-                    }
-                    None => {}
-                }
+            Reply::Sat(_) if model.is_some() => return model.map(Outcome::Sat),
+            Reply::Sat(_) if encoding == Encoding::Linearised => self.next_start = Instant::now(),
+            Reply::Sat(_) if encoded.is_exact => {
+                self.doubt = Doubt::Failed("its model does not satisfy the query".into())
             }
+            Reply::Sat(_) => {}
             Reply::Unknown => self.doubt = Doubt::Failed("it answered `unknown`".into()),
             Reply::Failed(cause) => self.doubt = Doubt::Failed(cause),
         }

@@ -24,7 +24,7 @@ fn unless_zero(divisor: &str, width: u16, result: String) -> String {
 }
 
 impl Theory for BitVectors {
-    fn preamble(has_floats: bool) -> &'static str {
+    fn preamble(&self, has_floats: bool) -> &'static str {
         if has_floats { "(set-logic QF_BVFP)\n" } else { "(set-logic QF_BV)\n" }
     }
 

@@ -1,7 +1,8 @@
 //! Bit-vectors as integers in a range. A result wraps only where intervals cannot rule that out.
 //! Wide bitwise operators are described by their arithmetic laws alone, which makes the encoding inexact.
 
-use super::{Script, Theory};
+use super::linearisation::{Combination, Outline, Product};
+use super::{CHECK, Script, Theory};
 use everypath_term::{Op, Term, U256, is_negative, mask};
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -23,6 +24,10 @@ struct Number {
 impl Number {
     fn magnitude(&self) -> BigInt {
         self.low.abs().max(self.high.abs())
+    }
+
+    fn is_constant(&self) -> bool {
+        self.low == self.high
     }
 
     fn times(&self, other: &Number) -> Number {
@@ -69,15 +74,50 @@ pub struct Integers {
     orders: Option<FxHashMap<[Term; 2], bool>>,
     /// The pairs whose product the query says does not overflow, unsigned or signed.
     safe_products: Option<BTreeSet<(bool, Term, Term)>>,
+    /// Kept if products are left to linearisation.
+    outline: Option<Outline>,
 }
 
 impl Theory for Integers {
-    fn preamble(_: bool) -> &'static str {
-        ""
+    fn preamble(&self, _: bool) -> &'static str {
+        // In a scope, Z3 keeps what it learns for the next check.
+        if self.outline.is_some() { "(push)\n" } else { "" }
     }
 
     fn check(&self) -> &'static str {
-        "(check-sat-using (then simplify propagate-values solve-eqs smt))"
+        if self.outline.is_some() { CHECK } else { "(check-sat-using (then simplify propagate-values solve-eqs smt))" }
+    }
+
+    fn note(&mut self, script: &Script<'_>, term: Term, args: &[String]) {
+        let (Some(outline), name, operands) = (&mut self.outline, &script.names[&term], script.terms.args(term)) else {
+            return;
+        };
+        let signed = |at: usize| signed_value(term.width(), script.terms.value(operands[at]).expect("a coefficient"));
+        let sum: Combination = match script.terms.op(term) {
+            Some(Op::Sum) => (1..args.len()).step_by(2).map(|at| (signed(at), args[at + 1].clone())).collect(),
+            Some(Op::Extract(0)) => vec![(1.into(), args[0].clone())],
+            Some(Op::Concat) if operands.len() == 2 && operands[1].is_zero() => {
+                vec![(power(operands[1].width()), args[0].clone())]
+            }
+            Some(Op::Ite) if !term.is_bool() => {
+                outline.choices.insert(name.clone(), [args[1].clone(), args[2].clone()]);
+                return;
+            }
+            Some(Op::Ult | Op::Eq) if !operands[0].is_bool() => {
+                return outline.comparisons.push(vec![(1.into(), args[0].clone()), ((-1).into(), args[1].clone())]);
+            }
+            _ => return,
+        };
+        // A name that is older than this node keeps its meaning, so that no name depends on itself.
+        for name in self.unwrapped.get(&term).map(|number| &number.text).into_iter().chain([name]) {
+            if !args.contains(name) {
+                outline.sums.entry(name.clone()).or_insert_with(|| sum.clone());
+            }
+        }
+    }
+
+    fn into_outline(self) -> Option<Outline> {
+        self.outline
     }
 
     fn sort(_: u16) -> String {
@@ -117,19 +157,23 @@ impl Theory for Integers {
                 let product = self.product(script, operands, a, b);
                 self.wrap(script, term, product)
             }
-            Op::ProductOverflows => format!("(> {} {})", a.times(b).text, mask(width)),
+            Op::ProductOverflows => format!("(> {} {})", self.multiply(script, a, b).text, mask(width)),
             Op::SignedProductOverflows => {
-                let product = self.signed(script, operands[0], a).times(&self.signed(script, operands[1], b)).text;
+                let product = self.signed_product(script, operands, a, b);
                 format!("(or (> {product} {}) (< {product} (- {})))", mask(width - 1), power(width - 1))
             }
             Op::Udiv => self.divide(script, &a.text, b).0,
             Op::Urem => self.divide(script, &a.text, b).1,
             Op::AddMod => self.divide(script, &a.plus(b).text, &numbers[2]).1,
-            Op::MulMod => self.divide(script, &a.times(b).text, &numbers[2]).1,
+            Op::MulMod => {
+                let product = self.multiply(script, a, b).text;
+                self.divide(script, &product, &numbers[2]).1
+            }
             Op::MulDiv | Op::MulDivHigh => {
-                let (product, divisor) = (a.times(b).text, &numbers[2]);
+                let (product, divisor) = (self.multiply(script, a, b).text, &numbers[2]);
                 let quotient = if divisor.text == "1" { product } else { self.divide(script, &product, divisor).0 };
                 let (high, low) = self.divide(script, &quotient, &Number::constant(power(width)));
+                self.note_congruent(&low, &quotient);
                 if op == Op::MulDiv { low } else { high }
             }
             Op::Sqrt => self.square_root(script, a),
@@ -174,6 +218,51 @@ impl Theory for Integers {
 }
 
 impl Integers {
+    pub fn linearised() -> Integers {
+        Integers { outline: Some(Outline::default()), ..Integers::default() }
+    }
+
+    fn note_congruent(&mut self, name: &str, other: &str) {
+        if let Some(outline) = self.outline.as_mut().filter(|_| name != other && !other.starts_with('(')) {
+            outline.sums.insert(name.into(), vec![(1.into(), other.into())]);
+        }
+    }
+
+    fn multiply(&mut self, script: &mut Script<'_>, a: &Number, b: &Number) -> Number {
+        let mut product = a.times(b);
+        if self.outline.is_some() && (a.is_constant() || b.is_constant()) {
+            let (constant, other) = if a.is_constant() { (a, b) } else { (b, a) };
+            product.text = format!("(* {} {})", numeral(&constant.low), other.text);
+        } else if let Some(name) = self.variable_for_product(script, [&a.text, &b.text], false) {
+            script.assert(format_args!("(<= {} {name} {})", numeral(&product.low), numeral(&product.high)));
+            product.text = name;
+        }
+        product
+    }
+
+    /// `None` unless products are left to linearisation.
+    fn variable_for_product(
+        &mut self,
+        script: &mut Script<'_>,
+        factors: [&str; 2],
+        is_division: bool,
+    ) -> Option<String> {
+        let (products, factors) =
+            (&mut self.outline.as_mut()?.products, factors.map(|it| script.define("Int", it.into())));
+        if let Some(known) = products.iter().find(|product| product.factors == factors) {
+            return Some(known.name.clone());
+        }
+        let name = script.declare("Int");
+        script.out.is_exact = false;
+        products.push(Product { name: name.clone(), factors, is_division });
+        Some(name)
+    }
+
+    fn signed_product(&mut self, script: &mut Script<'_>, operands: &[Term], a: &Number, b: &Number) -> String {
+        let (a, b) = (self.signed(script, operands[0], a), self.signed(script, operands[1], b));
+        self.multiply(script, &a, &b).text
+    }
+
     /// `number` modulo the width of `term`.
     fn wrap(&mut self, script: &mut Script<'_>, term: Term, number: Number) -> String {
         let modulus = power(term.width());
@@ -188,6 +277,17 @@ impl Integers {
         self.unwrapped.insert(term, Number { text: name.clone(), ..number });
         if &last - &first == BigInt::one() {
             format!("(ite (< {name} {}) {} {})", numeral(&(&last * &modulus)), minus(&first), minus(&last))
+        } else if self.outline.is_some() {
+            // Z3's incremental solver is lost on a modulus, and a sum that was checked at each step wraps at most once.
+            let wrapped = script.declare("Int");
+            script.out.is_exact = false;
+            Self::restrict_to_width(script, &wrapped, term.width());
+            for value in
+                [-1, 0, 1].map(BigInt::from).iter().filter(|&wraps| (&first..=&last).contains(&wraps)).map(minus)
+            {
+                script.assert(format_args!("(=> (and (<= 0 {value}) (< {value} {modulus})) (= {wrapped} {value}))"));
+            }
+            wrapped
         } else {
             format!("(ite (and (<= 0 {name}) (< {name} {modulus})) {name} (mod {name} {modulus}))")
         }
@@ -223,14 +323,16 @@ impl Integers {
         }
     }
 
-    fn signed(&self, script: &mut Script<'_>, term: Term, plain: &Number) -> Number {
+    fn signed(&mut self, script: &mut Script<'_>, term: Term, plain: &Number) -> Number {
         let half = power(term.width() - 1);
         let smallest = self.smallest(script, term, plain);
         if smallest.low >= -&half && smallest.high < half {
             return smallest;
         }
         let text = format!("(ite (< {0} {half}) {0} (- {0} {1}))", plain.text, power(term.width()));
-        Number { text: script.define("Int", text), low: -&half, high: half - 1 }
+        let text = script.define("Int", text);
+        self.note_congruent(&text, &plain.text);
+        Number { text, low: -&half, high: half - 1 }
     }
 
     fn sum(&self, script: &Script<'_>, operands: &[Term], numbers: &[Number]) -> Number {
@@ -258,38 +360,51 @@ impl Integers {
             pairs.collect()
         });
         // Sound because the overflow test is encoded from the operands, and is asserted to be false.
-        if safe.contains(&(false, x, y)) {
-            let product = a.times(b);
+        let [is_safe, is_safe_if_signed] = [false, true].map(|is_signed| safe.contains(&(is_signed, x, y)));
+        if is_safe {
+            let product = self.multiply(script, a, b);
             Number { high: product.high.min(mask(width).into()), low: BigInt::zero(), ..product }
-        } else if safe.contains(&(true, x, y)) {
-            let text = self.signed(script, x, a).times(&self.signed(script, y, b)).text;
+        } else if is_safe_if_signed {
+            let text = self.signed_product(script, operands, a, b);
             Number { text, low: -power(width - 1), high: power(width - 1) - 1 }
         } else {
-            self.smallest(script, x, a).times(&self.smallest(script, y, b))
+            let (a, b) = (self.smallest(script, x, a), self.smallest(script, y, b));
+            self.multiply(script, &a, &b)
         }
     }
 
     /// The quotient and remainder of non-negative numbers.
     fn divide(&mut self, script: &mut Script<'_>, dividend: &str, divisor: &Number) -> (String, String) {
-        let divide = || {
-            let (quotient, remainder) = (script.declare("Int"), script.declare("Int"));
-            let d = &divisor.text;
-            script.assert(format_args!("(and (<= 0 {quotient}) (<= {quotient} {dividend}) (<= 0 {remainder}))"));
-            let exact = format!("(and (= {dividend} (+ (* {quotient} {d}) {remainder})) (< {remainder} {d}))");
-            if divisor.low.is_positive() {
-                script.assert(format_args!("{exact}"));
-            } else {
-                script.assert(format_args!("(ite (= {d} 0) (and (= {quotient} 0) (= {remainder} 0)) {exact})"));
+        let (d, key) = (&divisor.text, (dividend.to_string(), divisor.text.clone()));
+        if let Some(known) = self.divisions.get(&key) {
+            return known.clone();
+        }
+        let (quotient, remainder) = (script.declare("Int"), script.declare("Int"));
+        let multiple = match &mut self.outline {
+            Some(outline) if divisor.is_constant() => {
+                let rest = vec![(1.into(), script.define("Int", dividend.into())), (-&divisor.low, quotient.clone())];
+                outline.comparisons.extend([[&rest[..], &[(-&divisor.low, "1".into())]].concat(), rest]);
+                Some(format!("(* {quotient} {})", divisor.low))
             }
-            (quotient, remainder)
+            _ => self.variable_for_product(script, [&quotient, d], true),
         };
-        self.divisions.entry((dividend.into(), divisor.text.clone())).or_insert_with(divide).clone()
+        let multiple = multiple.unwrap_or_else(|| format!("(* {quotient} {d})"));
+        script.assert(format_args!("(and (<= 0 {quotient}) (<= {quotient} {dividend}) (<= 0 {remainder}))"));
+        let exact = format!("(and (= {dividend} (+ {multiple} {remainder})) (< {remainder} {d}))");
+        if divisor.low.is_positive() {
+            script.assert(format_args!("{exact}"));
+        } else {
+            script.assert(format_args!("(ite (= {d} 0) (and (= {quotient} 0) (= {remainder} 0)) {exact})"));
+        }
+        self.divisions.entry(key).or_insert((quotient, remainder)).clone()
     }
 
     fn square_root(&mut self, script: &mut Script<'_>, Number { text: x, high, .. }: &Number) -> String {
         let root = script.declare("Int");
         script.assert(format_args!("(<= 0 {root} {})", high.sqrt()));
-        script.assert(format_args!("(<= (* {root} {root}) {x} (+ (* {root} {root}) (* 2 {root})))"));
+        let square = self.variable_for_product(script, [&root, &root], false);
+        let square = square.unwrap_or_else(|| format!("(* {root} {root})"));
+        script.assert(format_args!("(<= {square} {x} (+ {square} (* 2 {root})))"));
         for (y, other) in &self.roots {
             script.assert(format_args!(
                 "(and (=> (<= {x} {y}) (<= {root} {other})) (=> (<= {y} {x}) (<= {other} {root})))"
@@ -302,7 +417,7 @@ impl Integers {
     fn divide_signed(&mut self, script: &mut Script<'_>, op: Op, operands: &[Term], a: &Number, b: &Number) -> Number {
         let (a, b) = (self.signed(script, operands[0], a), self.signed(script, operands[1], b));
         let size = |number: &Number| {
-            if number.low == number.high {
+            if number.is_constant() {
                 return Number::constant(number.magnitude());
             }
             let text = format!("(ite (< {0} 0) (- {0}) {0})", number.text);
@@ -333,6 +448,8 @@ impl Integers {
             script.assert(format_args!("(and (<= 0 {both} {common}) (<= {both} {a}) (<= {both} {b}))"));
             script.assert(format_args!("(<= (- (+ {a} {b}) {both}) {})", left | right));
             script.assert(format_args!("(=> (= {a} {b}) (= {both} {a}))"));
+            let sign = power(operands[0].width() - 1);
+            script.assert(format_args!("(= (<= {sign} {both}) (and (<= {sign} {a}) (<= {sign} {b})))"));
             both
         };
         self.conjunctions.entry((operands[0], operands[1])).or_insert_with(conjunction).clone()
@@ -348,7 +465,10 @@ impl Integers {
         });
         let factor = Number { text: script.define("Int", lookup), low: power(least), high: power(most) };
         match op {
-            Op::Shl => self.wrap(script, term, a.times(&factor)),
+            Op::Shl => {
+                let product = self.multiply(script, a, &factor);
+                self.wrap(script, term, product)
+            }
             Op::Lshr => self.divide(script, &a.text, &factor).0,
             _ => {
                 let (a, ones) = (&a.text, mask(term.width()));

@@ -3,20 +3,28 @@
 mod bitvectors;
 mod choices;
 mod floats;
+mod form;
 mod integers;
+mod linearisation;
 mod reply;
 mod unbounded;
 
+use crate::linear::LEAST_OPERATIONS;
 use crate::process::RESET;
 pub use choices::spread_comparisons;
 use everypath_term::{Evaluator, Facts, Model, Op, Range, RangeCache, Sort, Term, Terms, U256};
+use linearisation::{Linearisation, MOST_PRODUCTS, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::{Arguments, Write};
 pub use unbounded::Tactic;
 
+const CHECK: &str = "(check-sat)";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Integers,
+    /// Integers, with variables for their products, which lemmas refine.
+    Linearised,
     BitVectors,
     /// For a query with unbounded integers or lists. Its words are bit-vectors.
     Unbounded(Tactic),
@@ -29,6 +37,8 @@ pub struct Profile {
     slices: usize,
     arithmetic: usize,
     products: usize,
+    /// The products and quotients of two variable operands.
+    nonlinear: usize,
     floats: usize,
     unbounded: usize,
     declared: usize,
@@ -38,6 +48,7 @@ impl Profile {
     pub fn of(terms: &Terms, conditions: &[Term]) -> Profile {
         let mut profile = Profile::default();
         for term in terms.nodes(conditions) {
+            profile.nonlinear += usize::from(crate::linear::operator(terms, term).is_some());
             profile.unbounded += usize::from(term.is_unbounded());
             match terms.op(term) {
                 Some(Op::Declared) => profile.declared += 1,
@@ -71,13 +82,19 @@ impl Profile {
     pub fn is_easy_in(&self, encoding: Encoding) -> bool {
         match encoding {
             Encoding::Integers => self.products + self.bitwise + self.floats == 0,
-            Encoding::BitVectors => false,
+            Encoding::Linearised | Encoding::BitVectors => false,
             Encoding::Unbounded(_) => true,
         }
     }
 
     pub fn is_mixed(&self) -> bool {
         self.works_on_bits() && self.arithmetic + self.products > 0
+    }
+
+    /// Where linearisation goes among the `encodings`, if it is of use.
+    pub fn rank_of_linearisation(&self) -> Option<usize> {
+        let rank = if self.works_on_bits() { 2 } else { usize::from(self.nonlinear < LEAST_OPERATIONS) };
+        ((1..=MOST_PRODUCTS).contains(&self.nonlinear) && !self.is_unbounded() && !self.has_floats()).then_some(rank)
     }
 
     /// The likelier encoding first.
@@ -98,11 +115,13 @@ pub struct Encoded {
     variables: Vec<(Term, String)>,
     /// An inexact encoding allows more models than the query has, never fewer.
     pub is_exact: bool,
+    linearisation: Option<Linearisation>,
 }
 
 impl Encoded {
     pub fn get_values(&self) -> String {
-        let names: Vec<&str> = self.variables.iter().map(|(_, name)| name.as_str()).collect();
+        let variables = self.variables.iter().map(|(_, name)| name.clone());
+        let names = Vec::from_iter(variables.chain(self.linearisation.iter().flat_map(Linearisation::names)));
         if names.is_empty() { String::new() } else { format!("(get-value ({}))", names.join(" ")) }
     }
 
@@ -114,6 +133,18 @@ impl Encoded {
             model.set(terms, &mut evaluator, *variable, reply::value(&mut tokens, terms.sort(*variable))?);
         }
         Some(model)
+    }
+
+    /// Adds lemmas to the script that rule out the model in `reply`, and returns them with the next check.
+    pub fn refine(&mut self, reply: &str) -> Option<String> {
+        let (linearisation, mut values) = (self.linearisation.as_mut()?, FxHashMap::default());
+        let mut tokens = reply::tokens(reply).skip(2 * self.variables.len());
+        while let Some(name) = tokens.next() {
+            values.insert(name.into(), reply::rounded(&mut tokens)?);
+        }
+        let commands = format!("{}{CHECK}\n", linearisation.refine(&values)?);
+        self.script.replace_range(self.script.rfind(CHECK)?.., &commands);
+        Some(commands)
     }
 }
 
@@ -166,8 +197,8 @@ impl Script<'_> {
 }
 
 /// The part of an encoding that deals with numbers.
-trait Theory {
-    fn preamble(has_floats: bool) -> &'static str;
+trait Theory: Sized {
+    fn preamble(&self, has_floats: bool) -> &'static str;
     fn check(&self) -> &'static str;
     fn sort(width: u16) -> String;
     /// The name of a sort, which is declared if it must be.
@@ -178,11 +209,17 @@ trait Theory {
     fn at_most(a: &str, b: &str) -> String;
     fn restrict_to_width(script: &mut Script<'_>, name: &str, width: u16);
     fn operation(&mut self, script: &mut Script<'_>, term: Term, op: Op, args: &[String]) -> String;
+    /// Is told of each node, once it has its name.
+    fn note(&mut self, _: &Script<'_>, _: Term, _args: &[String]) {}
+    fn into_outline(self) -> Option<Outline> {
+        None
+    }
 }
 
 pub fn encode(terms: &Terms, conditions: &[Term], facts: &Facts, encoding: Encoding) -> Encoded {
     match encoding {
         Encoding::Integers => encode_in(integers::Integers::default(), terms, conditions, facts),
+        Encoding::Linearised => encode_in(integers::Integers::linearised(), terms, conditions, facts),
         Encoding::BitVectors => encode_in(bitvectors::BitVectors::default(), terms, conditions, facts),
         Encoding::Unbounded(tactic) => encode_in(unbounded::Unbounded::new(tactic), terms, conditions, facts),
     }
@@ -192,10 +229,11 @@ fn encode_in<T: Theory>(mut theory: T, terms: &Terms, conditions: &[Term], facts
     let nodes = terms.below(conditions, |terms, term| terms.sort(term) != Sort::Function);
     let is_float = |term: &Term| matches!(terms.op(*term), Some(Op::Float(_)));
     let has_floats = nodes.iter().any(is_float);
-    let preamble = T::preamble(has_floats);
+    let preamble = theory.preamble(has_floats);
     let readers = nodes.iter().filter(|&&term| has_floats && !terms.op(term).is_some_and(floats::takes_numbers));
     let bits_are_read = readers.flat_map(|&term| terms.args(term)).copied().filter(is_float).collect();
-    let out = Encoded { script: format!("{RESET}{preamble}"), variables: Vec::new(), is_exact: true };
+    let out =
+        Encoded { script: format!("{RESET}{preamble}"), variables: Vec::new(), is_exact: true, linearisation: None };
     let (ranges, names) = (RangeCache::default(), FxHashMap::default());
     let mut script = Script { terms, facts, ranges, names, definitions: 0, bits_are_read, out };
     let name = |script: &Script<'_>, term: Term| match terms.value(term) {
@@ -226,6 +264,7 @@ fn encode_in<T: Theory>(mut theory: T, terms: &Terms, conditions: &[Term], facts
         let defined = script.define(&sort, body);
         script.names.insert(term, defined);
         script.range(term);
+        theory.note(&script, term, &args);
     }
     for &condition in conditions {
         let condition = name(&script, condition);
@@ -242,5 +281,5 @@ fn encode_in<T: Theory>(mut theory: T, terms: &Terms, conditions: &[Term], facts
         }
     }
     script.line(format_args!("{}", theory.check()));
-    script.out
+    Encoded { linearisation: theory.into_outline().map(Linearisation::new), ..script.out }
 }

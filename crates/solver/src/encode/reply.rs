@@ -25,3 +25,12 @@ pub fn value<'t>(tokens: &mut impl Iterator<Item = &'t str>, sort: Sort) -> Opti
         _ => return None,
     })
 }
+
+/// An integer, or a real that is rounded towards zero.
+pub fn rounded<'t>(tokens: &mut impl Iterator<Item = &'t str>) -> Option<BigInt> {
+    match tokens.next()? {
+        "-" => Some(-rounded(tokens)?),
+        "/" => rounded(tokens)?.checked_div(&rounded(tokens)?),
+        digits => digits.trim_end_matches(".0").parse().ok(),
+    }
+}

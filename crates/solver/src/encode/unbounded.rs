@@ -41,7 +41,7 @@ fn list_name(item: Item) -> String {
 
 impl Theory for Unbounded {
     /// Z3 is to write a long list in full, and without `let`.
-    fn preamble(_: bool) -> &'static str {
+    fn preamble(&self, _: bool) -> &'static str {
         "(set-option :pp.min_alias_size 1000000)\n(set-option :pp.max_depth 1000000)\n"
     }
 

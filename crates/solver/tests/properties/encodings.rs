@@ -8,7 +8,7 @@ use rand::Rng;
 use std::sync::Arc;
 use std::time::Duration;
 
-const ENCODINGS: [Encoding; 2] = [Encoding::Integers, Encoding::BitVectors];
+const ENCODINGS: [Encoding; 3] = [Encoding::Integers, Encoding::Linearised, Encoding::BitVectors];
 
 /// `None` if the solver does not know.
 fn is_satisfiable(backend: &Arc<Backend>, encoding: Encoding, terms: &mut Terms, conditions: &[Term]) -> Option<bool> {
@@ -36,7 +36,7 @@ fn narrow_queries_get_the_answer_that_trying_every_input_gives() {
             decided += usize::from(answer.is_some());
         }
     }
-    assert!(decided > 300, "only {decided} were decided");
+    assert!(decided > 450, "only {decided} were decided");
 }
 
 #[test]
@@ -111,5 +111,5 @@ fn wide_terms_can_take_their_value_and_no_other() {
             decided += usize::from(answer.is_some());
         }
     }
-    assert!(decided > 200, "only {decided} were decided");
+    assert!(decided > 250, "only {decided} were decided");
 }

@@ -9,6 +9,7 @@ mod encodings;
 mod formula;
 mod guesses;
 mod identities;
+mod linearisation;
 mod propagation;
 mod rewrites;
 mod unbounded;
