@@ -388,6 +388,21 @@ final class java_lang_String {
     return Vm.unknownLong("matches", self, Vm.unknownLong("regex", regex, 0)) == 0;
   }
 
+  static String[] split(String self, String regex) {
+    return split(self, regex, 0);
+  }
+
+  static String[] split(String self, String regex, int limit) {
+    if (!Text.isUnbounded(self)) return self.split(regex, limit);
+    Pattern.compile(regex);
+    int count = (int) Vm.fresh();
+    // A match may begin at each character, and at the end.
+    Vm.assume(count >= (limit == 0 ? 0 : 1) & count - 2 <= self.length() & (limit <= 0 | count <= limit));
+    String[] parts = new String[count];
+    for (int i = 0; i < count; i++) parts[i] = Vm.freshString();
+    return parts;
+  }
+
   private static boolean isPlainReplacement(String self, String regex, String replacement) {
     boolean isPlain = Vm.isConstant(replacement) && replacement != null && replacement.indexOf('$') < 0
         && replacement.indexOf('\\') < 0;

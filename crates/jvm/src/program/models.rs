@@ -34,10 +34,12 @@ pub const MODELS: &[(&str, &str)] = sources!(
     "Memory.java",
     "Numbers.java",
     "Objects.java",
+    "Patterns.java",
     "Reflection.java",
     "Settings.java",
     "Strings.java",
     "Tokens.java",
+    "Urls.java",
     "Vm.java"
 );
 
