@@ -105,6 +105,10 @@ pub(crate) fn in_order<H: Host>(cx: &mut Cx<'_, H>, a: Term, b: Term) -> Result<
     if !range.high.bit(255) || range.low.bit(255) {
         return Ok(!range.low.bit(255));
     }
+    let excess = cx.terms.complement(gap);
+    if let Some(side) = [gap, excess].into_iter().find(|&side| cx.is_small(side)) {
+        return Ok(side == gap);
+    }
     let condition = cx.terms.ule(a, b);
     let is_in_order = cx.decide(condition)?;
     cx.confirm_path().map(|()| is_in_order)
@@ -175,11 +179,13 @@ pub(crate) fn overwrite<H: Host>(cx: &mut Cx<'_, H>, start: Term, value: Term) -
         if !meets(cx, layer, start, end)? {
             continue;
         }
-        let is_of_words = cx.terms.sort(layer.source) == Sort::Array { index: 256, value: 256 };
-        let Some(item) = layer.item_at(cx, start).filter(|_| is_of_words) else { break };
+        let Sort::Array { index: 256, value: width } = cx.terms.sort(layer.source) else { break };
+        let fits = cx.range(value).high.bit_len() <= width.into();
+        let Some(item) = layer.item_at(cx, start).filter(|_| fits) else { break };
         if !(in_order(cx, layer.start, start)? && in_order(cx, end, layer.end)?) {
             break;
         }
+        let value = cx.terms.resize(value, width);
         let source = cx.terms.store(layer.source, item, value);
         put(cx, MEMORY, index, Layer { source, ..layer });
         return Ok(true);

@@ -380,9 +380,9 @@ impl<H: Host> Machine for Evm<H> {
         }
     }
 
-    fn rank(&self, at: At<'_, Self>, growth: isize) -> Option<Rank> {
+    fn rank(&self, at: At<'_, Self>, stack: &[Term]) -> Option<Rank> {
         let Routine::Code(code) = at.routine else { return None };
-        code.subroutines().plan(code, at.entry).ranks.get(&(at.pc, growth)).copied()
+        code.subroutines().plan(code, at.entry).rank(at.pc, stack.len() as isize - at.height as isize, stack)
     }
 
     fn may_have_contract(&self, subject: &SummaryKey<Self>) -> bool {

@@ -2,12 +2,13 @@
 //!
 //! Everything here is a hint. A wrong guess changes what is merged and summarised, never what is computed.
 
-use crate::Code;
 use crate::message::FRAME_ENTRY;
 use crate::opcode::{self, *};
 use crate::open_stack::{self, OpenStack};
 use crate::signatures::Signature;
+use crate::{Code, word};
 use everypath_exec::{Pc, Rank, rank_blocks};
+use everypath_term::Term;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -69,20 +70,34 @@ pub struct Jump {
     pub returns: SmallVec<[isize; 1]>,
     /// The targets that stay within the subroutine.
     pub local: SmallVec<[Pc; 1]>,
+    /// Those, and the addresses that its calls return to.
+    resumes: SmallVec<[Pc; 1]>,
 }
+
+/// The addresses on the stack that are jumped to later, each with its depth.
+pub type Continuation = Vec<(usize, Pc)>;
 
 #[derive(Default)]
 pub struct Plan {
     pub jumps: FxHashMap<Pc, Jump>,
-    /// By the start of a block, and how far the stack has grown.
-    pub ranks: FxHashMap<(Pc, isize), Rank>,
+    /// By the start of a block, and how far the stack has grown. The optimiser shares blocks that go on to different
+    /// places, which only the stack tells apart. As one, they would seem to close a loop.
+    pub ranks: FxHashMap<(Pc, isize), SmallVec<[(Continuation, Rank); 1]>>,
     pub may_have_contract: OnceLock<bool>,
     pub signature: OnceLock<Option<Signature>>,
 }
 
 impl Plan {
     pub fn has_loop(&self) -> bool {
-        self.ranks.values().any(|rank| rank.loop_end.is_some())
+        self.ranks.values().flatten().any(|(_, rank)| rank.loop_end.is_some())
+    }
+
+    pub fn rank(&self, pc: Pc, growth: isize, stack: &[Term]) -> Option<Rank> {
+        let is_there = |&(depth, label): &(usize, Pc)| stack.iter().nth_back(depth) == Some(&word(label as usize));
+        match &self.ranks.get(&(pc, growth))?[..] {
+            [(_, only)] => Some(*only),
+            ways => ways.iter().max_by_key(|(way, _)| (way.iter().all(is_there), way.len())).map(|&(_, rank)| rank),
+        }
     }
 }
 
@@ -149,34 +164,54 @@ type Successors = SmallVec<[(Pc, Stack); 2]>;
 /// The blocks of one subroutine, in the order in which they were found.
 #[derive(Default)]
 struct Graph {
-    numbers: FxHashMap<(Pc, isize), usize>,
+    numbers: FxHashMap<(Pc, isize, Continuation), usize>,
     successors: Vec<Vec<usize>>,
     effects: Vec<Effect>,
     jumps: FxHashMap<Pc, Jump>,
 }
 
+impl Graph {
+    /// The places where a jump goes on that has several.
+    fn shared_resumes(&self) -> FxHashSet<Pc> {
+        self.jumps.values().filter(|jump| jump.resumes.len() > 1).flat_map(|jump| jump.resumes.clone()).collect()
+    }
+}
+
 impl Survey<'_> {
     fn plan(&mut self, entry: Pc) -> Plan {
-        let Graph { numbers, successors, effects, jumps } = self.graph(entry, false);
-        let ranks = rank_blocks(&successors);
+        let mut graph = self.graph(entry, false, &FxHashSet::default());
+        let mut ranks = rank_blocks(&graph.successors);
+        let shared = graph.shared_resumes();
+        if !shared.is_empty() && ranks.iter().any(|rank| rank.loop_end.is_some()) {
+            graph = self.graph(entry, false, &shared);
+            ranks = rank_blocks(&graph.successors);
+        }
+        let Graph { numbers, successors, effects, jumps } = graph;
         // A straight run to a revert gets no rank: there is nothing to gain by waiting there.
         let is_doomed = |block: usize| {
             let straight = |&block: &usize| <[usize; 1]>::try_from(&successors[block][..]).ok().map(|[next]| next);
             let last = std::iter::successors(Some(block), straight).take(16).last().unwrap_or(block);
             successors[last].is_empty() && effects[last] == Effect::Reverts
         };
-        let ranked = numbers.into_iter().filter(|&(_, block)| !is_doomed(block));
-        let ranks = ranked.map(|(key, block)| (key, ranks[block])).collect();
-        Plan { jumps, ranks, ..Plan::default() }
+        let mut plan = Plan { jumps, ..Plan::default() };
+        for ((pc, growth, continuation), block) in numbers.into_iter().filter(|&(_, block)| !is_doomed(block)) {
+            plan.ranks.entry((pc, growth)).or_default().push((continuation, ranks[block]));
+        }
+        plan
     }
 
-    fn graph(&mut self, entry: Pc, until_return: bool) -> Graph {
+    /// A block counts anew for each way in which the stack holds the labels in `resumes`.
+    fn graph(&mut self, entry: Pc, until_return: bool, resumes: &FxHashSet<Pc>) -> Graph {
         let mut graph = Graph::default();
         let mut seen: FxHashSet<(Pc, Stack)> = FxHashSet::default();
         let mut visits: Vec<usize> = Vec::new();
         let mut pending: Vec<(Option<usize>, Pc, Stack)> = vec![(None, entry, Stack::default())];
         while let Some((from, pc, stack)) = pending.pop().filter(|_| seen.len() < MOST_VISITS) {
-            let block = *graph.numbers.entry((pc, stack.growth())).or_insert(visits.len());
+            let continuation = stack.items.iter().rev().enumerate().filter_map(|(depth, &item)| match item {
+                Item::Label(label) if resumes.contains(&label) => Some((depth, label)),
+                _ => None,
+            });
+            let block = *graph.numbers.entry((pc, stack.growth(), continuation.collect())).or_insert(visits.len());
             if block == visits.len() {
                 visits.push(0);
                 graph.successors.push(Vec::new());
@@ -209,7 +244,8 @@ impl Survey<'_> {
         }
         let recursions = self.recursions;
         self.under_way.push(label);
-        let effect = self.graph(label + 1, true).effects.into_iter().max().unwrap_or(Effect::Halts);
+        let effect =
+            self.graph(label + 1, true, &FxHashSet::default()).effects.into_iter().max().unwrap_or(Effect::Halts);
         self.under_way.pop();
         // What met a recursion may yet turn out to return, but only so many second tries are worth it.
         if effect > Effect::Halts || recursions == self.recursions || self.recursions > MOST_NESTING {
@@ -265,6 +301,7 @@ impl Survey<'_> {
                         Effect::Returns { arguments, results } => {
                             if let Item::Label(back) = stack.clone().get(arguments) {
                                 jump.calls = true;
+                                jump.resumes.extend((!jump.resumes.contains(&back)).then_some(back));
                                 return Ok([after(arguments, results, back)].into_iter().collect());
                             }
                         }
@@ -276,6 +313,7 @@ impl Survey<'_> {
                     }
                 }
                 jump.local.extend((!jump.local.contains(&label)).then_some(label));
+                jump.resumes.extend((!jump.resumes.contains(&label)).then_some(label));
                 Ok([(label + 1, stack)].into_iter().collect())
             }
             (_, Some(arguments)) => {

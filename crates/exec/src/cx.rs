@@ -286,6 +286,11 @@ impl<M: Machine> Cx<'_, M> {
         self.state.path.facts().range(self.terms, term)
     }
 
+    /// Whether the path plainly keeps `gap` in the lower half of its bits.
+    pub fn is_small(&mut self, gap: Term) -> bool {
+        self.state.path.facts().is_small(self.terms, gap)
+    }
+
     /// Discards the inputs for which `condition` is false.
     pub fn assume(&mut self, condition: Term) -> Result<(), Stop> {
         // Not undone: on either side of a split, the instruction would come this way again.

@@ -380,8 +380,9 @@ impl<'e, M: Machine> Explorer<'e, M> {
             return Ok(Some(state));
         }
         let at = At { routine: run.routine, entry: run.entry, height: run.height, pc: state.control.pc };
-        let growth = state.frame.stack.len() as isize - run.height as isize;
-        let Some(Rank { position, loop_end }) = self.engine.machine.rank(at, growth) else { return Ok(Some(state)) };
+        let Some(Rank { position, loop_end }) = self.engine.machine.rank(at, &state.frame.stack) else {
+            return Ok(Some(state));
+        };
         if let Some(Iteration { ranks: [head, end], again, left }) = &mut run.iteration
             && !(*head + 1..*end).contains(&position)
         {

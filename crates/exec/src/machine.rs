@@ -56,9 +56,9 @@ pub trait Machine: Sized + Sync {
 
     fn survives_rollback(cell: Self::Cell) -> bool;
 
-    /// A hint: where the block at `at` stands among those of its subroutine, given how far the stack has grown
-    /// since that began. Paths wait for each other in this order. `None` lets a path run on alone.
-    fn rank(&self, at: At<'_, Self>, growth: isize) -> Option<Rank>;
+    /// A hint: where the block at `at` stands among those of its subroutine, given the stack. Paths
+    /// wait for each other in this order. `None` lets a path run on alone.
+    fn rank(&self, at: At<'_, Self>, stack: &[Term]) -> Option<Rank>;
 
     /// A hint: whether two paths with these different values at `place` are better left unmerged.
     fn keeps_apart(place: Place<Self>, a: Term, b: Term) -> bool;

@@ -272,7 +272,7 @@ impl Machine for Iam {
         true
     }
 
-    fn rank(&self, at: At<'_, Self>, _: isize) -> Option<Rank> {
+    fn rank(&self, at: At<'_, Self>, _: &[Term]) -> Option<Rank> {
         self.ranks.get(&at.pc).copied()
     }
 

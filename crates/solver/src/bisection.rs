@@ -8,6 +8,7 @@ use crate::race::Outcome;
 use everypath_term::{Evaluator, Facts, Model, Op, Range, Term, Terms, U256};
 
 const MOST_VARIABLES: usize = 6;
+const MOST_FLOATS: usize = 4;
 /// So many bits can be tried out.
 const FEW_BITS: usize = 20;
 /// Halving more bits than that may never end, so each step then counts as many.
@@ -22,6 +23,8 @@ struct Search<'a> {
     /// By position, the part of its range that is being looked at, for those that are divided.
     parts: Vec<Option<Range>>,
     is_needed: Vec<bool>,
+    /// Signs and magnitudes settle most of what is asked about floats, so all variables are narrowed in turn.
+    takes_turns: bool,
     steps: usize,
     since_question: usize,
     is_wanted: &'a mut dyn FnMut() -> bool,
@@ -34,7 +37,11 @@ fn bits(range: &Range) -> usize {
 pub fn suits(terms: &Terms, conditions: &[Term], facts: &Facts) -> bool {
     let variables = terms.variables(conditions);
     let wide = variables.iter().filter(|&&variable| bits(&facts.range(terms, variable)) > FEW_BITS);
-    variables.len() <= MOST_VARIABLES && wide.count() <= 1
+    variables.len() <= MOST_VARIABLES && wide.count() <= if has_floats(terms, conditions) { MOST_FLOATS } else { 1 }
+}
+
+fn has_floats(terms: &Terms, conditions: &[Term]) -> bool {
+    terms.nodes(conditions).into_iter().any(|node| matches!(terms.op(node), Some(Op::Float(_))))
 }
 
 /// `facts` follow from `conditions`, which hold no arrays. Gives up after `steps`, or soon after `is_wanted` says no.
@@ -57,7 +64,9 @@ pub fn decide(
     let parts = intervals.terms.iter().map(|&term| is_divided(term).then(|| facts.range(terms, term))).collect();
     let goals = conditions.iter().map(|&condition| intervals.position(condition)).collect();
     let (all, is_needed) = (Vec::from_iter(0..intervals.terms.len()), vec![false; intervals.terms.len()]);
-    Search { terms, conditions, intervals, goals, parts, is_needed, steps, since_question: 0, is_wanted }.run(&all, 1)
+    let (takes_turns, since_question) = (has_floats(terms, conditions), 0);
+    Search { terms, conditions, intervals, goals, parts, is_needed, takes_turns, steps, since_question, is_wanted }
+        .run(&all, 1)
 }
 
 impl Search<'_> {
@@ -80,14 +89,15 @@ impl Search<'_> {
         }
         let open = self.still_open(open);
         let divided = || open.iter().filter_map(|&position| Some((position, self.divided(position)?)));
-        let Some((narrowest, range)) = divided().min_by_key(|(_, range)| bits(range)) else { return self.model() };
+        let order = |range: &Range| if self.takes_turns && bits(range) > 1 { !bits(range) } else { bits(range) };
+        let Some((first, range)) = divided().min_by_key(|(_, range)| order(range)) else { return self.model() };
         let (position, pieces) = self.threshold(&open).unwrap_or_else(|| {
             let narrow = divided().map(|(_, range)| bits(&range)).filter(|&bits| bits <= FEW_BITS);
             if bits(&range) > FEW_BITS || narrow.sum::<usize>() > FEW_BITS {
                 price = PRICE_OF_GUESSWORK;
             }
             let middle = middle(&range);
-            (narrowest, vec![(range.low, middle - U256::ONE), (middle, range.high)])
+            (first, vec![(range.low, middle - U256::ONE), (middle, range.high)])
         });
         let whole = self.parts[position].expect("it is divided");
         for part in pieces.into_iter().filter_map(|(low, high)| Range::between(low, high).meet(&whole)) {

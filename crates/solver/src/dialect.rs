@@ -50,7 +50,11 @@ impl Brand {
         }
         let mut text = format!("{RESET}(set-option :produce-models true)\n");
         if !script.contains("(set-logic ") {
-            text += if self == Brand::Yices { "(set-logic QF_NIA)\n" } else { "(set-logic ALL)\n" };
+            text += match self {
+                Brand::Yices if script.contains("(declare-fun ") => "(set-logic QF_UFNIA)\n",
+                Brand::Yices => "(set-logic QF_NIA)\n",
+                _ => "(set-logic ALL)\n",
+            };
         }
         for line in script.lines().filter(|line| *line != RESET.trim_end() && !line.starts_with("(set-option ")) {
             match line.split_once(PRODUCT_FITS).and_then(|(before, after)| spell_product_fits(script, before, after)) {

@@ -1,8 +1,13 @@
 //! Replaces array reads and function applications by variables, so that solvers see pure arithmetic.
 //! Beside unbounded integers, declared functions stay: there are hundreds of applications, and solvers have a theory.
+//! For the same reason, an array that is read very often becomes a declared function.
 
 use everypath_term::{Anchor, Evaluator, HASH_MARGIN_BITS, Model, Op, Role, Substitution, Term, Terms, U256, mask};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Up to so many reads at symbolic indices, an axiom for each pair is the quicker.
+const MOST_PAIRED_READS: usize = 16;
+const FIRST_FUNCTION: u32 = 3 << 28;
 
 /// A read or an application, and the variable that stands for it.
 struct Site {
@@ -37,6 +42,19 @@ fn have_same_sorts(terms: &Terms, a: Term, b: Term) -> bool {
     terms.sort(a) == terms.sort(b) && sorts(a).eq(sorts(b))
 }
 
+/// With a number for a function in the place of each.
+fn often_read(terms: &Terms, nodes: &[Term]) -> BTreeMap<Term, u32> {
+    let reads = nodes.iter().filter_map(|&node| terms.matching(node, Op::Select)).filter(|[_, at]| !at.is_constant());
+    let mut counts = Vec::<(Term, usize)>::new();
+    for [array, _] in reads {
+        match counts.iter_mut().find(|(known, _)| *known == array) {
+            Some((_, count)) => *count += 1,
+            None => counts.push((array, 1)),
+        }
+    }
+    counts.into_iter().filter(|&(_, count)| count > MOST_PAIRED_READS).map(|it| it.0).zip(FIRST_FUNCTION..).collect()
+}
+
 impl Flattened {
     pub fn new(terms: &mut Terms, query: &[Term]) -> Flattened {
         let nodes = terms.nodes(query);
@@ -45,6 +63,7 @@ impl Flattened {
         let mut axioms = Vec::new();
         let mut anchors = Vec::new();
         let keeps_declared = nodes.iter().any(|node| node.is_unbounded());
+        let functions = often_read(terms, &nodes);
         for &original in &nodes {
             let Some(op) = terms.op(original).filter(|_| is_site(terms, original)) else { continue };
             let (args, heads): (Vec<Term>, Vec<Term>) =
@@ -55,7 +74,12 @@ impl Flattened {
             let variable = terms.var(Role::Auxiliary, sites.len() as u32, terms.sort(original));
             let args: Vec<Term> = args.into_iter().map(|arg| substitution.apply(terms, arg)).collect();
             let is_hash = terms.is_hash(original);
-            for other in sites.iter().filter(|other| other.heads == heads) {
+            let function = heads.first().filter(|_| op == Op::Select).and_then(|array| functions.get(array));
+            if let Some(&function) = function {
+                let application = terms.declared(function, &args, terms.sort(original));
+                axioms.push(terms.eq(variable, application));
+            }
+            for other in sites.iter().filter(|other| other.heads == heads && function.is_none()) {
                 if op == Op::Declared && !have_same_sorts(terms, original, other.original) {
                     continue;
                 }
@@ -93,7 +117,7 @@ impl Flattened {
             }
         }
         let mut conditions: Vec<Term> = query.iter().map(|&condition| substitution.apply(terms, condition)).collect();
-        conditions.extend(axioms);
+        conditions.extend(axioms.into_iter().filter(|&axiom| axiom != Term::TRUE));
         if sites.iter().any(|site| site.op == Op::Select) {
             conditions = crate::halves::split(terms, conditions);
         }

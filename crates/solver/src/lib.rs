@@ -6,7 +6,8 @@
 //! 4. `contracts` puts their meaning in place of known computations, and `cases` splits on a shift or a lowest bit;
 //! 5. `linear` leaves out what products and quotients mean, for a first attempt;
 //! 6. `flatten` replaces reads and functions by variables with axioms;
-//! 7. `diagram` decides work on the bits of a few words, and `bisection` that on one word or on few values;
+//! 7. `diagram` decides work on the bits of a few words, and `bisection` that on one word, on few values,
+//!    or on few floats, which `thresholds` cuts out of a larger query;
 //! 8. `encode` writes SMT-LIB, over integers, linearised or not, or bit-vectors, and `race` runs it on `process`es.
 //!
 //! A model is returned only after the query evaluated to true on it. Any failure is `Unknown`.
@@ -32,6 +33,7 @@ mod propagate;
 mod query;
 mod race;
 mod slice;
+mod thresholds;
 mod transcript;
 mod unsat_cache;
 

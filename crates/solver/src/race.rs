@@ -8,6 +8,7 @@ use crate::encode::{Encoded, Encoding, Profile, encode, spread_comparisons};
 use crate::pacer::Pacer;
 use crate::process::{Backend, Reply, Request, Worker};
 use crate::query::Doubt;
+use crate::thresholds::{self, Finding};
 use everypath_term::{Evaluator, Facts, Model, Term, Terms};
 use std::collections::VecDeque;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -83,7 +84,7 @@ fn contestants(backend: &Backend, profile: &Profile, encodings: &[Encoding]) -> 
     all.into_iter().map(|(_, contestant)| contestant).collect()
 }
 
-/// `conditions` hold no arrays, and no functions but declared ones beside unbounded integers or lists.
+/// `conditions` hold no arrays, and no functions but declared ones.
 pub fn race(
     backend: &Backend,
     pacer: Option<&dyn Pacer>,
@@ -98,12 +99,26 @@ pub fn race(
         return Outcome::Unsat;
     }
     let profile = Profile::of(terms, conditions);
-    let may_draw = only.is_none() && !backend.cross_checks && !profile.has_floats() && !profile.is_unbounded();
+    let needs_no_solver =
+        only.is_none() && !backend.cross_checks && !profile.is_unbounded() && !profile.has_functions();
+    match (needs_no_solver && profile.has_floats()).then(|| thresholds::examine(terms, conditions)).flatten() {
+        Some(Finding::Refuted) => return Outcome::Unsat,
+        Some(Finding::Narrowed(narrowed)) => {
+            let soft = Instant::now() + deadline.soft.saturating_duration_since(Instant::now()) / 4;
+            if let found @ Outcome::Sat(_) =
+                race(backend, pacer, terms, &narrowed, only, streak, Deadline { soft, hard: soft })
+            {
+                return found;
+            }
+        }
+        None => {}
+    }
+    let may_draw = needs_no_solver && !profile.has_floats();
     let suits_diagrams = may_draw && profile.encodings()[0] == Encoding::BitVectors;
     if suits_diagrams && let Some(outcome) = decide(terms, conditions, &facts, STEPS_ALONE, &mut || true) {
         return outcome;
     }
-    let may_bisect = may_draw && bisection::suits(terms, conditions, &facts);
+    let may_bisect = needs_no_solver && bisection::suits(terms, conditions, &facts);
     if may_bisect && let Some(outcome) = bisection::decide(terms, conditions, &facts, FEW_INTERVALS, &mut || true) {
         return outcome;
     }

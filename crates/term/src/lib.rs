@@ -9,6 +9,7 @@ mod arena;
 mod build;
 mod facts;
 mod float;
+mod float_range;
 mod fold;
 mod image;
 mod listed;

@@ -2,7 +2,7 @@
 
 use crate::build::hashes::{HASH_MARGIN_BITS, LEAST_HASH};
 use crate::fold::{is_negative, magnitude, mask, shift_amount, square_root, wide_quotient};
-use crate::{Op, Term, Terms, U256};
+use crate::{Op, Term, Terms, U256, float_range};
 use smallvec::SmallVec;
 
 /// Room for a sum of many products of two words.
@@ -65,7 +65,7 @@ impl Range {
         self.meet(&other).unwrap_or(self)
     }
 
-    fn join(&self, other: &Range) -> Range {
+    pub(crate) fn join(&self, other: &Range) -> Range {
         Range {
             low: self.low.min(other.low),
             high: self.high.max(other.high),
@@ -173,7 +173,8 @@ impl Terms {
             return Range::exactly(self.fold(op, width, args, &values));
         }
         match op {
-            Op::Not | Op::Float(_) => Range::full(width),
+            Op::Not => Range::full(width),
+            Op::Float(op) => float_range::transfer(op, [args[0].width(), width], ranges).unwrap_or(Range::full(width)),
             Op::All => Range::truth(false, ranges.iter().any(|range| range.high.is_zero())),
             Op::Ite => match ranges[0].single() {
                 Some(condition) => ranges[if condition.is_zero() { 2 } else { 1 }],

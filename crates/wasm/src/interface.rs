@@ -93,7 +93,7 @@ impl Machine for Wasm {
         false
     }
 
-    fn rank(&self, at: At<'_, Wasm>, _: isize) -> Option<Rank> {
+    fn rank(&self, at: At<'_, Wasm>, _: &[Term]) -> Option<Rank> {
         match *at.routine {
             Routine::Function(function) => Some(self.program.functions[function as usize].rank(at.pc)),
             Routine::Comparison(_) => None,

@@ -7,14 +7,18 @@ use everypath_term::{Op, Term, Terms, U256};
 
 /// A symbolic base is raised to each exponent up to this one on a path of its own.
 const MOST_EXPONENTS_SPLIT: u64 = 32;
+const BITS_OF_LENGTHS: std::ops::RangeInclusive<usize> = 12..=64;
 
 #[inline(always)]
 pub fn execute<H: Host>(opcode: u8, cx: &mut Cx<'_, H>) -> Result<(), Stop> {
     let a = cx.pop();
     let b = if matches!(opcode, ISZERO | NOT | CLZ) { ZERO } else { cx.pop() };
     let modulus = if matches!(opcode, ADDMOD | MULMOD) { cx.pop() } else { ZERO };
+    let counts_words = opcode == SHL && a == word(5) && BITS_OF_LENGTHS.contains(&cx.range(b).high.bit_len());
     let terms = &mut *cx.terms;
     let result = match opcode {
+        // Positions in memory are compared as sums.
+        SHL if counts_words => terms.mul(b, word(32)),
         ADD => terms.add(a, b),
         MUL => terms.mul(a, b),
         SUB => terms.sub(a, b),

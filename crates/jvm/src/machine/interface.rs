@@ -50,7 +50,7 @@ impl Machine for Jvm {
         false
     }
 
-    fn rank(&self, at: At<'_, Self>, _: isize) -> Option<Rank> {
+    fn rank(&self, at: At<'_, Self>, _: &[Term]) -> Option<Rank> {
         // Their loops go over data of ours, and must not use up the bound on the program's.
         if [ANY, TEST_RUNNER].contains(&&at.routine.class.name[..]) {
             return None;

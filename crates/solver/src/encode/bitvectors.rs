@@ -1,7 +1,7 @@
 //! The exact encoding. Arithmetic is done in as few bits as the operands' ranges allow.
 
 use super::floats::Floats;
-use super::{Script, Theory};
+use super::{Profile, Script, Theory};
 use everypath_term::{Op, Term, U256, is_negative, mask};
 use num_bigint::BigUint;
 
@@ -24,8 +24,13 @@ fn unless_zero(divisor: &str, width: u16, result: String) -> String {
 }
 
 impl Theory for BitVectors {
-    fn preamble(&self, has_floats: bool) -> &'static str {
-        if has_floats { "(set-logic QF_BVFP)\n" } else { "(set-logic QF_BV)\n" }
+    fn preamble(&self, profile: &Profile) -> &'static str {
+        match (profile.has_floats(), profile.has_functions()) {
+            (true, true) => "(set-logic ALL)\n",
+            (true, false) => "(set-logic QF_BVFP)\n",
+            (false, true) => "(set-logic QF_UFBV)\n",
+            (false, false) => "(set-logic QF_BV)\n",
+        }
     }
 
     fn check(&self) -> &'static str {

@@ -2,7 +2,7 @@
 //! Wide bitwise operators are described by their arithmetic laws alone, which makes the encoding inexact.
 
 use super::linearisation::{Combination, Outline, Product};
-use super::{CHECK, Script, Theory};
+use super::{CHECK, Profile, Script, Theory};
 use everypath_term::{Op, Term, U256, is_negative, mask};
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -79,7 +79,7 @@ pub struct Integers {
 }
 
 impl Theory for Integers {
-    fn preamble(&self, _: bool) -> &'static str {
+    fn preamble(&self, _: &Profile) -> &'static str {
         // In a scope, Z3 keeps what it learns for the next check.
         if self.outline.is_some() { "(push)\n" } else { "" }
     }

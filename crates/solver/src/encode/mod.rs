@@ -69,13 +69,17 @@ impl Profile {
         self.floats > 0
     }
 
+    pub fn has_functions(&self) -> bool {
+        self.declared > 0
+    }
+
     fn works_on_bits(&self) -> bool {
         self.bitwise > 0 || self.slices > 4
     }
 
     /// Whether it needs the theories that only [`Encoding::Unbounded`] has.
     pub fn is_unbounded(&self) -> bool {
-        self.unbounded + self.declared > 0
+        self.unbounded > 0
     }
 
     /// Whether a reset of the solver is likely to cost more than the query.
@@ -100,7 +104,7 @@ impl Profile {
     /// The likelier encoding first.
     pub fn encodings(&self) -> [Encoding; 2] {
         if self.is_unbounded() {
-            Tactic::ranked(self.has_floats(), self.declared > 0).map(Encoding::Unbounded)
+            Tactic::ranked(self.has_floats(), self.has_functions()).map(Encoding::Unbounded)
         } else if self.has_floats() || (self.works_on_bits() && self.products == 0) {
             [Encoding::BitVectors, Encoding::Integers]
         } else {
@@ -155,6 +159,8 @@ struct Script<'a> {
     ranges: RangeCache,
     names: FxHashMap<Term, String>,
     definitions: usize,
+    /// By their number, and the sorts of the result and of the arguments.
+    functions: FxHashMap<(u32, Vec<Sort>), String>,
     /// The results of floating-point operators that something takes as bits.
     bits_are_read: FxHashSet<Term>,
     out: Encoded,
@@ -198,7 +204,7 @@ impl Script<'_> {
 
 /// The part of an encoding that deals with numbers.
 trait Theory: Sized {
-    fn preamble(&self, has_floats: bool) -> &'static str;
+    fn preamble(&self, profile: &Profile) -> &'static str;
     fn check(&self) -> &'static str;
     fn sort(width: u16) -> String;
     /// The name of a sort, which is declared if it must be.
@@ -225,17 +231,37 @@ pub fn encode(terms: &Terms, conditions: &[Term], facts: &Facts, encoding: Encod
     }
 }
 
+fn application<T: Theory>(theory: &mut T, script: &mut Script<'_>, term: Term, args: &[String]) -> String {
+    let terms = script.terms;
+    let (number, operands) = terms.as_declared(term).expect("an application");
+    let key = (number, [&[term], operands].concat().into_iter().map(|it| terms.sort(it)).collect::<Vec<Sort>>());
+    let sorts: Vec<String> = key.1.iter().map(|&sort| theory.declare_sort(script, sort)).collect();
+    let function = script.functions.get(&key).cloned().unwrap_or_else(|| {
+        let name = script.fresh_name();
+        script.line(format_args!("(declare-fun {name} ({}) {})", sorts[1..].join(" "), sorts[0]));
+        script.functions.entry(key).or_insert(name).clone()
+    });
+    let name =
+        script.define(&sorts[0], if args.is_empty() { function } else { format!("({function} {})", args.join(" ")) });
+    if term.is_bit_vector() {
+        T::restrict_to_width(script, &name, term.width());
+    }
+    script.out.variables.push((term, name.clone()));
+    name
+}
+
 fn encode_in<T: Theory>(mut theory: T, terms: &Terms, conditions: &[Term], facts: &Facts) -> Encoded {
     let nodes = terms.below(conditions, |terms, term| terms.sort(term) != Sort::Function);
     let is_float = |term: &Term| matches!(terms.op(*term), Some(Op::Float(_)));
     let has_floats = nodes.iter().any(is_float);
-    let preamble = theory.preamble(has_floats);
+    let preamble = theory.preamble(&Profile::of(terms, conditions));
     let readers = nodes.iter().filter(|&&term| has_floats && !terms.op(term).is_some_and(floats::takes_numbers));
     let bits_are_read = readers.flat_map(|&term| terms.args(term)).copied().filter(is_float).collect();
     let out =
         Encoded { script: format!("{RESET}{preamble}"), variables: Vec::new(), is_exact: true, linearisation: None };
     let (ranges, names) = (RangeCache::default(), FxHashMap::default());
-    let mut script = Script { terms, facts, ranges, names, definitions: 0, bits_are_read, out };
+    let mut script =
+        Script { terms, facts, ranges, names, definitions: 0, functions: FxHashMap::default(), bits_are_read, out };
     let name = |script: &Script<'_>, term: Term| match terms.value(term) {
         Some(value) if term.is_bool() => (!value.is_zero()).to_string(),
         Some(value) => T::numeral(term.width(), value),
@@ -254,6 +280,7 @@ fn encode_in<T: Theory>(mut theory: T, terms: &Terms, conditions: &[Term], facts
                 script.out.variables.push((term, name.clone()));
                 name
             }
+            Op::Declared => application(&mut theory, &mut script, term, &args),
             Op::Not => format!("(not {})", args[0]),
             Op::All => format!("(and {})", args.join(" ")),
             Op::Ite => format!("(ite {})", args.join(" ")),

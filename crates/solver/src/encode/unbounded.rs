@@ -2,9 +2,9 @@
 
 use super::bitvectors::BitVectors;
 use super::integers::{numeral, power};
-use super::{Script, Theory};
+use super::{Profile, Script, Theory};
 use everypath_term::{IntOp, Item, ListOp, Op, Sort, Term, U256};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 /// How Z3 is to go about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +31,6 @@ pub struct Unbounded {
     tactic: Tactic,
     words: BitVectors,
     lists: FxHashSet<Item>,
-    /// By the sorts of the result and of the arguments.
-    functions: FxHashMap<(u32, Vec<Sort>), String>,
 }
 
 fn list_name(item: Item) -> String {
@@ -41,7 +39,7 @@ fn list_name(item: Item) -> String {
 
 impl Theory for Unbounded {
     /// Z3 is to write a long list in full, and without `let`.
-    fn preamble(&self, _: bool) -> &'static str {
+    fn preamble(&self, _: &Profile) -> &'static str {
         "(set-option :pp.min_alias_size 1000000)\n(set-option :pp.max_depth 1000000)\n"
     }
 
@@ -87,7 +85,6 @@ impl Theory for Unbounded {
         match op {
             Op::Int(op) => integer(script, term, op, args),
             Op::List(op) => list(script, term, op, args),
-            Op::Declared => self.application(script, term, args),
             _ => self.words.operation(script, term, op, args),
         }
     }
@@ -95,22 +92,7 @@ impl Theory for Unbounded {
 
 impl Unbounded {
     pub fn new(tactic: Tactic) -> Unbounded {
-        Unbounded { tactic, words: BitVectors::default(), lists: FxHashSet::default(), functions: FxHashMap::default() }
-    }
-
-    fn application(&mut self, script: &mut Script<'_>, term: Term, args: &[String]) -> String {
-        let terms = script.terms;
-        let (number, operands) = terms.as_declared(term).expect("an application");
-        let key = (number, [&[term], operands].concat().into_iter().map(|it| terms.sort(it)).collect::<Vec<Sort>>());
-        let sorts: Vec<String> = key.1.iter().map(|&sort| self.declare_sort(script, sort)).collect();
-        let function = self.functions.entry(key).or_insert_with(|| {
-            let name = script.fresh_name();
-            script.line(format_args!("(declare-fun {name} ({}) {})", sorts[1..].join(" "), sorts[0]));
-            name
-        });
-        let name = script.define(&sorts[0], applied(function, args));
-        script.out.variables.push((term, name.clone()));
-        name
+        Unbounded { tactic, words: BitVectors::default(), lists: FxHashSet::default() }
     }
 }
 

@@ -86,3 +86,17 @@ fn arrays_that_a_function_returns_agree_where_its_arguments_do() {
     assert_eq!(answer(&backend, None, terms, &[same_index, differ]), Some(true));
     assert_eq!(Substitution::from_iter([(x, y), (i, j)]).apply(terms, a), b);
 }
+
+#[test]
+fn many_reads_of_one_array_agree_where_their_indices_do() {
+    let (backend, terms) = (backend(), &mut Terms::new(&[]));
+    let array = terms.var(Role::Input, 0, Sort::Array { index: 16, value: 16 });
+    let indices = Vec::from_iter((1..=24).map(|index| terms.var(Role::Input, index, Sort::Bits(16))));
+    let cells = Vec::from_iter(indices.iter().map(|&index| terms.select(array, index)));
+    let rising = Vec::from_iter(cells.windows(2).map(|pair| terms.ult(pair[0], pair[1])));
+    let meet = [terms.ule(indices[3], indices[20]), terms.ule(indices[20], indices[3])];
+    for route in ROUTES {
+        assert_eq!(answer(&backend, route, terms, &[&rising, &meet[..1]].concat()), Some(true), "{route:?}");
+        assert_eq!(answer(&backend, route, terms, &[&rising, &meet[..]].concat()), Some(false), "{route:?}");
+    }
+}

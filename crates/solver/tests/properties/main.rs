@@ -6,6 +6,7 @@ mod deciders;
 mod declared;
 mod diagrams;
 mod encodings;
+mod float_ranges;
 mod formula;
 mod guesses;
 mod identities;

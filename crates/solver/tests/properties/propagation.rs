@@ -1,6 +1,6 @@
 use crate::rounds;
 use everypath_solver::Consequences;
-use everypath_term::{Facts, Role, Sort, Term, Terms};
+use everypath_term::{Facts, Op, Role, Sort, Substitution, Term, Terms};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -55,4 +55,48 @@ fn only_queries_that_no_input_satisfies_are_refuted() {
         }
     }
     assert!(refuted > 100, "only {refuted} were refuted");
+}
+
+#[test]
+fn a_gap_that_an_order_makes_small_is_so_for_every_input() {
+    let mut small = 0;
+    for seed in rounds(3000) {
+        let (terms, rng) = (&mut Terms::new(&[]), &mut SmallRng::seed_from_u64(seed));
+        let variables = [0, 1].map(|index| terms.var(Role::Input, index, Sort::Bits(WIDTH)));
+        let [i, n] = variables.map(|variable| terms.resize(variable, 32));
+        let i = [i, terms.sub(i, Term::small(32, 1)), terms.binary(Op::Urem, i, n)][rng.random_range(0..3)];
+        let orders = [terms.ult(i, n), terms.ule(i, n), terms.ule(n, i), terms.is_nonzero(n)];
+        let (order, mut facts) = (*orders.choose(rng).unwrap(), Facts::default());
+        let [start, end] = [i, n].map(|count| {
+            let size = terms.mul(count, Term::small(32, [4, 4, 8][rng.random_range(0..3)]));
+            terms.add(size, Term::small(32, rng.random_range(0..8)))
+        });
+        let gap = terms.sub(end, start);
+        if facts.assume(terms, order) && facts.is_small(terms, gap) {
+            let is_large = terms.ule(Term::small(32, 1 << 16), gap);
+            let both = terms.and(order, is_large);
+            for bits in 0..64 {
+                let values = [bits & 7, bits >> 3].map(|value| Term::small(WIDTH, value));
+                let truth = Substitution::from_iter(variables.into_iter().zip(values)).apply(terms, both);
+                assert_eq!(truth, Term::FALSE, "seed {seed}");
+            }
+            small += 1;
+        }
+    }
+    assert!(small > 300, "{small}");
+}
+
+#[test]
+fn a_sum_is_rounded_down_as_its_values_are() {
+    let terms = &mut Terms::new(&[]);
+    let variable = terms.var(Role::Input, 0, Sort::Bits(6));
+    for [factor, constant, kept] in (0..1 << 15).map(|bits| [bits & 63, bits >> 6 & 63, 63 << (bits >> 12) & 63]) {
+        let product = terms.mul(variable, Term::small(6, factor));
+        let sum = terms.add(product, Term::small(6, constant));
+        let rounded = terms.binary(Op::And, sum, Term::small(6, kept));
+        for value in [1, 22, 63] {
+            let result = Substitution::from_iter([(variable, Term::small(6, value))]).apply(terms, rounded);
+            assert_eq!(result, Term::small(6, (factor * value + constant) & kept));
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::arena::Args;
 use crate::fold::{mask, shift_amount};
-use crate::{Op, Term, Terms, U256};
+use crate::{Linear, Op, Term, Terms, U256};
 
 /// A mask with more runs of equal bits than this stays a bitwise operation.
 const MOST_RUNS: usize = 5;
@@ -26,6 +26,9 @@ impl Terms {
                 }
             }
         }
+        if let Some(rounded) = self.value(b).filter(|_| op == Op::And).and_then(|kept| self.rounded_sum(a, kept)) {
+            return rounded;
+        }
         // Where one operand is known to be neutral, the result is the other's bits.
         let (left, right) = (self.range(a), self.range(b));
         let (from_a, from_b) = match op {
@@ -44,6 +47,15 @@ impl Terms {
             return slices;
         }
         self.bits_node(op, &[a, b])
+    }
+
+    /// `(32 * n + 63) & ~31` is `32 * n + 32`: that is how the size of an array is rounded.
+    fn rounded_sum(&mut self, sum: Term, kept: U256) -> Option<Term> {
+        let cleared = kept.trailing_zeros();
+        (self.op(sum) == Some(Op::Sum) && kept.count_ones() + cleared == sum.width().into()).then_some(())?;
+        let linear = self.linear(sum);
+        let is_whole = linear.summands.iter().all(|(_, factor)| factor.trailing_zeros() >= cleared);
+        is_whole.then(|| self.sum(Linear { constant: linear.constant & kept, ..linear }))
     }
 
     /// Code that replaces a field of a word shifts the difference of two left-aligned values into place.

@@ -106,6 +106,12 @@ fn flags<C>(terms: &mut Terms, part: &Part<C>) -> Vec<Term> {
     values.into_iter().map(|value| terms.eq(part.value, value)).collect()
 }
 
+/// As are the items of an array in storage.
+pub fn is_past_a_hash(terms: &mut Terms, index: Term) -> bool {
+    let constant = terms.linear(index).constant;
+    [constant, constant.wrapping_neg()].into_iter().any(|it| terms.preimage_near(it).is_some())
+}
+
 /// Whether the loop reads or writes an array at an index that moves.
 pub fn walks_an_array<C: Clone>(terms: &Terms, shape: &Shape<C>, steps: &[Step]) -> bool {
     let is_read = |test: Term| reads_at(terms, test, shape.iterations);
@@ -143,6 +149,10 @@ impl<M: Machine> Prover<'_, '_, M> {
             let mut written: Vec<[Term; 2]> =
                 steps.iter().flat_map(|step| stores(terms, step.next[position])).collect();
             written.truncate(MOST_STORES);
+            if !self.pass.proposes_all.get() && written.iter().any(|&[index, _]| is_past_a_hash(terms, index)) {
+                self.pass.has_left_out.set(true);
+                continue;
+            }
             found.extend(untouched(terms, shape, part, &written, index));
             for step in steps {
                 found.extend(of_results(terms, shape, part, step.next[position], &written, since_entry));

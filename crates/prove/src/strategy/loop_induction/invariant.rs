@@ -7,7 +7,7 @@ use super::houdini::Guards;
 use super::nested::Loop;
 use super::orders::is_order;
 use super::pass::Effort;
-use super::{DryRun, Prover, Step, cells, definitions, number_theory, orders, sums};
+use super::{DryRun, Prover, Step, cells, definitions, history, number_theory, orders, sums};
 use everypath_exec::{Halt, Machine, State};
 use everypath_term::{Substitution, Term};
 
@@ -83,6 +83,9 @@ impl<M: Machine> Prover<'_, '_, M> {
             self.pass.wants_more.set(self.pass.wants_more.get() || is_worth_it);
             let on_values = if self.pass.effort > Effort::Quick { on_values } else { Vec::new() };
             return [on_iterations, given, on_values, Vec::new()].map(plain);
+        }
+        if !is_uncounted {
+            on_values.extend(history::propose(&mut self.explorer.terms, shape, dry_run));
         }
         let mut calls = self.calls_in(&[&entry.path.conditions()[..], &dry_run.other_conditions].concat());
         calls.extend(self.pass.calls.borrow().iter().filter(|call| !calls.contains(call)).cloned().collect::<Vec<_>>());

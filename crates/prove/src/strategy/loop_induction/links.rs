@@ -111,10 +111,10 @@ impl<M: Machine> Prover<'_, '_, M> {
                 found.extend(claims.map(|claim| Claim { body: self.explorer.terms.implies(exists, claim), variable }));
             }
         }
-        if !self.pass.proposes_all_fields.get() {
+        if !self.pass.proposes_all.get() {
             let count = found.len();
             found.retain(|claim| !claim.follows_links(&self.explorer.terms));
-            self.pass.has_left_out_fields.set(self.pass.has_left_out_fields.get() || found.len() < count);
+            self.pass.has_left_out.set(self.pass.has_left_out.get() || found.len() < count);
         }
         found
     }

@@ -13,6 +13,7 @@ mod cells;
 mod clauses;
 mod definitions;
 mod describe;
+mod history;
 mod horizon;
 mod houdini;
 mod invariant;
@@ -38,7 +39,7 @@ use everypath_exec::{
     Activation, Assignment, Deferred, Explorer, Function, Gap, Halt, Iteration, Machine, Path, Site, State, States,
 };
 use everypath_solver::Answer;
-use everypath_term::Term;
+use everypath_term::{MAX_WIDTH, Op, Substitution, Term, Terms};
 use horizon::mentions;
 use invariant::Invariant;
 use iteration::Outcome;
@@ -72,6 +73,26 @@ struct DryRun {
     steps: Vec<Step>,
     /// Of the paths that leave the loop or fail.
     other_conditions: Vec<Term>,
+}
+
+impl DryRun {
+    /// As if no hash plus a variable were ever a given number. With nothing assumed, an item of an array in storage may
+    /// lie on any other slot, and guesses would be full of such cases.
+    fn without_collisions(&self, terms: &mut Terms) -> DryRun {
+        let mut atoms = cells::comparisons_in(terms, &[&roots(&self.steps)[..], &self.other_conditions].concat());
+        atoms.retain(|&atom| {
+            let Some([a, b]) = terms.matching(atom, Op::Eq).filter(|[a, _]| a.width() == MAX_WIDTH) else {
+                return false;
+            };
+            let difference = terms.sub(a, b);
+            cells::is_past_a_hash(terms, difference)
+        });
+        let mut apart = Substitution::from_iter(atoms.into_iter().map(|atom| (atom, Term::FALSE)));
+        let mut simpler = self.clone();
+        let in_steps = simpler.steps.iter_mut().flat_map(|step| step.conditions.iter_mut().chain(&mut step.next));
+        in_steps.chain(&mut simpler.other_conditions).for_each(|term| *term = apart.apply(terms, *term));
+        simpler
+    }
 }
 
 struct Prover<'p, 'e, M: Machine> {
@@ -128,11 +149,12 @@ impl<M: Machine> Prover<'_, '_, M> {
             let mut start = self.generalise(entry, &shape);
             let given = self.explorer.given_invariants(run, &start);
             let is_deep = self.pass.effort >= Effort::Deep;
+            let likely = dry_run.without_collisions(&mut self.explorer.terms);
             let mut proposal =
-                candidates::propose(&mut self.explorer.terms, entry.path.facts(), &shape, &dry_run, is_deep);
+                candidates::propose(&mut self.explorer.terms, entry.path.facts(), &shape, &likely, is_deep);
             let this = Loop { run, entry, shape: &shape, ranks: [head, end] };
             let given_claims = given.iter().map(|&(claim, _)| claim).collect();
-            let candidates = self.candidates(&this, &start, earlier, &dry_run, given_claims, &mut proposal);
+            let candidates = self.candidates(&this, &start, earlier, &likely, given_claims, &mut proposal);
             let Invariant { claims: invariant, assumed, bound, unknown } =
                 self.infer(&this, &start, &dry_run.steps, candidates, has_nested)?;
             let whole = self.explorer.terms.all(invariant.iter().copied());
@@ -347,8 +369,8 @@ impl<M: Machine> Prover<'_, '_, M> {
         }
         let (conditions, known) = (path.conditions(), self.pass.calls.borrow().clone());
         let new: Vec<_> = self.calls_in(&conditions).into_iter().filter(|call| !known.contains(call)).collect();
-        let has_learnt = self.learn_from(&conditions) || !new.is_empty() || self.pass.has_left_out_fields.take();
-        self.pass.proposes_all_fields.set(true);
+        let has_learnt = self.learn_from(&conditions) || !new.is_empty() || self.pass.has_left_out.take();
+        self.pass.proposes_all.set(true);
         self.pass.has_learnt.set(has_learnt);
         self.pass.calls.borrow_mut().extend(new);
         Err(Halt::Exhausted(Gap::NotInductive))

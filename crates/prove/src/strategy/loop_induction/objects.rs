@@ -228,8 +228,8 @@ impl<M: Machine> Prover<'_, '_, M> {
                 continue;
             }
             let is_read = |&node: &Term| terms.matching(node, Op::Select).is_some_and(|[array, _]| array == part.value);
-            if !self.pass.proposes_all_fields.get() && self.pass.effort != Effort::Joint && !nodes.iter().any(is_read) {
-                self.pass.has_left_out_fields.set(true);
+            if !self.pass.proposes_all.get() && self.pass.effort != Effort::Joint && !nodes.iter().any(is_read) {
+                self.pass.has_left_out.set(true);
                 continue;
             }
             fields.extend(nodes.iter().copied().filter(is_read).map(|read| (read, cell)));

@@ -58,9 +58,9 @@ pub(super) struct Pass<M: Machine> {
     pub calls: RefCell<Vec<Call>>,
     /// Whether the last failure has suggested a new candidate.
     pub has_learnt: Cell<bool>,
-    /// Whether to propose the costly claims about fields, which seldom help, and whether there were any.
-    pub proposes_all_fields: Cell<bool>,
-    pub has_left_out_fields: Cell<bool>,
+    /// Whether to propose the costly claims about fields and about arrays in storage, which seldom help, and whether there were any.
+    pub proposes_all: Cell<bool>,
+    pub has_left_out: Cell<bool>,
     /// Whether a loop was seen that `number_theory` has something for.
     pub uses_theorems: Cell<bool>,
     /// How many are under way.
@@ -97,8 +97,8 @@ impl<M: Machine> Pass<M> {
             shared_claims: RefCell::default(),
             calls: RefCell::default(),
             has_learnt: Cell::default(),
-            proposes_all_fields: Cell::default(),
-            has_left_out_fields: Cell::default(),
+            proposes_all: Cell::default(),
+            has_left_out: Cell::default(),
             uses_theorems: Cell::default(),
             dry_runs: Cell::default(),
             is_looking_ahead: Cell::default(),
