@@ -105,11 +105,11 @@ pub(crate) fn in_order<H: Host>(cx: &mut Cx<'_, H>, a: Term, b: Term) -> Result<
     if !range.high.bit(255) || range.low.bit(255) {
         return Ok(!range.low.bit(255));
     }
-    let excess = cx.terms.complement(gap);
-    if let Some(side) = [gap, excess].into_iter().find(|&side| cx.is_small(side)) {
+    let (condition, excess) = (cx.terms.ule(a, b), cx.terms.complement(gap));
+    let is_open = cx.range(condition).single().is_none();
+    if let Some(side) = [gap, excess].into_iter().find(|&side| is_open && cx.is_small(side)) {
         return Ok(side == gap);
     }
-    let condition = cx.terms.ule(a, b);
     let is_in_order = cx.decide(condition)?;
     cx.confirm_path().map(|()| is_in_order)
 }

@@ -75,14 +75,15 @@ pub struct Jump {
 }
 
 /// The addresses on the stack that are jumped to later, each with its depth.
-pub type Continuation = Vec<(usize, Pc)>;
+type Continuation = Vec<(usize, Pc)>;
+type Ranks = SmallVec<[(Continuation, Rank); 1]>;
 
 #[derive(Default)]
 pub struct Plan {
     pub jumps: FxHashMap<Pc, Jump>,
     /// By the start of a block, and how far the stack has grown. The optimiser shares blocks that go on to different
     /// places, which only the stack tells apart. As one, they would seem to close a loop.
-    pub ranks: FxHashMap<(Pc, isize), SmallVec<[(Continuation, Rank); 1]>>,
+    pub ranks: FxHashMap<(Pc, isize), Ranks>,
     pub may_have_contract: OnceLock<bool>,
     pub signature: OnceLock<Option<Signature>>,
 }

@@ -1,13 +1,13 @@
 //! What a list of assumed conditions says about intervals. It settles easy questions without a solver.
 
-use crate::fold::magnitude;
-use crate::{Op, Range, Term, Terms, U256, mask};
+use crate::{Op, Range, Term, Terms, U256, is_negative, mask};
 use imbl::OrdMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// How far below a term the facts are looked for, when asked on every branch.
 const QUICK_DEPTH: u32 = 8;
+const MOST_ORDERS: usize = 4;
 
 /// Cheap to clone.
 #[derive(Clone, Default)]
@@ -47,36 +47,37 @@ impl Facts {
 
     /// Whether the word `gap` is small, as `n - i` is where `i < n` is known and `n` is small. Ranges alone miss that.
     pub fn is_small(&self, terms: &mut Terms, gap: Term) -> bool {
-        let (summands, width) = (terms.linear(gap).summands, gap.width());
-        let is_small = |terms: &Terms, term: Term, bits: u16| self.range(terms, term).high.bit_len() < bits.into();
-        let compared = self.bounds().filter_map(|(atom, truth, _)| {
-            let [a, b] = terms.matching(atom, Op::Ult).filter(|sides| !sides.iter().any(|it| it.is_constant()))?;
-            Some(if truth == Term::TRUE { (a, b, true) } else { (b, a, false) })
-        });
-        let remainders = summands.iter().filter_map(|&(summand, _)| {
-            let rest = terms.matching(summand, Op::Concat).filter(|[top, _]| top.is_zero()).map_or(summand, |it| it[1]);
-            let [_, divisor] = terms.matching(rest, Op::Urem)?;
-            Some((rest, divisor, !self.range(terms, divisor).low.is_zero())).filter(|&(.., is_less)| is_less)
-        });
-        let orders = Vec::from_iter(compared.chain(remainders).filter(|it| is_small(terms, it.1, width / 4)));
-        orders.into_iter().any(|(low, high, is_strict)| {
-            let [low, high] = [low, high].map(|side| terms.resize(side, width));
-            let parts = [low, high]
-                .into_iter()
-                .flat_map(|side| [(side, U256::ONE)].into_iter().chain(terms.linear(side).summands));
-            let parts = Vec::from_iter(parts.map(|(part, _)| part));
-            summands.iter().filter(|(summand, _)| parts.contains(summand)).any(|&(_, factor)| {
-                let factor = magnitude(width, factor);
-                factor.bit_len() < usize::from(width / 4) && {
+        let (summands, width, mut ranges) = (terms.linear(gap).summands, gap.width(), RangeCache::default());
+        let mut has_at_most =
+            |terms: &Terms, bits: u16, term| self.range_cached(terms, term, &mut ranges).high.bit_len() < bits.into();
+        summands.into_iter().filter(|&(_, factor)| is_negative(width, factor)).any(|(subtracted, factor)| {
+            let factor = terms.constant(width, factor.wrapping_neg());
+            self.orders_of(terms, subtracted).into_iter().any(|(low, high, is_strict)| {
+                has_at_most(terms, width / 4, factor) && has_at_most(terms, width / 4, high) && {
                     // What is left of `gap` without a multiple of how far the two are apart.
-                    let factor = terms.constant(width, factor);
+                    let [low, high] = [low, high].map(|side| terms.resize(side, width));
                     let [low, high] = [low, high].map(|side| terms.mul(side, factor));
                     let rest = terms.total(width, &[gap, low, if is_strict { factor } else { Term::zero(width) }]);
                     let rest = terms.sub(rest, high);
-                    is_small(terms, rest, width / 2)
+                    has_at_most(terms, width / 2, rest)
                 }
             })
         })
+    }
+
+    /// The latest that are known with `term` in the lesser side. Each has the two sides, and whether it is strict.
+    fn orders_of(&self, terms: &Terms, term: Term) -> Vec<(Term, Term, bool)> {
+        let narrow = terms.matching(term, Op::Concat).filter(|[top, _]| top.is_zero()).map_or(term, |[_, rest]| rest);
+        let has_it = |side: Term| {
+            [term, narrow].contains(&side) || (terms.op(side) == Some(Op::Sum) && terms.args(side).contains(&term))
+        };
+        let compared = self.bounds.iter().rev().filter_map(|(&atom, &(truth, _))| {
+            let [a, b] = terms.matching(atom, Op::Ult).filter(|sides| !sides.iter().any(|it| it.is_constant()))?;
+            Some(if truth == Term::TRUE { (a, b, true) } else { (b, a, false) }).filter(|&(low, ..)| has_it(low))
+        });
+        let divisor =
+            terms.matching(narrow, Op::Urem).filter(|&[_, divisor]| !self.range(terms, divisor).low.is_zero());
+        divisor.map(|[_, divisor]| (narrow, divisor, true)).into_iter().chain(compared).take(MOST_ORDERS).collect()
     }
 
     fn range_to_depth(&self, terms: &Terms, term: Term, depth: u32, cache: &mut RangeCache) -> Range {

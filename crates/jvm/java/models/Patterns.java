@@ -1,14 +1,30 @@
 package everypath;
 
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+final class Patterns {
+  /** Whether matching throws nothing. The JDK may read past a text's end at a back reference or a grapheme's boundary. */
+  static boolean isSafe(String regex) {
+    for (int i = 0; i + 1 < regex.length(); i++) {
+      char next = regex.charAt(i + 1);
+      if (regex.charAt(i) != '\\') continue;
+      if (next >= '1' && next <= '9' || next == 'k' || next == 'b' && regex.indexOf('{', i) > 0 && regex.indexOf('g', i) > 0) return false;
+    }
+    return true;
+  }
+
+  /** The same, but it throws if `regex` is malformed. */
+  static boolean compilesToSafe(String regex) {
+    return isSafe(Pattern.compile(regex).pattern());
+  }
+}
 
 /** In a string of unknown length, a search may find a match anywhere, or none. */
 final class java_util_regex_Matcher {
   static native CharSequence get$text(Matcher self);
 
   static native int[] get$groups(Matcher self);
-
-  static native int get$to(Matcher self);
 
   static native int get$modCount(Matcher self);
 
@@ -27,11 +43,14 @@ final class java_util_regex_Matcher {
   static native boolean call$search(Matcher self, int from);
 
   static boolean search(Matcher self, int from) {
-    if (!(get$text(self) instanceof String text) || !Text.isUnbounded(text)) return call$search(self, from);
+    if (!(get$text(self) instanceof String text) || !Patterns.isSafe(self.pattern().pattern()) || !Text.isUnbounded(text)) {
+      return call$search(self, from);
+    }
     int[] groups = get$groups(self);
     int first = (int) Vm.fresh(), last = Text.freshBetween(0, text.length());
     boolean isFound = first != -1;
-    Vm.assume(!isFound | first >= 0 & first >= from & first <= last & last <= get$to(self));
+    // A grapheme may end past the region.
+    Vm.assume(!isFound | first >= 0 & first >= from & first <= last);
     groups[0] = first;
     groups[1] = last;
     // A group in a look-around may lie outside the match.

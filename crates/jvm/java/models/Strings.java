@@ -2,7 +2,6 @@ package everypath;
 
 import java.nio.charset.Charset;
 import java.util.Locale;
-import java.util.regex.Pattern;
 
 /** What strings and builders have in common. */
 final class Text {
@@ -383,8 +382,7 @@ final class java_lang_String {
   }
 
   static boolean matches(String self, String regex) {
-    if (!Text.isApproximated(self)) return self.matches(regex);
-    Pattern.compile(regex);
+    if (!Text.isApproximated(self) || !Patterns.compilesToSafe(regex)) return self.matches(regex);
     return Vm.unknownLong("matches", self, Vm.unknownLong("regex", regex, 0)) == 0;
   }
 
@@ -393,8 +391,7 @@ final class java_lang_String {
   }
 
   static String[] split(String self, String regex, int limit) {
-    if (!Text.isUnbounded(self)) return self.split(regex, limit);
-    Pattern.compile(regex);
+    if (!Text.isUnbounded(self) || !Patterns.compilesToSafe(regex)) return self.split(regex, limit);
     int count = (int) Vm.fresh();
     // A match may begin at each character, and at the end.
     Vm.assume(count >= (limit == 0 ? 0 : 1) & count - 2 <= self.length() & (limit <= 0 | count <= limit));
@@ -406,7 +403,7 @@ final class java_lang_String {
   private static boolean isPlainReplacement(String self, String regex, String replacement) {
     boolean isPlain = Vm.isConstant(replacement) && replacement != null && replacement.indexOf('$') < 0
         && replacement.indexOf('\\') < 0;
-    return isPlain && Text.isApproximated(self) && Pattern.compile(regex) != null;
+    return isPlain && Text.isApproximated(self) && Patterns.compilesToSafe(regex);
   }
 
   static String replaceAll(String self, String regex, String replacement) {

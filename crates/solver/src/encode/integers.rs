@@ -1,7 +1,7 @@
 //! Bit-vectors as integers in a range. A result wraps only where intervals cannot rule that out.
 //! Wide bitwise operators are described by their arithmetic laws alone, which makes the encoding inexact.
 
-use super::linearisation::{Combination, Outline, Product};
+use super::outline::Outline;
 use super::{CHECK, Profile, Script, Theory};
 use everypath_term::{Op, Term, U256, is_negative, mask};
 use num_bigint::BigInt;
@@ -58,7 +58,7 @@ pub fn power(bits: impl Into<usize>) -> BigInt {
     BigInt::one() << bits.into()
 }
 
-fn signed_value(width: u16, value: U256) -> BigInt {
+pub fn signed_value(width: u16, value: U256) -> BigInt {
     if is_negative(width, value) { BigInt::from(value) - power(width) } else { value.into() }
 }
 
@@ -89,31 +89,8 @@ impl Theory for Integers {
     }
 
     fn note(&mut self, script: &Script<'_>, term: Term, args: &[String]) {
-        let (Some(outline), name, operands) = (&mut self.outline, &script.names[&term], script.terms.args(term)) else {
-            return;
-        };
-        let signed = |at: usize| signed_value(term.width(), script.terms.value(operands[at]).expect("a coefficient"));
-        let sum: Combination = match script.terms.op(term) {
-            Some(Op::Sum) => (1..args.len()).step_by(2).map(|at| (signed(at), args[at + 1].clone())).collect(),
-            Some(Op::Extract(0)) => vec![(1.into(), args[0].clone())],
-            Some(Op::Concat) if operands.len() == 2 && operands[1].is_zero() => {
-                vec![(power(operands[1].width()), args[0].clone())]
-            }
-            Some(Op::Ite) if !term.is_bool() => {
-                outline.choices.insert(name.clone(), [args[1].clone(), args[2].clone()]);
-                return;
-            }
-            Some(Op::Ult | Op::Eq) if !operands[0].is_bool() => {
-                return outline.comparisons.push(vec![(1.into(), args[0].clone()), ((-1).into(), args[1].clone())]);
-            }
-            _ => return,
-        };
-        // A name that is older than this node keeps its meaning, so that no name depends on itself.
-        for name in self.unwrapped.get(&term).map(|number| &number.text).into_iter().chain([name]) {
-            if !args.contains(name) {
-                outline.sums.entry(name.clone()).or_insert_with(|| sum.clone());
-            }
-        }
+        let unwrapped = self.unwrapped.get(&term).map(|number| &number.text);
+        self.outline.iter_mut().for_each(|outline| outline.note(script, term, args, unwrapped));
     }
 
     fn into_outline(self) -> Option<Outline> {
@@ -173,7 +150,7 @@ impl Theory for Integers {
                 let (product, divisor) = (self.multiply(script, a, b).text, &numbers[2]);
                 let quotient = if divisor.text == "1" { product } else { self.divide(script, &product, divisor).0 };
                 let (high, low) = self.divide(script, &quotient, &Number::constant(power(width)));
-                self.note_congruent(&low, &quotient);
+                self.outline.iter_mut().for_each(|outline| outline.note_congruent(&low, &quotient));
                 if op == Op::MulDiv { low } else { high }
             }
             Op::Sqrt => self.square_root(script, a),
@@ -222,40 +199,17 @@ impl Integers {
         Integers { outline: Some(Outline::default()), ..Integers::default() }
     }
 
-    fn note_congruent(&mut self, name: &str, other: &str) {
-        if let Some(outline) = self.outline.as_mut().filter(|_| name != other && !other.starts_with('(')) {
-            outline.sums.insert(name.into(), vec![(1.into(), other.into())]);
-        }
-    }
-
     fn multiply(&mut self, script: &mut Script<'_>, a: &Number, b: &Number) -> Number {
         let mut product = a.times(b);
-        if self.outline.is_some() && (a.is_constant() || b.is_constant()) {
+        let Some(outline) = &mut self.outline else { return product };
+        if a.is_constant() || b.is_constant() {
             let (constant, other) = if a.is_constant() { (a, b) } else { (b, a) };
             product.text = format!("(* {} {})", numeral(&constant.low), other.text);
-        } else if let Some(name) = self.variable_for_product(script, [&a.text, &b.text], false) {
-            script.assert(format_args!("(<= {} {name} {})", numeral(&product.low), numeral(&product.high)));
-            product.text = name;
+        } else {
+            product.text = outline.product(script, [&a.text, &b.text], false);
+            script.assert(format_args!("(<= {} {} {})", numeral(&product.low), product.text, numeral(&product.high)));
         }
         product
-    }
-
-    /// `None` unless products are left to linearisation.
-    fn variable_for_product(
-        &mut self,
-        script: &mut Script<'_>,
-        factors: [&str; 2],
-        is_division: bool,
-    ) -> Option<String> {
-        let (products, factors) =
-            (&mut self.outline.as_mut()?.products, factors.map(|it| script.define("Int", it.into())));
-        if let Some(known) = products.iter().find(|product| product.factors == factors) {
-            return Some(known.name.clone());
-        }
-        let name = script.declare("Int");
-        script.out.is_exact = false;
-        products.push(Product { name: name.clone(), factors, is_division });
-        Some(name)
     }
 
     fn signed_product(&mut self, script: &mut Script<'_>, operands: &[Term], a: &Number, b: &Number) -> String {
@@ -331,7 +285,7 @@ impl Integers {
         }
         let text = format!("(ite (< {0} {half}) {0} (- {0} {1}))", plain.text, power(term.width()));
         let text = script.define("Int", text);
-        self.note_congruent(&text, &plain.text);
+        self.outline.iter_mut().for_each(|outline| outline.note_congruent(&text, &plain.text));
         Number { text, low: -&half, high: half - 1 }
     }
 
@@ -382,13 +336,12 @@ impl Integers {
         let (quotient, remainder) = (script.declare("Int"), script.declare("Int"));
         let multiple = match &mut self.outline {
             Some(outline) if divisor.is_constant() => {
-                let rest = vec![(1.into(), script.define("Int", dividend.into())), (-&divisor.low, quotient.clone())];
-                outline.comparisons.extend([[&rest[..], &[(-&divisor.low, "1".into())]].concat(), rest]);
-                Some(format!("(* {quotient} {})", divisor.low))
+                outline.note_remainder(script.define("Int", dividend.into()), &quotient, &divisor.low);
+                format!("(* {quotient} {})", divisor.low)
             }
-            _ => self.variable_for_product(script, [&quotient, d], true),
+            Some(outline) => outline.product(script, [&quotient, d], true),
+            None => format!("(* {quotient} {d})"),
         };
-        let multiple = multiple.unwrap_or_else(|| format!("(* {quotient} {d})"));
         script.assert(format_args!("(and (<= 0 {quotient}) (<= {quotient} {dividend}) (<= 0 {remainder}))"));
         let exact = format!("(and (= {dividend} (+ {multiple} {remainder})) (< {remainder} {d}))");
         if divisor.low.is_positive() {
@@ -402,7 +355,7 @@ impl Integers {
     fn square_root(&mut self, script: &mut Script<'_>, Number { text: x, high, .. }: &Number) -> String {
         let root = script.declare("Int");
         script.assert(format_args!("(<= 0 {root} {})", high.sqrt()));
-        let square = self.variable_for_product(script, [&root, &root], false);
+        let square = self.outline.as_mut().map(|outline| outline.product(script, [&root, &root], false));
         let square = square.unwrap_or_else(|| format!("(* {root} {root})"));
         script.assert(format_args!("(<= {square} {x} (+ {square} (* 2 {root})))"));
         for (y, other) in &self.roots {

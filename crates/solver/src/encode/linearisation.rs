@@ -5,6 +5,7 @@
 
 use super::form::{Basis, Form};
 use super::integers::numeral;
+use super::outline::{Combination, Outline, Product};
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,27 +18,6 @@ const LEMMAS_IN_AN_ORDER: usize = 20;
 const MOST_PLAIN_BITS: u64 = 200;
 const MOST_ROUNDS: usize = 60;
 const MOST_CANDIDATES: usize = 50_000;
-
-/// Names or numerals, each with a coefficient.
-pub type Combination = Vec<(BigInt, String)>;
-
-pub struct Product {
-    pub name: String,
-    pub factors: [String; 2],
-    /// Whether the first factor is a quotient, and the second its divisor.
-    pub is_division: bool,
-}
-
-/// What the encoder knows of the names in its script.
-#[derive(Default)]
-pub struct Outline {
-    pub products: Vec<Product>,
-    /// What a name equals, but for wrapping.
-    pub sums: FxHashMap<String, Combination>,
-    pub choices: FxHashMap<String, [String; 2]>,
-    /// The script hangs on the signs of these.
-    pub comparisons: Vec<Combination>,
-}
 
 pub type Values = FxHashMap<String, BigInt>;
 

@@ -6,6 +6,7 @@ mod floats;
 mod form;
 mod integers;
 mod linearisation;
+mod outline;
 mod reply;
 mod unbounded;
 
@@ -13,7 +14,8 @@ use crate::linear::LEAST_OPERATIONS;
 use crate::process::RESET;
 pub use choices::spread_comparisons;
 use everypath_term::{Evaluator, Facts, Model, Op, Range, RangeCache, Sort, Term, Terms, U256};
-use linearisation::{Linearisation, MOST_PRODUCTS, Outline};
+use linearisation::{Linearisation, MOST_PRODUCTS};
+use outline::Outline;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::{Arguments, Write};
 pub use unbounded::Tactic;

@@ -248,9 +248,11 @@ fn of_stored<C: Clone>(
             let neighbour = Substitution::from_iter([(past.cursor, before)]).apply(terms, cell);
             let others =
                 shape.parts.iter().filter(|it| it.gain.is_none() && it.value != past.cursor).map(|it| it.value);
-            let limits = others.filter(|other| other.width() == cell.width()).take(MOST_FLAGS);
+            // The EVM has only words for its variables.
+            let limits = others.filter(|other| [cell.width(), MAX_WIDTH].contains(&other.width())).take(MOST_FLAGS);
             for limit in limits.chain([Term::zero(cell.width()), neighbour]) {
-                claims.extend(both_ways(terms, cell, limit));
+                let widened = terms.resize(cell, limit.width());
+                claims.extend(both_ways(terms, widened, limit));
             }
         }
         found.extend(claims.into_iter().map(|claim| past.always(terms, claim)));

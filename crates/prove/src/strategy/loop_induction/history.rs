@@ -1,20 +1,35 @@
 //! Guesses at what the iterations so far have left behind: the latest item, and totals of small changes.
 
-use super::candidates::comparisons;
+use super::cells::{comparisons_in, stores};
 use super::horizon::mentions;
 use super::shape::{Part, Shape};
-use super::{DryRun, roots};
+use super::{DryRun, Step, roots};
 use everypath_term::{MAX_WIDTH, Op, Substitution, Term, Terms, U256};
 
 const MOST_COUNTERS: usize = 4;
 const MOST_PACE: u64 = 1 << 32;
 
+/// Each part whose next value is also stored in an array, with that cell.
+fn stored_parts<C: Clone>(terms: &mut Terms, shape: &Shape<C>, step: &Step) -> Vec<[Term; 2]> {
+    let (parts, mut pairs) = (|| shape.parts.iter().zip(&step.next), Vec::new());
+    for (array, &changed) in parts().filter(|(part, _)| part.value.is_array()) {
+        for [index, value] in stores(terms, changed).into_iter().filter(|[_, value]| value.is_bit_vector()) {
+            for (part, &next) in parts().filter(|(part, _)| part.gain.is_none() && part.value.is_bit_vector()) {
+                if terms.resize(next, value.width()) == value && shape.is_fixed(terms, index, &[shape.iterations]) {
+                    let cell = terms.select(array.value, index);
+                    pairs.push([part.value, terms.resize(cell, next.width())]);
+                }
+            }
+        }
+    }
+    pairs
+}
+
 /// What is compared with the current item, or set to it, holds the one before.
 fn of_latest<C: Clone>(terms: &mut Terms, shape: &Shape<C>, dry_run: &DryRun) -> Vec<Term> {
-    let mut pairs = Vec::new();
-    for root in roots(&dry_run.steps) {
-        pairs.extend(comparisons(terms, shape, &[root]).into_iter().flat_map(|(_, [a, b])| [[a, b], [b, a]]));
-    }
+    let tests = comparisons_in(terms, &roots(&dry_run.steps)).into_iter();
+    let sides = tests.filter_map(|test| terms.matching(test, Op::Eq).or_else(|| terms.matching(test, Op::Ult)));
+    let mut pairs = Vec::from_iter(sides.flat_map(|[a, b]| [[a, b], [b, a]]));
     for step in &dry_run.steps {
         pairs.extend(shape.parts.iter().zip(&step.next).map(|(part, &next)| [part.value, next]));
     }
@@ -23,6 +38,7 @@ fn of_latest<C: Clone>(terms: &mut Terms, shape: &Shape<C>, dry_run: &DryRun) ->
         let is_item = shape.is_fixed(terms, item, &[shape.iterations]) && mentions(terms, item, &[shape.iterations]);
         is_item && item.is_scalar() && reads(item) && !shape.is_fixed(terms, kept, &[shape.iterations])
     });
+    pairs.extend(dry_run.steps.iter().flat_map(|step| stored_parts(terms, shape, step)));
     let (previous, is_first) = (terms.offset(shape.iterations, U256::MAX), terms.is_zero(shape.iterations));
     let mut back = Substitution::from_iter([(shape.iterations, previous)]);
     let claims = pairs.into_iter().flat_map(|[kept, item]| {

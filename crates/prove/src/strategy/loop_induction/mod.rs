@@ -1,6 +1,6 @@
 //! Proves a loop for any number of iterations, by running its body once from a state that stands for every arrival at its head.
 //!
-//! Dry runs find what the body writes (`shape`), `candidates` proposes invariants, and `houdini` keeps those that
+//! A `dry_run` finds what the body writes (`shape`), `candidates` proposes invariants, and `houdini` keeps those that
 //! survive. None of that is trusted: the body is run a last time under the invariant, and `conclude` checks that it
 //! wrote nothing else and kept the invariant. `termination` finds a measure that falls. The paths that leave the loop
 //! then go on as usual.
@@ -13,6 +13,7 @@ mod cells;
 mod clauses;
 mod definitions;
 mod describe;
+mod dry_run;
 mod history;
 mod horizon;
 mod houdini;
@@ -35,11 +36,12 @@ mod termination;
 pub use attempts::strategies;
 
 use crate::Method;
+use dry_run::DryRun;
 use everypath_exec::{
-    Activation, Assignment, Deferred, Explorer, Function, Gap, Halt, Iteration, Machine, Path, Site, State, States,
+    Activation, Assignment, Explorer, Function, Gap, Halt, Iteration, Machine, Path, Site, State, States,
 };
 use everypath_solver::Answer;
-use everypath_term::{MAX_WIDTH, Op, Substitution, Term, Terms};
+use everypath_term::Term;
 use horizon::mentions;
 use invariant::Invariant;
 use iteration::Outcome;
@@ -47,7 +49,6 @@ use nested::Loop;
 use pass::{Effort, Pass};
 use shape::{Guessing, Memory, Shape};
 
-const MOST_DRY_RUNS: usize = 12;
 /// How often in a row a loop may change a cell that cannot be forgotten, each time for an induction of its own.
 const MOST_MODES: usize = 4;
 /// A failure is looked for within this many iterations, and then within more.
@@ -65,34 +66,6 @@ struct Step {
 /// All that `steps` test or compute.
 fn roots(steps: &[Step]) -> Vec<Term> {
     steps.iter().flat_map(|step| [&step.conditions[..], &step.next].concat()).collect()
-}
-
-/// What a run of the body showed, with nothing assumed.
-#[derive(Clone)]
-struct DryRun {
-    steps: Vec<Step>,
-    /// Of the paths that leave the loop or fail.
-    other_conditions: Vec<Term>,
-}
-
-impl DryRun {
-    /// As if no hash plus a variable were ever a given number. With nothing assumed, an item of an array in storage may
-    /// lie on any other slot, and guesses would be full of such cases.
-    fn without_collisions(&self, terms: &mut Terms) -> DryRun {
-        let mut atoms = cells::comparisons_in(terms, &[&roots(&self.steps)[..], &self.other_conditions].concat());
-        atoms.retain(|&atom| {
-            let Some([a, b]) = terms.matching(atom, Op::Eq).filter(|[a, _]| a.width() == MAX_WIDTH) else {
-                return false;
-            };
-            let difference = terms.sub(a, b);
-            cells::is_past_a_hash(terms, difference)
-        });
-        let mut apart = Substitution::from_iter(atoms.into_iter().map(|atom| (atom, Term::FALSE)));
-        let mut simpler = self.clone();
-        let in_steps = simpler.steps.iter_mut().flat_map(|step| step.conditions.iter_mut().chain(&mut step.next));
-        in_steps.chain(&mut simpler.other_conditions).for_each(|term| *term = apart.apply(terms, *term));
-        simpler
-    }
 }
 
 struct Prover<'p, 'e, M: Machine> {
@@ -216,71 +189,6 @@ impl<M: Machine> Prover<'_, '_, M> {
             );
         }
         calls
-    }
-
-    /// Runs the body from ever more general states, until it writes nothing new: a write may hide behind `i == 1000`.
-    fn run_dry(
-        &mut self,
-        run: &Activation<'_, M>,
-        entry: &State<M>,
-        ranks: [u32; 2],
-        shape: &mut Shape<M::Cell>,
-    ) -> Result<DryRun, Halt<M>> {
-        for _ in 0..MOST_DRY_RUNS {
-            let start = self.generalise(entry, shape);
-            let (outcome, deferred) = self.dry(|prover| prover.iterate(run, (entry, start), shape, ranks));
-            let (Outcome { iteration, ended, .. }, before) = (outcome?, shape.values());
-            if shape.memory.is_none()
-                && let Some(memory) = self.memory_of(entry, shape, &iteration.again)
-            {
-                shape.memory = Some(memory);
-                continue;
-            }
-            for state in &iteration.again {
-                self.widen(shape, entry, state).ok_or(Halt::Exhausted(Gap::NotInductive))?;
-            }
-            let steps = Vec::from_iter(iteration.again.iter().map(|state| self.step_of(&entry.path, shape, state)));
-            // Pointers that could be anywhere would split each access to memory many ways.
-            if matches!(shape.memory, Some(Memory::Filled(_))) && before.is_empty() {
-                self.close_steady_parts(shape, &steps);
-            } else {
-                self.open_unsteady_parts(shape, &steps);
-            }
-            let nexts = steps.iter().flat_map(|step| step.next.iter().copied());
-            let has_learnt = self.learn_tags(&Vec::from_iter(shape.parts.iter().map(|part| part.entry).chain(nexts)));
-            if shape.values() == before && !has_learnt {
-                let others = iteration.left.iter().chain(&ended).map(|state| state.path.clone()).chain(deferred.all());
-                let others: Vec<Path> =
-                    others.collect::<Vec<Path>>().into_iter().chain(self.look_ahead(run, iteration.left)).collect();
-                let other_conditions = others.iter().rev().flat_map(|path| path.since(entry.path.len())).collect();
-                return Ok(DryRun { steps, other_conditions });
-            }
-        }
-        Err(Halt::Exhausted(Gap::NotInductive))
-    }
-
-    /// The paths that fail after the loop. What they test is often the invariant itself.
-    fn look_ahead(&mut self, run: &Activation<'_, M>, left: States<M>) -> Vec<Path> {
-        if self.pass.effort == Effort::Quick || self.explorer.ledger.deferred.is_some() || run.iteration.is_some() {
-            return Vec::new();
-        }
-        self.pass.is_looking_ahead.set(true);
-        // A dry run that halts has only told less.
-        let (ended, deferred): (States<M>, _) = self.dry(|prover| {
-            left.into_iter().flat_map(|state| prover.explorer.run_apart(run, state).unwrap_or_default()).collect()
-        });
-        self.pass.is_looking_ahead.set(false);
-        ended.into_iter().map(|state| state.path).chain(deferred.all()).collect()
-    }
-
-    /// Also returns the paths that failed or were cut off. They are not accounted for.
-    fn dry<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> (T, Deferred) {
-        let (outer, clauses) = (self.explorer.ledger.deferred.replace(Deferred::default()), self.pass.clauses.take());
-        self.pass.dry_runs.set(self.pass.dry_runs.get() + 1);
-        let result = run(self);
-        self.pass.dry_runs.set(self.pass.dry_runs.get() - 1);
-        self.pass.clauses.replace(clauses);
-        (result, std::mem::replace(&mut self.explorer.ledger.deferred, outer).unwrap_or_default())
     }
 
     fn step_of(&mut self, start: &Path, shape: &Shape<M::Cell>, state: &State<M>) -> Step {
