@@ -76,6 +76,6 @@ fn a_proof_that_no_second_solver_confirms_is_none() {
     let sceptic = "#!/bin/sh\nwhile read -r line; do case $line in\n'(check-sat)') echo unknown;;\n'(echo'*) echo everypath-end;;\nesac; done\n";
     let folder = folder_with(&[("cvc5", sceptic)]);
     std::fs::set_permissions(folder.path().join("cvc5"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    let doubted = &cross_check(folder.path()).results()["Memory.check_ok_allocation"];
+    let doubted = &cross_check(folder.path()).results()["Cheatcodes.check_ok_signature"];
     assert_ne!(doubted["verdict"], "proved");
 }

@@ -158,7 +158,7 @@ fn solver_replies() {
             *echo*) echo everypath-end;;
         esac; done"#;
     let program = "free a, b in 1..1000000\nhalt\nlaw a * a != 2 * b * b";
-    let law = "law a * a != 2\nlaw xs == [] or first(xs) ^ 2 != 2\nlaw:\n for f: float\n not (f * f < 0.0)";
+    let law = "law a * a != 2\nlaw xs == [] or first(xs) ^ 2 != 2\nlaw:\n for f: float\n for g: float\n not (f - g < 0.0 and g - f < 0.0)";
     let folder = folder_with(&[("z3", script), ("a.iam", program), ("a.wasp", law)]);
     fs::set_permissions(folder.path().join("z3"), PermissionsExt::from_mode(0o755)).unwrap();
     let samples = [

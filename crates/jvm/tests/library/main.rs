@@ -43,8 +43,19 @@ const LEFT_OUT: [&str; 9] = [
     "java/util/concurrent/ThreadLocalRandom",
 ];
 /// Their models have code for symbolic values.
-const DISGUISED: [&str; 9] =
-    ["Character", "Double", "Float", "Integer", "Long", "PrintStream", "String", "StringBuilder", "StringTokenizer"];
+const DISGUISED: [&str; 11] = [
+    "Character",
+    "Double",
+    "Float",
+    "Integer",
+    "Long",
+    "PrintStream",
+    "String",
+    "StringBuilder",
+    "StringTokenizer",
+    "URLDecoder",
+    "URLEncoder",
+];
 
 macro_rules! fixtures {
     ($($name:literal),*) => {
