@@ -2,7 +2,7 @@
 
 use super::products::is_nonlinear;
 use super::shape::{Memory, Part, Shape};
-use super::{DryRun, Step, roots};
+use super::{DryRun, Step, bisection, roots};
 use everypath_term::{Facts, MAX_WIDTH, Op, Role, Substitution, Term, Terms, U256, Var, is_negative, mask};
 
 const MOST_COMPARISONS: usize = 16;
@@ -256,6 +256,7 @@ pub fn propose<C: Clone>(
     tested.extend(Vec::from_iter(tested.iter().map(|&it| to_parts.apply(terms, it))));
     let seen = comparisons(terms, shape, &tested);
     proposal.add_values(terms, shape, &dry_run.steps, &seen, is_lean);
+    bisection::propose(terms, shape, &dry_run.steps, &mut proposal);
     // They hold by their form, so they go with the first candidates.
     proposal.on_iterations.extend(of_copies(terms, shape, &dry_run.steps));
     if matches!(shape.memory, Some(Memory::Filled(_))) {

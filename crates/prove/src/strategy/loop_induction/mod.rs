@@ -8,6 +8,7 @@
 //! A loop may lie in a recursion or the other way round, so one pass proves both.
 
 mod attempts;
+mod bisection;
 mod candidates;
 mod cells;
 mod clauses;
