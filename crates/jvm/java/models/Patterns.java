@@ -11,10 +11,29 @@ final class Patterns {
       if (regex.charAt(i) != '\\') continue;
       if (next >= '1' && next <= '9' || next == 'k' || next == 'b' && regex.indexOf('{', i) > 0 && regex.indexOf('g', i) > 0) return false;
     }
+    return isShort(regex);
+  }
+
+  /** Whether the lengths that the JDK works out for a match fit in an int. If they wrap, a search runs past the text's end. */
+  private static boolean isShort(String regex) {
+    long most = 2L * regex.length();
+    for (int i = regex.indexOf('{'); i >= 0 && i + 1 < regex.length(); i = regex.indexOf('{', i + 1)) {
+      if (Character.isLetter(regex.charAt(i + 1))) continue;
+      long count = 0, largest = 1;
+      for (int j = i + 1; j < regex.length() && regex.charAt(j) != '}'; j++) {
+        char next = regex.charAt(j);
+        // A comment or an empty quotation may lie between two digits.
+        if (next != ',' && (next < '0' || next > '9') || count > Integer.MAX_VALUE / 10) return false;
+        count = next == ',' ? 0 : 10 * count + next - '0';
+        largest = Math.max(largest, count);
+      }
+      most *= largest;
+      if (most > Integer.MAX_VALUE / 2) return false;
+    }
     return true;
   }
 
-  /** The same, but it throws if `regex` is malformed. */
+  /** The same as `isSafe`, but it throws if `regex` is malformed. */
   static boolean compilesToSafe(String regex) {
     return isSafe(Pattern.compile(regex).pattern());
   }

@@ -5,6 +5,11 @@ import java.util.Locale;
 
 /** What strings and builders have in common. */
 final class Text {
+  /** Whether coding with it throws nothing, and runs none of the program's code. */
+  static boolean isPlain(Charset charset) {
+    return charset != null && charset.getClass().getName().startsWith("sun.nio.cs.") && charset.canEncode();
+  }
+
   static void append(Object text, Object more) {
     append(text, more, 0, Vm.length(more));
   }
@@ -171,7 +176,7 @@ final class java_lang_String {
   }
 
   static void init(String self, byte[] bytes, int offset, int count, Charset charset) {
-    if (!Vm.isConstant(count) && charset != null && offset >= 0 && count >= 0 && offset <= bytes.length - count
+    if (!Vm.isConstant(count) && offset >= 0 && count >= 0 && offset <= bytes.length - count && Text.isPlain(charset)
         && Vm.approximates()) {
       Text.append(self, Vm.freshString());
     } else {
@@ -184,7 +189,7 @@ final class java_lang_String {
   }
 
   static byte[] getBytes(String self, Charset charset) {
-    if (charset == null || !Text.isUnbounded(self)) return self.getBytes(charset);
+    if (!Text.isPlain(charset) || !Text.isUnbounded(self)) return self.getBytes(charset);
     return Vm.freshBytes();
   }
 

@@ -7,7 +7,7 @@ import java.nio.charset.Charset;
 /** Of a string of unknown length, it is known only that its encoding can be decoded. */
 final class java_net_URLEncoder {
   static String encode(String text, Charset charset) {
-    if (text == null || charset == null || !charset.canEncode() || !Text.isUnbounded(text)) return URLEncoder.encode(text, charset);
+    if (text == null || !Text.isPlain(charset) || !Text.isUnbounded(text)) return URLEncoder.encode(text, charset);
     String encoded = Vm.freshString();
     Vm.assume(!java_net_URLDecoder.isMalformed(encoded));
     return encoded;
@@ -20,7 +20,7 @@ final class java_net_URLDecoder {
   }
 
   static String decode(String text, Charset charset) {
-    if (text == null || charset == null || !Text.isUnbounded(text)) return URLDecoder.decode(text, charset);
+    if (text == null || !Text.isPlain(charset) || !Text.isUnbounded(text)) return URLDecoder.decode(text, charset);
     if (isMalformed(text) && text.contains("%")) throw new IllegalArgumentException(Vm.freshString());
     return Vm.freshString();
   }
