@@ -48,3 +48,18 @@ fn show_prints_a_contract() {
         assert!(shown.out.contains(meaning), "{}{}", shown.out, shown.err);
     }
 }
+
+/// Its decoder copies a constant from one slot of the stack to another, which is read after the loop.
+#[test]
+fn a_loop_that_was_compiled_through_the_ir_is_done_in_one_step() {
+    let project = copy_of(&repository("cases/foundry-lemmas"));
+    let configuration = "[profile.default]\nevm_version = \"cancun\"\noptimizer = true\nvia_ir = true\n";
+    std::fs::write(project.path().join("foundry.toml"), configuration).unwrap();
+    for file in std::fs::read_dir(project.path().join("test")).unwrap().map(|entry| entry.unwrap().path()) {
+        if !file.ends_with("Lengths.t.sol") && !file.ends_with("Cheats.sol") {
+            std::fs::remove_file(file).unwrap();
+        }
+    }
+    let ran = run(project.path(), &["verify", "--json", "--no-cache", "--match", "listEqualsItself"]);
+    assert_eq!(ran.verdicts()["LengthsTest.check_ok_listEqualsItself"], "proved");
+}

@@ -56,15 +56,19 @@ pub fn skip<H: Host>(
     if run.transfer(code, cx)?.is_none() {
         return Ok(None);
     }
+    let last = cx.terms.sub(run.count, ONE);
+    let mut in_last = body.values_in(last, cx);
     for (depth, &(_, stride)) in body.items.iter().enumerate().filter(|(_, (_, stride))| *stride != Some(ZERO)) {
-        let growth = match stride {
-            Some(stride) if stride == word(32) => run.bytes,
-            Some(stride) => cx.terms.mul(run.count, stride),
+        let value = match (stride, body.left[depth]) {
+            (Some(stride), _) => {
+                let growth = if stride == word(32) { run.bytes } else { cx.terms.mul(run.count, stride) };
+                cx.terms.add(cx.peek(depth), growth)
+            }
+            (None, Some(left)) => in_last.apply(cx.terms, left),
             // Compilers leave what was last loaded in a slot that is not read again.
-            None => cx.unknown(Sort::Bits(256))?,
+            (None, None) => cx.unknown(Sort::Bits(256))?,
         };
-        let last = cx.terms.add(cx.peek(depth), growth);
-        cx.replace(depth, last);
+        cx.replace(depth, value);
     }
     Ok(Some(!body.is_taken))
 }
@@ -192,12 +196,8 @@ impl<'b> Run<'b> {
             }
             _ => body.loaded,
         };
-        let mut values = Substitution::from_iter([(body.loaded, element)]);
-        for (depth, &(item, stride)) in body.items.iter().enumerate() {
-            let Some(stride) = stride else { continue };
-            let growth = cx.terms.mul(number, stride);
-            values.insert(item, cx.terms.add(cx.peek(depth), growth));
-        }
+        let mut values = body.values_in(number, cx);
+        values.insert(body.loaded, element);
         let [checks, stored] = [body.checks, body.stored].map(|term| values.apply(cx.terms, term));
         let is_same = cx.terms.eq(stored, element);
         let stored = if holds_for_each(is_same, element, cx) { element } else { stored };

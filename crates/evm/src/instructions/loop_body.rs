@@ -25,6 +25,8 @@ pub struct Body {
     pub is_taken: bool,
     /// From the top down, the variable for each item, and the constant by which it grows, unless it is overwritten.
     pub items: Vec<(Term, Option<Term>)>,
+    /// For each item, what an iteration leaves there, if that follows from the items that grow by constants.
+    pub left: Vec<Option<Term>>,
     /// The most that the stack grows by.
     pub growth: usize,
     /// Another iteration follows if `counter < limit`. The first grows by `step`, and the second stays.
@@ -66,6 +68,15 @@ impl Body {
         terms.resize(number, 256)
     }
 
+    /// From the variables of the items that grow by constants to their values in the iteration of that `number`.
+    pub fn values_in<H: Host>(&self, number: Term, cx: &mut Cx<'_, H>) -> Substitution {
+        let value = |(depth, &(item, stride)): (usize, &(Term, Option<Term>))| {
+            let growth = cx.terms.mul(number, stride?);
+            Some((item, cx.terms.add(cx.peek(depth), growth)))
+        };
+        self.items.iter().enumerate().filter_map(value).collect()
+    }
+
     /// The operands of the `JUMPI` at `head` have been popped.
     pub fn find<H: Host>(evm: &Evm<H>, code: &Code, head: Pc, target: Term, cx: &mut Cx<'_, H>) -> Option<Body> {
         [false, true].into_iter().filter(|_| target.is_constant()).find_map(|is_taken| {
@@ -75,6 +86,7 @@ impl Body {
             let mut body = Body {
                 is_taken,
                 items,
+                left: Vec::new(),
                 growth: 0,
                 counter,
                 limit,
@@ -151,6 +163,9 @@ impl Body {
         for ((item, stride), &next) in self.items.iter_mut().zip(stack.iter().rev()) {
             *stride = Some(terms.sub(next, *item)).filter(|stride| stride.is_constant());
         }
+        let is_known = |variable: &Term| self.items.iter().any(|&(item, stride)| item == *variable && stride.is_some());
+        let left = |&next: &Term| terms.variables(&[next]).iter().all(is_known).then_some(next);
+        self.left = stack.iter().rev().map(left).collect();
         // What is loaded or overwritten may be anything else the next time.
         let next = |(number, &(item, stride)): (usize, &(Term, Option<Term>))| match stride {
             Some(stride) => (item, terms.add(item, stride)),
