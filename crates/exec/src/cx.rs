@@ -357,6 +357,10 @@ impl<M: Machine> Cx<'_, M> {
 
     fn input_among(&mut self, sort: Sort, choices: &[u64]) -> Result<Term, Stop> {
         let index = self.count(Key::InputCount)?;
+        self.named_input(index, sort, choices)
+    }
+
+    fn named_input(&mut self, index: u32, sort: Sort, choices: &[u64]) -> Result<Term, Stop> {
         if !self.context.scopes.is_empty() {
             return Ok(self.read(Location::Input(index, sort)));
         }
@@ -366,6 +370,15 @@ impl<M: Machine> Cx<'_, M> {
     /// Any value of `sort`. A counterexample says which.
     pub fn input(&mut self, sort: Sort) -> Result<Term, Stop> {
         self.input_among(sort, &[])
+    }
+
+    /// An input that is a length. A search takes a short one in place of any above `most_searched`.
+    pub fn input_length(&mut self, width: u16, most_searched: u64) -> Result<Term, Stop> {
+        let name = self.count(Key::InputCount)?;
+        if let Inputs::Generated(generator) = &mut self.context.inputs {
+            generator.take_length(name, Sort::Bits(width), most_searched);
+        }
+        self.named_input(name, Sort::Bits(width), &[])
     }
 
     /// An input that is explored only for `choices`, each on a path of its own. The others meet `beyond`.

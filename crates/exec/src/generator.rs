@@ -1,6 +1,6 @@
 //! Inputs that are drawn as a run asks for them, and kept so that it can be repeated or varied.
 
-use crate::Assignment;
+use crate::{Assignment, text};
 use everypath_term::{Sort, Table, U256, interesting_value};
 use rand::Rng;
 use rand::rngs::SmallRng;
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 const ADDRESS_BITS: u16 = 160;
 const MOST_RECENT: usize = 64;
 const MOST_WORDS: usize = 4096;
+const DRAWN_ELEMENTS: usize = 24;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Input {
@@ -128,6 +129,20 @@ impl Generator {
         known.filter(|value| value.bit_len() <= width.into()).unwrap_or_else(|| interesting_value(rng, width))
     }
 
+    /// The first elements of a string or an array, which are otherwise all the same. Slots of storage lie too far apart.
+    fn elements(&mut self, sort: Sort) -> Table {
+        let Sort::Array { index: ..=32, value: width } = sort else { return Table::new() };
+        let indices = (0..DRAWN_ELEMENTS).map(U256::from);
+        match self.rng.random_range(0..4) {
+            _ if self.takes_least => Table::new(),
+            0 => Table::new(),
+            1 | 2 if [8, 16].contains(&width) => {
+                indices.zip(text::draw(&mut self.rng, DRAWN_ELEMENTS).bytes().map(U256::from)).collect()
+            }
+            _ => indices.map(|index| (index, self.draw(width))).collect(),
+        }
+    }
+
     /// Often the leading bytes of a given input of another width. The end of a string changes with its length.
     fn resized(&mut self, name: u32, sort: Sort) -> Option<U256> {
         let given = &self.given.inputs[self.given.position(name).ok()?];
@@ -135,6 +150,14 @@ impl Generator {
             return None;
         };
         (self.takes_least || self.rng.random()).then(|| given.value << usize::from(256 - old) >> usize::from(256 - new))
+    }
+
+    /// The tape gets the shorter length too, so that a replay agrees.
+    pub(crate) fn take_length(&mut self, name: u32, sort: Sort, most: u64) {
+        if self.take(name, sort, &[]).value > U256::from(most) {
+            let at = self.taken.position(name).expect("it was just taken");
+            self.taken.inputs[at].value %= U256::from(DRAWN_ELEMENTS + 1);
+        }
     }
 
     /// An instruction that is run again asks again, and gets the same.
@@ -155,7 +178,7 @@ impl Generator {
         let given = self.given.inputs[first..].iter().take_while(|input| input.name == name).find(|input| fits(input));
         let (value, table) = match (given, choices) {
             (Some(input), _) => (input.value, input.table.clone()),
-            (None, []) => (self.resized(name, sort).unwrap_or_else(|| self.draw(width_of(sort))), Table::new()),
+            (None, []) => (self.resized(name, sort).unwrap_or_else(|| self.draw(width_of(sort))), self.elements(sort)),
             (None, [first, ..]) if self.takes_least => (U256::from(*first), Table::new()),
             (None, _) => (U256::from(choices[self.rng.random_range(0..choices.len())]), Table::new()),
         };

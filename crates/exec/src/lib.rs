@@ -45,6 +45,7 @@ mod summary_store;
 mod survey;
 mod suspects;
 mod tally;
+mod text;
 
 pub use allocation::Objects;
 pub use axioms::{Axioms, Definition, FIRST_OF_INDUCTION, Function, follows_links};

@@ -24,6 +24,8 @@ pub struct Limits {
     /// Each query that need not be answered gets a part of this.
     pub timeout: Duration,
     pub work: u64,
+    /// The work counts as spent from then on, for a run whose steps may be slow.
+    pub work_until: Option<Instant>,
     /// Lets other strategies have their turn.
     pub pacer: Option<Rc<dyn Pacer>>,
 }
@@ -31,7 +33,15 @@ pub struct Limits {
 impl Limits {
     pub fn within(timeout: Duration) -> Limits {
         let deadline = Instant::now() + timeout;
-        Limits { deadline, end: deadline, grace: Duration::ZERO, timeout, work: u64::MAX, pacer: None }
+        Limits {
+            deadline,
+            end: deadline,
+            grace: Duration::ZERO,
+            timeout,
+            work: u64::MAX,
+            work_until: None,
+            pacer: None,
+        }
     }
 
     pub fn time_left(&self) -> Duration {
@@ -101,7 +111,7 @@ impl<M: Machine> Explorer<'_, M> {
             Err(Halt::Exhausted(Gap::OutOfMemory))
         } else if self.work >= self.limits.work && !self.context.scopes.is_empty() {
             Err(Halt::Abandoned)
-        } else if self.work >= self.limits.work {
+        } else if self.work >= self.limits.work || self.limits.work_until.is_some_and(|end| now >= end) {
             Err(Halt::Exhausted(Gap::OutOfFuel))
         } else if self.waiting + run.waiting() + run.ended.len() > MOST_WAITING_STATES {
             Err(Halt::Exhausted(Gap::TooManyPaths))

@@ -79,6 +79,7 @@ impl Budget {
             grace,
             timeout: self.timeout,
             work: u64::MAX,
+            work_until: None,
             pacer: self.pacer.clone().map(|turn| turn as Rc<dyn Pacer>),
         }
     }

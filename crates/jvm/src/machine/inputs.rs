@@ -46,7 +46,8 @@ impl Run<'_, '_> {
 
     /// A generated length is brought into the range, or few would be in it.
     fn length_within(&mut self, [least, most]: [u64; 2]) -> Result<Term, Trap> {
-        let length = self.cx.input(Sort::Bits(31))?;
+        let longest = least + LONGEST_TESTED;
+        let length = self.cx.input_length(31, if most > longest { longest } else { u64::MAX })?;
         let length = self.cx.terms.resize(length, 32);
         match length.as_small() {
             Some(length) if least <= most && !(least..=most).contains(&length) => {

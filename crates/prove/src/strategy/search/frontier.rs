@@ -5,7 +5,7 @@ use everypath_exec::{Assignment, Deferred, Edge, Machine, Path, State, Tape};
 use everypath_solver::{Answer, Doubt};
 use rand::Rng;
 use rustc_hash::FxHashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const FUEL: u64 = 400_000;
 /// It grows each time that the solver runs out of it on an edge.
@@ -19,6 +19,8 @@ pub type Goal = (Option<Edge>, Path);
 pub fn goals<M: Machine>(runner: &mut Runner<'_, M>, from: Option<&State<M>>, tape: &Tape, are_all: bool) -> Vec<Goal> {
     runner.fuel = FUEL;
     runner.load(tape.clone());
+    // A parser on a symbolic string would take all the time that generated inputs need.
+    runner.explorer.limits.work_until = Some(Instant::now() + runner.explorer.limits.timeout);
     let generator = runner.generator();
     let open = tape.inputs.iter().filter(|input| !input.is_choice && (are_all || generator.rng.random()));
     generator.symbolic = open.map(|input| input.name).collect();
@@ -28,6 +30,7 @@ pub fn goals<M: Machine>(runner: &mut Runner<'_, M>, from: Option<&State<M>>, ta
     let frontier = runner.edges().frontier.take().unwrap_or_default();
     _ = runner.check_all(ended);
     let failures = runner.explorer.ledger.deferred.take().unwrap_or_default().failures;
+    runner.explorer.limits.work_until = None;
     runner.explorer.clear_ledger();
     runner.edges().discard();
     runner.generator().symbolic.clear();

@@ -103,7 +103,8 @@ impl<'e, M: Machine> Runner<'e, M> {
         self.generator().symbolic.clear();
         self.generator().takes_least = false;
         let inputs = std::mem::replace(&mut self.explorer.context.inputs, Inputs::Refused);
-        let (engine, limits, edges) = (self.explorer.engine, self.explorer.limits.clone(), self.explorer.edges.take());
+        let limits = Limits { work_until: None, ..self.explorer.limits.clone() };
+        let (engine, edges) = (self.explorer.engine, self.explorer.edges.take());
         let tally = self.explorer.context.tally.take();
         self.explorer = Explorer::concrete(engine, inputs, limits);
         self.explorer.context.tally = tally;

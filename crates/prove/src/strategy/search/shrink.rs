@@ -155,6 +155,25 @@ impl<M: Machine> Shrinker<'_, '_, M> {
         }
     }
 
+    /// Gives the elements at `indices` the value that the rest of the array has, as far as the failure stays.
+    fn drop_elements(&mut self, call: usize, position: usize, indices: &[U256]) {
+        let mut candidate = self.best.clone();
+        let Some(input) = candidate.get_mut(call).and_then(|tape| tape.inputs.get_mut(position)) else { return };
+        input.table.retain(|index, _| !indices.contains(index));
+        if !self.accepts_call(&candidate, call) && indices.len() > 1 && !self.is_spent() {
+            let (low, high) = indices.split_at(indices.len() / 2);
+            [high, low].into_iter().for_each(|half| self.drop_elements(call, position, half));
+        }
+    }
+
+    fn level_arrays(&mut self) {
+        for (call, tape) in self.best.clone().into_iter().enumerate() {
+            for (position, input) in tape.inputs.into_iter().enumerate().filter(|(_, input)| !input.table.is_empty()) {
+                self.drop_elements(call, position, &Vec::from_iter(input.table.into_keys()));
+            }
+        }
+    }
+
     fn for_each_input(&mut self, shrink: impl Fn(&mut Self, usize, usize)) {
         for call in 0..self.best.len() {
             let mut position = 0;
@@ -189,6 +208,7 @@ impl<'r, 'e, M: Machine> Shrinker<'r, 'e, M> {
             }
             self.for_each_input(Shrinker::shorten);
             self.for_each_input(Shrinker::bisect);
+            self.level_arrays();
             if self.best == before {
                 break;
             }
