@@ -5,7 +5,7 @@ mod support;
 
 use std::process::Command;
 use std::sync::LazyLock;
-use support::{Ran, copy_of, finish, repository, run};
+use support::{Ran, copy_of, everypath, finish, repository, run};
 use tempfile::TempDir;
 
 static PROJECT: LazyLock<TempDir> = LazyLock::new(|| {
@@ -53,13 +53,12 @@ fn show_prints_a_contract() {
 #[test]
 fn a_loop_that_was_compiled_through_the_ir_is_done_in_one_step() {
     let project = copy_of(&repository("cases/foundry-lemmas"));
-    let configuration = "[profile.default]\nevm_version = \"cancun\"\noptimizer = true\nvia_ir = true\n";
-    std::fs::write(project.path().join("foundry.toml"), configuration).unwrap();
     for file in std::fs::read_dir(project.path().join("test")).unwrap().map(|entry| entry.unwrap().path()) {
         if !file.ends_with("Lengths.t.sol") && !file.ends_with("Cheats.sol") {
             std::fs::remove_file(file).unwrap();
         }
     }
-    let ran = run(project.path(), &["verify", "--json", "--no-cache", "--match", "listEqualsItself"]);
+    let arguments = ["verify", "--json", "--no-cache", "--match", "listEqualsItself"];
+    let ran = finish(everypath(project.path(), &arguments).env("FOUNDRY_PROFILE", "ir"));
     assert_eq!(ran.verdicts()["LengthsTest.check_ok_listEqualsItself"], "proved");
 }
